@@ -1,0 +1,117 @@
+"""Checks each kernel's results against its -O0 build, then prints its speed-up over stock LLVM."""
+
+import argparse
+import os
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from bench.runner import catalog, report
+from bench.runner.build import Builder, Config
+from bench.runner.measure import Result, Timer, check
+from scripts.toolchain import ROOT, ToolError, default_jobs, plugin, positive
+
+
+def size_list(text: str) -> list[int]:
+    return list(dict.fromkeys(positive(size) for size in text.split(",")))
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
+    add = parser.add_argument
+    add("patterns", nargs="*", metavar="NAME", help=f"a suite ({', '.join(catalog.SUITES)}) or part of a file name")
+    add("--language", choices=catalog.LANGUAGES, action="append", help="only kernels in this language; may repeat")
+    add("--sizes", type=size_list, default="4,16,64,4096", help="elements per call (default: %(default)s)")
+    add("--data", choices=catalog.DATA_HELPERS, default="typical", help="time this data, on the kernels that have it")
+    add("--march", default="x86-64-v3", help="the processor to compile for (default: %(default)s)")
+    add("--options", default=os.environ.get("LATHE_OPTIONS", ""), help="LATHE_OPTIONS for the Lathe builds")
+    add("--alone", action="store_true", help="turn LLVM's loop vectorizer off in the Lathe builds, and force")
+    add("--gcc", action="store_true", help="also time gcc on C and C++")
+    add("--check-only", action="store_true", help="compare Lathe's results with -O0's and time nothing")
+    add("--sanitize", choices=("address", "thread"), help="check C and C++ kernels under a sanitizer")
+    add("--remarks", action="store_true", help="print Lathe's remarks under each kernel")
+    add("--budget", type=positive, default=10, metavar="MS", help="time per measurement (default: %(default)s ms)")
+    add("--json", action="store_true", help="print JSON instead of the table")
+    add("--chart", type=Path, metavar="FILE.svg", help="draw the speed-ups at the last size")
+    add("--jobs", type=positive, default=default_jobs(), help="parallel builds")
+    add("--build-dir", type=Path, default=ROOT / "target" / "bench", help="where builds and assembly are kept")
+    arguments = parser.parse_args()
+    arguments.check_only |= bool(arguments.sanitize)
+    if arguments.chart and arguments.check_only:
+        parser.error("--chart needs timings, which --check-only and --sanitize leave out")
+    return arguments
+
+
+def choose_kernels(arguments: argparse.Namespace) -> list[catalog.Kernel]:
+    kernels = [
+        kernel
+        for kernel in catalog.select(arguments.patterns)
+        if kernel.language in (arguments.language or catalog.LANGUAGES)
+        and kernel.has_data(arguments.data)
+        and not (arguments.sanitize and kernel.language == "rs")
+    ]
+    if not kernels:
+        raise LookupError("no kernel fits all of the names, --language, --data and --sanitize")
+    return kernels
+
+
+def check_all(arguments: argparse.Namespace, configs: list[Config]) -> list[Result]:
+    kernels = choose_kernels(arguments)
+    options = ";".join(filter(None, ["force" if arguments.alone else "", arguments.options]))
+    builder = Builder(arguments.build_dir.resolve(), arguments.march, options, arguments.alone, arguments.sanitize)
+    builder.build_harness()
+    with ThreadPoolExecutor(arguments.jobs) as pool:
+        return list(pool.map(lambda kernel: check(builder, kernel, configs), kernels))
+
+
+def time_suite(results: list[Result], arguments: argparse.Namespace, table: report.Table) -> None:
+    def show(line: str) -> None:
+        if not arguments.json:
+            print(line, flush=True)
+
+    timer = Timer(arguments.sizes, arguments.data, arguments.budget)
+    show(table.heading(results[0].kernel.suite))
+    for result in results:
+        timer.time(result)
+        show(table.row(result))
+        for remark in result.remarks if arguments.remarks else []:
+            show(f"    {remark}")
+    show(table.summary(results) + "\n")
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    plugin()
+    configs: list[Config] = ["lathe"] if arguments.check_only else ["stock", "lathe"]
+    if arguments.gcc:
+        configs.append("gcc")
+    results = check_all(arguments, configs)
+    correct = [result for result in results if not result.error]
+    suites: dict[str, list[Result]] = {}
+    for result in results:
+        suites.setdefault(result.kernel.suite, []).append(result)
+        if result.error:
+            print(f"FAILED {result.kernel.path.name}: {result.error}", file=sys.stderr)
+
+    if not arguments.check_only:
+        # The builds that take turns must share one core.
+        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+        for suite in suites.values():
+            if timed := [result for result in suite if not result.error]:
+                time_suite(timed, arguments, report.Table(arguments.sizes, configs))
+    if arguments.chart and correct:
+        arguments.chart.write_text(report.as_chart(correct, arguments.sizes[-1]))
+    if arguments.json:
+        print(report.as_json(suites, arguments.sizes))
+    else:
+        vectorized = sum(result.vectorized for result in correct)
+        print(f"{len(correct)} of {len(results)} kernels match -O0; Lathe vectorized {vectorized}.")
+        print(f"Assembly: {os.path.relpath(arguments.build_dir)}/NAME/lathe-{arguments.march}*.s")
+    return 0 if len(correct) == len(results) else 1
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except (LookupError, OSError, ToolError) as error:
+        sys.exit(f"scripts/bench: {error}")

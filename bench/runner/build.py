@@ -1,0 +1,151 @@
+"""Builds a kernel in one configuration. Only the loop is compiled each time: harness and driver are shared."""
+
+import functools
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from bench.runner.catalog import Kernel
+from scripts import toolchain
+from scripts.toolchain import Command, ToolError, llvm_tool, run
+
+HARNESS = toolchain.ROOT / "bench" / "harness"
+# RUSTC_BOOTSTRAP changes the default mangling, and every build must agree with the driver on names.
+RUSTC = ["rustc", "--edition=2024", "-Ccodegen-units=1", "-Csymbol-mangling-version=v0"]
+
+Config = Literal["O0", "stock", "lathe", "gcc"]
+
+
+@dataclass(frozen=True)
+class Program:
+    path: Path
+    result_hash: str
+    diagnostics: str
+
+
+def _stamp(path: Path) -> str:
+    status = path.stat()
+    return f"{status.st_mtime_ns} {status.st_size}"
+
+
+def _write_if_changed(path: Path, text: str) -> Path:
+    if not path.exists() or path.read_text() != text:
+        path.write_text(text)
+    return path
+
+
+@functools.cache
+def _compiler_versions() -> str:
+    return run([llvm_tool("clang"), "--version"]).stdout + run(["rustc", "--version"]).stdout
+
+
+@functools.cache
+def _rust_std() -> list[str]:
+    folder = Path(run(["rustc", "--print=target-libdir"]).stdout.strip())
+    return [*map(str, folder.glob("libstd-*.so")), f"-Wl,-rpath,{folder}"]
+
+
+def _cached(log: Path, command: Command, inputs: list[Path], env: Mapping[str, str] | None = None) -> str:
+    """What the command prints. It runs again only if it or an input differs from the run recorded in `log`."""
+    key = hashlib.sha256("\n".join([_compiler_versions(), *map(_stamp, inputs)]).encode()).hexdigest()
+    heading = f"{toolchain.shell_line(command, env)}\n# inputs {key}\n"
+    if not (log.exists() and log.read_text().startswith(heading)):
+        log.unlink(missing_ok=True)
+        done = run(command, env, timeout=120)
+        log.write_text(heading + done.stdout + done.stderr)
+    return log.read_text().removeprefix(heading)
+
+
+def _make(output: Path, command: Command, inputs: list[Path], env: Mapping[str, str] | None = None) -> str:
+    log = output.with_name(output.name + ".log")
+    if not output.exists():
+        log.unlink(missing_ok=True)
+    return _cached(log, command, inputs, env)
+
+
+@dataclass(frozen=True)
+class Builder:
+    folder: Path
+    march: str
+    options: str
+    alone: bool
+    sanitizer: str | None
+
+    def build_harness(self) -> None:
+        """Must run before any `build`."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        source, output = HARNESS / "harness.c", self._c_harness
+        command: Command = [llvm_tool("clang"), "-O2", *self._sanitize, "-c", source, "-o", output]
+        _make(output, command, [source, HARNESS / "harness.h"])
+        source = HARNESS / "harness.rs"
+        command = [*RUSTC, "-O", "--crate-type=lib", "--emit=link,obj", source, "--out-dir", self.folder]
+        _make(self.folder / "harness.o", command, [source])
+
+    def build(self, kernel: Kernel, config: Config) -> Program:
+        """Compiles, links and runs the check."""
+        home = self.folder / kernel.name
+        home.mkdir(exist_ok=True)
+        source = _write_if_changed(home / f"kernel.{kernel.language}", kernel.loop)
+        label = f"{config}-{self.march}" + (f"-{self.sanitizer}" if self.sanitizer and config != "O0" else "")
+        assembly, program = home / f"{label}.s", home / label
+
+        inputs, env = [source, HARNESS / "kernel.h"], {}
+        if config == "lathe":
+            inputs.append(toolchain.plugin())
+            env = toolchain.lathe_env(self.options)
+        compiler = self._rustc(config) if kernel.language == "rs" else self._cc(kernel, config)
+        diagnostics = _make(assembly, [*compiler, *kernel.flags, source, "-o", assembly], inputs, env)
+        if warnings := toolchain.lathe_warnings(diagnostics):
+            raise ToolError("\n".join(warnings))
+
+        self._link(kernel, [assembly, *self._driver(kernel, source)], program)
+        result_hash = _cached(home / f"{label}.check", [program, "check"], [program]).strip()
+        return Program(program, result_hash, diagnostics)
+
+    @property
+    def _sanitize(self) -> list[str]:
+        return [f"-fsanitize={self.sanitizer}"] if self.sanitizer else []
+
+    @property
+    def _c_harness(self) -> Path:
+        return self.folder / f"harness-{self.sanitizer or 'c'}.o"
+
+    def _cc(self, kernel: Kernel, config: Config) -> list[str]:
+        flags = ["-S", f"-I{HARNESS}", f"-march={self.march}", "-ffp-contract=off", "-falign-functions=64"]
+        flags += ["-O0"] if config == "O0" else ["-O3", *self._sanitize]
+        if config == "lathe":
+            flags += toolchain.clang_lathe_flags() + (["-fno-vectorize"] if self.alone else [])
+        return ["gcc" if config == "gcc" else llvm_tool("clang"), *flags]
+
+    def _rustc(self, config: Config) -> list[str]:
+        flags = ["--crate-type=lib", "--emit=asm", f"-Ctarget-cpu={self.march}", "-Cllvm-args=-align-all-functions=6"]
+        flags += ["-Copt-level=0", "-Cdebug-assertions=off"] if config == "O0" else ["-Copt-level=3"]
+        if config == "lathe":
+            flags += toolchain.rustc_lathe_flags() + (["-Cno-vectorize-loops"] if self.alone else [])
+        return [*RUSTC, *flags]
+
+    def _driver(self, kernel: Kernel, loop: Path) -> list[Path]:
+        """The objects that call the kernel."""
+        output = loop.with_name("driver.o")
+        if kernel.language != "rs":
+            source = _write_if_changed(loop.with_stem("driver"), kernel.loop + kernel.driver)
+            # Guarded blocks end at a page, so operator new cannot promise more than the element's alignment.
+            flags = ["-O1", "-DDRIVER", f"-I{HARNESS}", "-ffp-contract=off", "-fnew-alignment=1"]
+            headers = [HARNESS / "kernel.h", HARNESS / "harness.h"]
+            _make(output, [llvm_tool("clang"), *flags, "-c", source, "-o", output], [source, *headers])
+            return [output, self._c_harness]
+        # The library only lends its signatures and symbol names: the code that gets linked is the assembly.
+        library, harness = loop.with_name("libkernel.rlib"), self.folder / "harness.o"
+        _make(library, [*RUSTC, "-O", "--crate-type=lib", loop, "-o", library], [loop])
+        source = _write_if_changed(loop.with_stem("driver"), "use kernel::*;\n" + kernel.driver)
+        crates = [f"--extern=kernel={library}", f"--extern=harness={self.folder / 'libharness.rlib'}"]
+        command: Command = [*RUSTC, "-O", "-Cprefer-dynamic", "--emit=obj", *crates, source, "-o", output]
+        _make(output, command, [source, library, harness])
+        return [output, harness]
+
+    def _link(self, kernel: Kernel, objects: list[Path], program: Path) -> None:
+        libraries = _rust_std() if kernel.language == "rs" else ["-lstdc++"] if kernel.language == "cpp" else []
+        command: Command = [llvm_tool("clang"), "-fuse-ld=lld", *self._sanitize, *objects, *libraries, "-lm"]
+        _make(program, [*command, "-o", program], objects)

@@ -1,0 +1,99 @@
+"""Checks a kernel's builds against its unoptimized one, then times them in turns."""
+
+import itertools
+import math
+import re
+import subprocess
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from statistics import median
+from subprocess import PIPE
+
+from bench.runner.build import Builder, Config, Program
+from bench.runner.catalog import Kernel
+from scripts.toolchain import VECTORIZED, ToolError
+
+BATCH_NANOSECONDS = 250_000
+CALIBRATION_TURNS = 2
+# A process can be unlucky in its addresses for its whole life.
+LAUNCHES = 3
+
+
+@dataclass
+class Result:
+    kernel: Kernel
+    programs: dict[Config, Program] = field(default_factory=dict)
+    error: str | None = None
+    nanoseconds: dict[Config, dict[int, float]] = field(default_factory=dict)
+
+    @property
+    def remarks(self) -> list[str]:
+        lathe = self.programs.get("lathe")
+        pattern = r"(?:remark: |lathe-vectorize \(\w+\): )(.*?)(?: \[-Rpass.*)?$"
+        return re.findall(pattern, lathe.diagnostics, re.MULTILINE) if lathe else []
+
+    @property
+    def vectorized(self) -> bool:
+        return any(remark.startswith(VECTORIZED) for remark in self.remarks)
+
+    def speedup(self, config: Config, size: int) -> float:
+        return self.nanoseconds["stock"][size] / self.nanoseconds[config][size]
+
+
+def check(builder: Builder, kernel: Kernel, configs: list[Config]) -> Result:
+    result = Result(kernel)
+    try:
+        expected = builder.build(kernel, "O0").result_hash
+        for config in configs:
+            if config == "gcc" and kernel.language == "rs":
+                continue
+            program = result.programs[config] = builder.build(kernel, config)
+            if program.result_hash != expected:
+                result.error = f"{program.path} check prints {program.result_hash}, but {expected} at -O0"
+    except ToolError as error:
+        result.error = str(error)
+    return result
+
+
+def _batch(server: subprocess.Popen[str], size: int, calls: int) -> float:
+    """Nanoseconds per call."""
+    assert server.stdin and server.stdout
+    print(size, calls, file=server.stdin, flush=True)
+    answer = server.stdout.readline()
+    if not answer:
+        raise ToolError(f"{server.args!r} ended with status {server.wait()} at n = {size}")
+    return float(answer)
+
+
+@dataclass(frozen=True)
+class Timer:
+    sizes: list[int]
+    data: str
+    milliseconds: float
+
+    def time(self, result: Result) -> None:
+        launches = [self._launch(result.programs) for _ in range(LAUNCHES)]
+        for size in self.sizes:
+            stock = [time for launch in launches for time in launch["stock", size]]
+            for config in result.programs:
+                own = [time for launch in launches for time in launch[config, size]]
+                # A shared core changes speed by the millisecond, so only neighbouring batches are compared.
+                ratio = median(ours / theirs for ours, theirs in zip(own, stock, strict=True))
+                result.nanoseconds.setdefault(config, {})[size] = min(stock) * ratio
+
+    def _launch(self, programs: dict[Config, Program]) -> dict[tuple[Config, int], list[float]]:
+        """The time per call in each batch of each build and size."""
+        turns = math.ceil(self.milliseconds * 1e6 / BATCH_NANOSECONDS / LAUNCHES)
+        times: dict[tuple[Config, int], list[float]] = {}
+        with ExitStack() as stack:
+            servers = {
+                config: stack.enter_context(
+                    subprocess.Popen([program.path, "time", self.data], stdin=PIPE, stdout=PIPE, text=True)
+                )
+                for config, program in programs.items()
+            }
+            for size, _, config in itertools.product(self.sizes, range(CALIBRATION_TURNS + turns), servers):
+                earlier = times.setdefault((config, size), [])
+                calls = math.ceil(BATCH_NANOSECONDS / max(min(earlier, default=BATCH_NANOSECONDS), 1))
+                earlier.append(_batch(servers[config], size, calls))
+        return {key: batches[CALIBRATION_TURNS:] for key, batches in times.items()}
