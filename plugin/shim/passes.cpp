@@ -1,0 +1,94 @@
+// Registers Lathe's passes by name and in the default pipelines.
+
+#include "host.h"
+#include "llvm/Analysis/OptimizationRemarkEmitter.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Transforms/Scalar/LoopRotation.h"
+#include "llvm/Transforms/Utils/LCSSA.h"
+#include "llvm/Transforms/Utils/LoopSimplify.h"
+
+using namespace llvm;
+
+struct Job;
+extern "C" {
+// Null unless `Name` is one of Lathe's function passes.
+Job *lathe_job_new(Text Name);
+void lathe_job_free(Job *);
+bool lathe_job_needs_rotation(const Job *);
+bool lathe_job_run(const Job *, Host *, Function *);
+}
+
+namespace {
+
+struct LathePass : PassInfoMixin<LathePass> {
+  std::shared_ptr<Job> Work;
+  std::string Spelling;
+
+  PreservedAnalyses run(Function &F, FunctionAnalysisManager &Analyses) {
+    Host H{F, Analyses};
+    return lathe_job_run(Work.get(), &H, &F) ? PreservedAnalyses::none() : PreservedAnalyses::all();
+  }
+
+  void printPipeline(raw_ostream &Out, function_ref<StringRef(StringRef)>) { Out << Spelling; }
+};
+
+// A ThinLTO pre-link has no vectorization stage, so the plugin would otherwise do nothing in silence.
+struct PreLinkNotice : PassInfoMixin<PreLinkNotice> {
+  static bool isFromRustc(const Module &M) {
+    const NamedMDNode *Producers = M.getNamedMetadata("llvm.ident");
+    return Producers && any_of(Producers->operands(), [](const MDNode *Producer) {
+             return cast<MDString>(Producer->getOperand(0))->getString().starts_with("rustc");
+           });
+  }
+
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &Analyses) {
+    auto First = find_if(M, [](const Function &F) { return !F.isDeclaration(); });
+    // rustc runs the second stage itself, with the plugin.
+    if (First == M.end() || isFromRustc(M))
+      return PreservedAnalyses::all();
+    const char *Pass = "lathe-vectorize";
+    Host H{*First, Analyses.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager()};
+    bool WantsPassed = M.getContext().getDiagHandlerPtr()->isPassedOptRemarkEnabled(Pass);
+    lathe_diagnose(&H, WantsPassed ? Severity::Passed : Severity::Missed, Pass,
+                   StringRef("with ThinLTO, vectorization is left to the linker: link with -fuse-ld=lld "
+                             "-Wl,--load-pass-plugin=/path/to/liblathe_plugin.so"),
+                   &First->getEntryBlock(), nullptr);
+    return PreservedAnalyses::all();
+  }
+};
+
+bool addPass(FunctionPassManager &Passes, StringRef Name) {
+  Job *Work = lathe_job_new(Name);
+  if (!Work)
+    return false;
+  Passes.addPass(LoopSimplifyPass());
+  Passes.addPass(LCSSAPass());
+  if (lathe_job_needs_rotation(Work))
+    Passes.addPass(createFunctionToLoopPassAdaptor(LoopRotatePass()));
+  Passes.addPass(LathePass{{}, {Work, lathe_job_free}, Name.str()});
+  return true;
+}
+
+bool optimizesForSpeed(OptimizationLevel Level) {
+  return Level.getSpeedupLevel() >= 2 && !Level.isOptimizingForSize();
+}
+
+} // namespace
+
+extern "C" void lathe_register(PassBuilder &Builder) {
+  Builder.registerPipelineParsingCallback(
+      [](StringRef Name, FunctionPassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {
+        return addPass(Passes, Name);
+      });
+  Builder.registerVectorizerStartEPCallback([](FunctionPassManager &Passes, OptimizationLevel Level) {
+    if (optimizesForSpeed(Level))
+      for (StringRef Name : {"lathe-simplify", "lathe-vectorize"})
+        addPass(Passes, Name);
+  });
+  Builder.registerOptimizerLastEPCallback(
+      [](ModulePassManager &Passes, OptimizationLevel Level, ThinOrFullLTOPhase Phase) {
+        if (optimizesForSpeed(Level) && Phase == ThinOrFullLTOPhase::ThinLTOPreLink)
+          Passes.addPass(PreLinkNotice());
+      });
+}

@@ -1,0 +1,105 @@
+// Diagnostics, and the IR utilities that LLVM's C API lacks.
+
+#include "host.h"
+#include "llvm/IR/ConstantRange.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+
+extern "C" {
+
+void lathe_diagnose(Host *H, Severity Kind, const char *Pass, Text Message, BasicBlock *Block, DILocation *Location) {
+  LLVMContext &Context = H->Function.getContext();
+  DiagnosticLocation Place = Location ? DiagnosticLocation(DebugLoc(Location)) : H->Function.getSubprogram();
+  StringRef Words = Message;
+  if (Kind == Severity::Passed)
+    Context.diagnose(OptimizationRemark(Pass, "Transformed", Place, Block) << Words);
+  else if (Kind == Severity::Missed)
+    Context.diagnose(OptimizationRemarkMissed(Pass, "NotTransformed", Place, Block) << Words);
+  else
+    Context.diagnose(DiagnosticInfoGeneric(Words, Kind == Severity::Error ? DS_Error : DS_Warning));
+}
+
+// The bits of `Effects` in src/ir/op.rs, without `TRAPS`.
+uint8_t lathe_effects(Instruction *I) {
+  auto *Call = dyn_cast<CallBase>(I);
+  bool Pinned = I->getType()->isTokenTy() || isa<AllocaInst, CallBrInst, IndirectBrInst>(I) ||
+                (Call && (Call->isConvergent() || Call->cannotDuplicate()));
+  return I->mayReadFromMemory() | I->mayWriteToMemory() << 1 | (I->mayThrow() || !I->willReturn()) << 2 | Pinned << 4;
+}
+
+uint64_t lathe_dereferenceable(Host *H, Value *Pointer) {
+  bool MayBeNull, MayBeFreed;
+  uint64_t Bytes = Pointer->getPointerDereferenceableBytes(H->Function.getDataLayout(), MayBeNull, MayBeFreed);
+  return MayBeNull || MayBeFreed ? 0 : Bytes;
+}
+
+// The half-open range that a `range` attribute or metadata gives an integer.
+bool lathe_range(Value *V, Constant **Bounds) {
+  std::optional<ConstantRange> Range;
+  if (auto *Parameter = dyn_cast<Argument>(V))
+    Range = Parameter->getRange();
+  else if (auto *Call = dyn_cast<CallBase>(V))
+    Range = Call->getRange();
+  if (auto *I = dyn_cast<Instruction>(V); I && I->hasMetadata(LLVMContext::MD_range))
+    Range = getConstantRangeFromMetadata(*I->getMetadata(LLVMContext::MD_range));
+  if (!Range || Range->isFullSet() || Range->isEmptySet())
+    return false;
+  Bounds[0] = ConstantInt::get(V->getContext(), Range->getLower());
+  Bounds[1] = ConstantInt::get(V->getContext(), Range->getUpper());
+  return true;
+}
+
+// The words of an integer or float constant, least significant first.
+void lathe_constant_words(Constant *C, uint64_t *Words) {
+  APInt Bits = isa<ConstantInt>(C) ? cast<ConstantInt>(C)->getValue() : cast<ConstantFP>(C)->getValueAPF().bitcastToAPInt();
+  std::copy_n(Bits.getRawData(), Bits.getNumWords(), Words);
+}
+
+// The width of a plain address, or 0 where pointers are more than that.
+uint32_t lathe_address_bits(Host *H, uint32_t Space) {
+  const DataLayout &Layout = H->Function.getDataLayout();
+  uint32_t Bits = Layout.getPointerSizeInBits(Space);
+  return Layout.isNonIntegralAddressSpace(Space) || Layout.getIndexSizeInBits(Space) != Bits ? 0 : Bits;
+}
+
+// Works out the overloaded types. An `Alignment` other than 0 goes on the pointer arguments.
+Value *lathe_build_intrinsic(IRBuilder<> *Builder, Text Name, Type *Result, Value **Args, size_t Count, uint32_t Alignment) {
+  CallInst *Call = Builder->CreateIntrinsic(Result, Intrinsic::lookupIntrinsicID(Name), ArrayRef(Args, Count));
+  for (size_t I = 0; Alignment && I < Count; ++I)
+    if (Args[I]->getType()->isPtrOrPtrVectorTy() && (I > 0 || !Result->isVoidTy()) && (I == 0 || Result->isVoidTy()))
+      Call->addParamAttr(I, Attribute::getWithAlignment(Call->getContext(), Align(Alignment)));
+  return Call;
+}
+
+// Moves `First` and all after it to a new block, which the old one jumps to.
+BasicBlock *lathe_split_block(Instruction *First) { return First->getParent()->splitBasicBlock(First); }
+
+void lathe_replace_predecessor(BasicBlock *Block, BasicBlock *Old, BasicBlock *New) { Block->replacePhiUsesWith(Old, New); }
+
+void lathe_drop_poison_promises(Instruction *I) {
+  I->dropPoisonGeneratingAnnotations();
+  I->dropUBImplyingAttrsAndMetadata();
+}
+
+// Gives the loop a new identity: its old properties and `Added`.
+void lathe_add_loop_properties(Instruction *Latch, Metadata **Added, size_t Count) {
+  SmallVector<Metadata *, 8> Properties{nullptr};
+  if (MDNode *Old = Latch->getMetadata(LLVMContext::MD_loop))
+    append_range(Properties, drop_begin(Old->operands()));
+  append_range(Properties, ArrayRef(Added, Count));
+  MDNode *Id = MDNode::getDistinct(Latch->getContext(), Properties);
+  Id->replaceOperandWith(0, Id);
+  Latch->setMetadata(LLVMContext::MD_loop, Id);
+}
+
+// After fences and volatile loads were added, these promises no longer hold.
+void lathe_forget_memory_promises(Function *F) {
+  F->removeFnAttr(Attribute::Memory);
+  F->removeFnAttr(Attribute::NoSync);
+  F->removeFnAttr(Attribute::Speculatable);
+}
+}

@@ -1,0 +1,75 @@
+//! The questions that analyses may ask of the compiler around them.
+
+use crate::ir::{Int, Lanes, MaskedOp, Op, Type, Value};
+
+/// The target's vector registers and what can be done with them.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct VectorUnit {
+    /// 0 if there are no fixed-width vectors.
+    pub bits: u32,
+    /// The bits per `vscale`; 0 if there are no scalable vectors.
+    pub scalable_bits: u32,
+    pub registers: u32,
+    /// The `vscale` to estimate costs with.
+    pub typical_vscale: u32,
+    /// Float vectors do not follow IEEE 754, as on ARMv7's NEON.
+    pub floats_are_unsafe: bool,
+    /// If one byte of an aligned span this long can be read, all can. `None` where nothing is known.
+    pub readable_span: Option<u32>,
+    pub features: Features,
+}
+
+bitflags::bitflags! {
+    /// Instruction sets for which Lathe has lowerings of their own.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Features: u32 {
+        const SSE2 = 1;
+        const SSSE3 = 1 << 1;
+        const AVX2 = 1 << 2;
+        const AVX512BW = 1 << 3;
+        const POPCNT = 1 << 4;
+        /// AArch64's, not ARMv7's.
+        const NEON = 1 << 5;
+    }
+}
+
+/// What the cost of an operation may depend on about one of its arguments.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Operand {
+    pub ty: Type,
+    pub constant: Option<Int>,
+    pub is_splat: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Measure {
+    /// Reciprocal throughput, where a simple instruction is 1.
+    Throughput,
+    Latency,
+}
+
+pub trait Target {
+    fn unit(&self) -> VectorUnit;
+
+    /// `None` if the target cannot do it. A `Shuffle` is priced as any permutation of its first argument.
+    fn cost(&self, op: &Op, ty: Type, args: &[Operand], measure: Measure) -> Option<u32>;
+
+    /// Whether a masked memory intrinsic on `data` is an instruction, and not a branch per lane.
+    fn has_masked(&self, operation: MaskedOp, data: Type, align: u32) -> bool;
+
+    /// The variant of a function in the vector library that the user chose.
+    fn vector_function(&self, name: &str, lanes: Lanes) -> Option<String>;
+}
+
+/// A load or store, and a pointer that all its addresses are derived from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Footprint {
+    pub access: Value,
+    pub base: Value,
+}
+
+pub trait Aliasing {
+    /// Whether any execution of `a` may touch bytes that any execution of `b` touches.
+    /// The bases must be loop-invariant; `scopes` are the `ScopeDecl` markers inside the loop.
+    fn may_alias(&self, a: Footprint, b: Footprint, scopes: &[Value]) -> bool;
+}

@@ -1,0 +1,207 @@
+//! Values, blocks and the function that owns them.
+
+use super::{Flags, Int, Op, Type};
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use smallvec::SmallVec;
+use std::ops::{Index, IndexMut};
+
+/// An instruction, argument or constant.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Value(u32);
+entity_impl!(Value, "%");
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Block(u32);
+entity_impl!(Block, "bb");
+
+#[derive(Clone, Debug)]
+pub struct Inst {
+    pub op: Op,
+    pub ty: Type,
+    pub args: SmallVec<[Value; 3]>,
+    pub flags: Flags,
+    /// `None` for leaves.
+    pub block: Option<Block>,
+    /// In a fragment: the host instruction whose debug location this one takes.
+    pub origin: Option<Value>,
+}
+
+/// What attributes and metadata say about a value.
+#[derive(Clone, Debug, Default)]
+pub struct Facts {
+    /// The value is poison or in this half-open range, which may wrap.
+    pub range: Option<(Int, Int)>,
+    /// This many bytes can be read through the pointer anywhere in the function.
+    pub dereferenceable: u64,
+    /// The pointer is a global or a stack slot, and `dereferenceable` is its whole size.
+    pub is_object: bool,
+}
+
+/// A loop's `llvm.loop` metadata, kept with its latch.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct LoopHints {
+    pub must_progress: bool,
+    /// Already vectorized, or the remainder of a loop that is.
+    pub is_vectorized: bool,
+    /// Too short for run-time unrolling to pay. Only written, never imported.
+    pub keep_rolled: bool,
+    pub vectorize: Option<bool>,
+    pub width: Option<u32>,
+    pub interleave: Option<u32>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct BlockData {
+    /// Phis first, the terminator last.
+    pub insts: Vec<Value>,
+    /// One per edge, in the terminator's order.
+    pub succs: SmallVec<[Block; 2]>,
+    /// Each predecessor once.
+    pub preds: SmallVec<[Block; 2]>,
+    /// Branch weights, one per successor, or none.
+    pub weights: SmallVec<[u32; 2]>,
+    pub hints: LoopHints,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Layout {
+    pub big_endian: bool,
+    /// The type of pointers in address space 0.
+    pub pointer: Type,
+}
+
+impl Default for Layout {
+    fn default() -> Self {
+        let pointer = Type::scalar(super::Scalar::Ptr { space: 0, bits: 64 });
+        Self { big_endian: false, pointer }
+    }
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Attributes: u8 {
+        const MUST_PROGRESS = 1;
+        const OPTIMIZE_SIZE = 1 << 1;
+        const COLD = 1 << 2;
+        const STRICT_FP = 1 << 3;
+        const NO_IMPLICIT_FLOAT = 1 << 4;
+        /// A sanitizer or memory tagging will check the accesses.
+        const SANITIZED = 1 << 5;
+    }
+}
+
+/// The first block is the entry. An imported function holds its reachable blocks only.
+#[derive(Clone, Debug, Default)]
+pub struct Function {
+    pub name: String,
+    pub layout: Layout,
+    pub attributes: Attributes,
+    pub values: PrimaryMap<Value, Inst>,
+    pub blocks: PrimaryMap<Block, BlockData>,
+    pub facts: SecondaryMap<Value, Facts>,
+}
+
+impl Function {
+    pub fn entry(&self) -> Block {
+        Block(0)
+    }
+
+    pub fn constant(&self, value: Value) -> Option<&Int> {
+        match &self[value].op {
+            Op::Const(int) => Some(int),
+            _ => None,
+        }
+    }
+
+    pub fn terminator(&self, block: Block) -> Value {
+        *self[block].insts.last().expect("every block ends in a terminator")
+    }
+
+    pub fn phis(&self, block: Block) -> impl Iterator<Item = Value> {
+        let insts = self[block].insts.iter().copied();
+        insts.take_while(|&inst| matches!(self[inst].op, Op::Phi(_)))
+    }
+
+    /// The predecessors and values of a phi; nothing for another value.
+    pub fn incoming(&self, phi: Value) -> impl Iterator<Item = (Block, Value)> {
+        let blocks = match &self[phi].op {
+            Op::Phi(blocks) => &blocks[..],
+            _ => &[],
+        };
+        blocks.iter().copied().zip(self[phi].args.iter().copied())
+    }
+
+    pub fn incoming_from(&self, phi: Value, pred: Block) -> Option<Value> {
+        self.incoming(phi).find(|&(block, _)| block == pred).map(|(_, value)| value)
+    }
+
+    /// The instructions that use each value, once per use.
+    pub fn users(&self) -> SecondaryMap<Value, Vec<Value>> {
+        let mut users = SecondaryMap::<Value, Vec<Value>>::new();
+        for &user in self.blocks.values().flat_map(|block| &block.insts) {
+            self[user].args.iter().for_each(|&arg| users[arg].push(user));
+        }
+        users
+    }
+
+    /// Adds a value, at the end of its block if it has one.
+    pub fn push(&mut self, inst: Inst) -> Value {
+        let block = inst.block;
+        let value = self.values.push(inst);
+        if let Some(block) = block {
+            self[block].insts.push(value);
+        }
+        value
+    }
+
+    /// Adds an edge. All edges that leave one block must be added together.
+    pub fn connect(&mut self, from: Block, to: Block) {
+        self[from].succs.push(to);
+        if self[to].preds.last() != Some(&from) {
+            self[to].preds.push(from);
+        }
+    }
+
+    /// Drops the instructions that no effect and no terminator depends on.
+    pub fn remove_dead_code(&mut self) {
+        let kept = super::Effects::WRITES | super::Effects::LEAVES;
+        let mut live = SecondaryMap::<Value, bool>::new();
+        let mut work = Vec::new();
+        for block in self.blocks.values() {
+            work.extend(block.insts.iter().filter(|&&inst| self[inst].op.effects().intersects(kept)));
+            work.extend(block.insts.last());
+        }
+        while let Some(value) = work.pop() {
+            if !std::mem::replace(&mut live[value], true) {
+                work.extend(self[value].args.iter().copied());
+            }
+        }
+        self.blocks.values_mut().for_each(|block| block.insts.retain(|&inst| live[inst]));
+    }
+}
+
+impl Index<Value> for Function {
+    type Output = Inst;
+    fn index(&self, value: Value) -> &Inst {
+        &self.values[value]
+    }
+}
+
+impl IndexMut<Value> for Function {
+    fn index_mut(&mut self, value: Value) -> &mut Inst {
+        &mut self.values[value]
+    }
+}
+
+impl Index<Block> for Function {
+    type Output = BlockData;
+    fn index(&self, block: Block) -> &BlockData {
+        &self.blocks[block]
+    }
+}
+
+impl IndexMut<Block> for Function {
+    fn index_mut(&mut self, block: Block) -> &mut BlockData {
+        &mut self.blocks[block]
+    }
+}

@@ -1,0 +1,122 @@
+//! The LLVM intrinsics that Lathe understands or emits.
+
+use super::{Effects, Sign};
+use strum::{EnumString, IntoStaticStr};
+
+/// Each is spelled as its LLVM name without `llvm.` and without type suffixes.
+///
+/// `Abs`, `Ctlz` and `Cttz` take one argument here: they are the forms that never make poison.
+#[derive(Clone, Copy, Debug, EnumString, IntoStaticStr, PartialEq, Eq, Hash)]
+#[strum(serialize_all = "lowercase")]
+pub enum Intrinsic {
+    SMin,
+    SMax,
+    UMin,
+    UMax,
+    Abs,
+    Ctlz,
+    Cttz,
+    Ctpop,
+    Bswap,
+    BitReverse,
+    Fshl,
+    Fshr,
+    SCmp,
+    UCmp,
+    #[strum(serialize = "uadd.sat")]
+    UAddSat,
+    #[strum(serialize = "usub.sat")]
+    USubSat,
+    #[strum(serialize = "sadd.sat")]
+    SAddSat,
+    #[strum(serialize = "ssub.sat")]
+    SSubSat,
+    #[strum(serialize = "fptosi.sat")]
+    FpToSiSat,
+    #[strum(serialize = "fptoui.sat")]
+    FpToUiSat,
+    Sqrt,
+    Fabs,
+    CopySign,
+    Floor,
+    Ceil,
+    Trunc,
+    Rint,
+    NearbyInt,
+    Round,
+    RoundEven,
+    Fma,
+    FMulAdd,
+    MinNum,
+    MaxNum,
+    Minimum,
+    Maximum,
+    MinimumNum,
+    MaximumNum,
+    VScale,
+
+    Trap,
+    /// A reduction, a target's own intrinsic or another pure one that is only emitted, by its name.
+    #[strum(disabled)]
+    Vector(&'static str),
+}
+
+/// The masked memory intrinsics. Their arguments are LLVM's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum MaskedOp {
+    Load,
+    Store,
+    Gather,
+    Scatter,
+    Expand,
+    Compress,
+}
+
+impl MaskedOp {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Load => "masked.load",
+            Self::Store => "masked.store",
+            Self::Gather => "masked.gather",
+            Self::Scatter => "masked.scatter",
+            Self::Expand => "masked.expandload",
+            Self::Compress => "masked.compressstore",
+        }
+    }
+
+    pub fn writes(self) -> bool {
+        matches!(self, Self::Store | Self::Scatter | Self::Compress)
+    }
+}
+
+impl Intrinsic {
+    pub fn min(sign: Sign) -> Self {
+        match sign {
+            Sign::Unsigned => Self::UMin,
+            Sign::Signed => Self::SMin,
+        }
+    }
+
+    pub fn max(sign: Sign) -> Self {
+        match sign {
+            Sign::Unsigned => Self::UMax,
+            Sign::Signed => Self::SMax,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Vector(name) => name,
+            _ => self.into(),
+        }
+    }
+
+    pub fn effects(self) -> Effects {
+        if self == Self::Trap { Effects::LEAVES } else { Effects::empty() }
+    }
+
+    /// Whether LLVM's form has a second argument that asks for poison at an edge case.
+    pub fn has_poison_argument(self) -> bool {
+        matches!(self, Self::Abs | Self::Ctlz | Self::Cttz)
+    }
+}

@@ -1,0 +1,14 @@
+//! Lathe's analyses and passes. `docs/architecture.md` is the map.
+//!
+//! Nothing here is a public Rust API: the plugin's shim calls in through `llvm::entry`.
+
+#![deny(unsafe_code)]
+
+mod analyses;
+mod contain;
+mod host;
+mod ir;
+#[allow(unsafe_code)]
+mod llvm;
+mod options;
+mod report;

@@ -1,0 +1,109 @@
+//! The function passes as the shim sees them: named, configured once, and run on each function.
+
+use super::constants::Context;
+use super::diagnostics::Announcer;
+use super::ffi::{Host, Severity, Text};
+use super::import::{ValueMap, import};
+use crate::analyses::Analyses;
+use crate::contain::contain;
+use crate::options::{ENVIRONMENT_VARIABLE, OptionError, Options};
+use llvm_sys::prelude::LLVMValueRef;
+use std::cell::Cell;
+
+#[derive(Clone, Copy, PartialEq, Eq, strum::EnumString)]
+enum Pass {
+    #[strum(serialize = "lathe-vectorize")]
+    Vectorize,
+}
+
+/// One pass in one pipeline.
+pub struct Job {
+    pass: Pass,
+    options: Result<Options, OptionError>,
+    has_complained: Cell<bool>,
+}
+
+/// A pass's view of one function.
+pub struct Run<'a> {
+    pub context: Context,
+    pub options: &'a Options,
+    pub analyses: Analyses,
+    pub map: ValueMap,
+}
+
+impl Run<'_> {
+    pub fn announcer(&self) -> Announcer<'_> {
+        Announcer { context: self.context, analyses: &self.analyses, map: &self.map, options: self.options }
+    }
+
+    /// Runs an analysis. If it panics the user is told, and the function must be left alone.
+    pub fn decide<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
+        contain(work).map_err(|panic| give_up(self.context, self.options, &panic)).ok()
+    }
+}
+
+fn give_up(context: Context, options: &Options, panic: &str) {
+    let severity = if options.verify { Severity::Error } else { Severity::Warning };
+    context.complain(severity, &format!("internal error, so a function is left as it was: {panic}"));
+}
+
+impl Job {
+    /// Reads `name` or `name<parameters>`.
+    fn new(spelling: &str) -> Option<Self> {
+        let with_parameters = || {
+            let (name, parameters) = spelling.strip_suffix('>')?.rsplit_once('<')?;
+            Some((name.parse().ok()?, parameters))
+        };
+        let (pass, parameters) = spelling.parse().ok().map(|pass| (pass, "")).or_else(with_parameters)?;
+        let environment = std::env::var_os(ENVIRONMENT_VARIABLE).unwrap_or_default();
+        let options = Options::parse(&environment.to_string_lossy(), parameters);
+        Some(Self { pass, options, has_complained: Cell::new(false) })
+    }
+
+    /// Returns whether the function changed.
+    fn run(&self, context: Context) -> bool {
+        let options = match &self.options {
+            Ok(options) => options,
+            Err(error) => {
+                if !self.has_complained.replace(true) {
+                    context.complain(Severity::Error, &error.to_string());
+                }
+                return false;
+            }
+        };
+        let imported = contain(|| {
+            let (function, map) = import(context);
+            Run { context, options, analyses: Analyses::new(function), map }
+        });
+        let Ok(mut run) = imported.map_err(|panic| give_up(context, options, &panic)) else { return false };
+        options.selects_function(&run.analyses)
+            && match self.pass {
+                Pass::Vectorize => !options.no_vectorize && super::vectorize::run(&mut run),
+            }
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lathe_job_new(name: Text) -> Option<Box<Job>> {
+    // SAFETY: the shim lends the name for this call.
+    Job::new(&unsafe { name.read() }).map(Box::new)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lathe_job_free(_: Box<Job>) {}
+
+#[unsafe(no_mangle)]
+extern "C" fn lathe_job_needs_rotation(job: &Job) -> bool {
+    job.pass == Pass::Vectorize
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lathe_job_run(job: &Job, host: *mut Host, function: LLVMValueRef) -> bool {
+    // SAFETY: the shim passes the function that it is running on, and the context ends with this call.
+    let context = unsafe { Context::new(host, function) };
+    contain(|| job.run(context)).unwrap_or_else(|panic| {
+        // The function may be half rewritten, so nothing must be compiled from it.
+        eprintln!("lathe: fatal error while changing a function: {panic}");
+        std::process::exit(1)
+    })
+}

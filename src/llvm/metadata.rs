@@ -1,0 +1,136 @@
+//! Loop metadata, branch weights and debug locations.
+
+use super::constants::Context;
+use super::ffi::{self, Text};
+use crate::ir::{Int, LoopHints, Type};
+use crate::report::SourceLocation;
+use llvm_sys::{core::*, debuginfo::*, prelude::*};
+use smallvec::SmallVec;
+
+impl Context {
+    pub fn metadata_kind(self, name: &str) -> u32 {
+        // SAFETY: the name is passed with its length.
+        unsafe { LLVMGetMDKindIDInContext(self.llvm, name.as_ptr().cast(), name.len() as u32) }
+    }
+
+    /// The operands of the instruction's metadata of this kind.
+    fn attachment(self, inst: LLVMValueRef, kind: &str) -> Vec<LLVMValueRef> {
+        // SAFETY: `inst` is an instruction.
+        operands(unsafe { LLVMGetMetadata(inst, self.metadata_kind(kind)) })
+    }
+
+    fn number(self, operand: LLVMValueRef) -> Option<u32> {
+        self.import_constant(operand)?.to_u64()?.try_into().ok()
+    }
+
+    pub fn loop_hints(self, latch: LLVMValueRef) -> LoopHints {
+        let mut hints = LoopHints::default();
+        for property in self.attachment(latch, "llvm.loop").into_iter().skip(1).filter(|&node| !is_location(node)) {
+            let property = operands(property);
+            let Some(&name) = property.first() else { continue };
+            let number = property.get(1).and_then(|&operand| self.number(operand));
+            match string(name).trim_start_matches("llvm.loop.") {
+                "mustprogress" => hints.must_progress = true,
+                "isvectorized" => hints.is_vectorized = number != Some(0),
+                "vectorize.enable" => hints.vectorize = number.map(|enable| enable != 0),
+                "disable_nonforced" => hints.vectorize = hints.vectorize.or(Some(false)),
+                "vectorize.width" => hints.width = number,
+                "interleave.count" => hints.interleave = number,
+                _ => {}
+            }
+        }
+        hints
+    }
+
+    pub fn branch_weights(self, terminator: LLVMValueRef) -> SmallVec<[u32; 2]> {
+        match &self.attachment(terminator, "prof")[..] {
+            [name, rest @ ..] if string(*name) == "branch_weights" => {
+                rest.iter().filter_map(|&n| self.number(n)).collect()
+            }
+            _ => SmallVec::new(),
+        }
+    }
+
+    fn node(self, name: &str, numbers: &[u32]) -> LLVMMetadataRef {
+        let numbers = numbers.iter().map(|&number| self.export_constant(&Int::new(32, number), Type::I32));
+        // SAFETY: strings and lists are passed with their lengths.
+        unsafe {
+            let mut parts = vec![LLVMMDStringInContext2(self.llvm, name.as_ptr().cast(), name.len())];
+            parts.extend(numbers.map(|number| LLVMValueAsMetadata(number)));
+            LLVMMDNodeInContext2(self.llvm, parts.as_mut_ptr(), parts.len())
+        }
+    }
+
+    pub fn set_branch_weights(self, terminator: LLVMValueRef, weights: &[u32]) {
+        let node = self.node("branch_weights", weights);
+        // SAFETY: `terminator` is an instruction and `node` a node of its context.
+        unsafe { LLVMSetMetadata(terminator, self.metadata_kind("prof"), LLVMMetadataAsValue(self.llvm, node)) }
+    }
+
+    /// Keeps LLVM's vectorizer away from the loop, and with `keep_rolled` its run-time unroller too.
+    pub fn mark_vectorized(self, latch: LLVMValueRef, hints: LoopHints) {
+        let mut added = vec![self.node("llvm.loop.isvectorized", &[1])];
+        if hints.keep_rolled {
+            added.push(self.node("llvm.loop.unroll.runtime.disable", &[]));
+        }
+        // SAFETY: `latch` is an instruction, and the list is passed with its length.
+        unsafe { ffi::lathe_add_loop_properties(latch, added.as_ptr(), added.len()) }
+    }
+
+    /// Where the front end says that the loop starts, or null.
+    pub fn loop_start(self, latch: LLVMValueRef) -> LLVMMetadataRef {
+        let start = self.attachment(latch, "llvm.loop").into_iter().find(|&node| is_location(node));
+        // SAFETY: the operand wraps metadata.
+        start.map_or(std::ptr::null_mut(), |node| unsafe { LLVMValueAsMetadata(node) })
+    }
+}
+
+/// A debug location, and then the calls that it was inlined through.
+pub fn source_locations(mut location: LLVMMetadataRef) -> Vec<SourceLocation> {
+    let mut found = Vec::new();
+    while !location.is_null() {
+        // SAFETY: `location` is a `DILocation`, and its file is checked before use.
+        unsafe {
+            let file = LLVMDIScopeGetFile(LLVMDILocationGetScope(location));
+            if !file.is_null() {
+                found.push(SourceLocation {
+                    directory: Text::fetch(|size| LLVMDIFileGetDirectory(file, size)),
+                    file: Text::fetch(|size| LLVMDIFileGetFilename(file, size)),
+                    line: LLVMDILocationGetLine(location),
+                    column: LLVMDILocationGetColumn(location),
+                });
+            }
+            location = LLVMDILocationGetInlinedAt(location);
+        }
+    }
+    found
+}
+
+/// The operands of a node that are not null; none for anything else.
+fn operands(node: LLVMValueRef) -> Vec<LLVMValueRef> {
+    // SAFETY: the node is checked first, and the buffer has room for all operands.
+    unsafe {
+        if node.is_null() || LLVMIsAMDNode(node).is_null() {
+            return Vec::new();
+        }
+        let mut operands = vec![std::ptr::null_mut(); LLVMGetMDNodeNumOperands(node) as usize];
+        LLVMGetMDNodeOperands(node, operands.as_mut_ptr());
+        operands.retain(|operand| !operand.is_null());
+        operands
+    }
+}
+
+fn string(operand: LLVMValueRef) -> String {
+    // SAFETY: the function returns null for anything but a string.
+    unsafe { Text::fetch(|size| LLVMGetMDString(operand, size)) }
+}
+
+fn is_location(operand: LLVMValueRef) -> bool {
+    // SAFETY: the operand is checked to be a node first. LLVM's C enumeration lacks some kinds that
+    // are never loop properties.
+    unsafe {
+        !LLVMIsAMDNode(operand).is_null()
+            && LLVMGetMetadataKind(LLVMValueAsMetadata(operand)) as u32
+                == LLVMMetadataKind::LLVMDILocationMetadataKind as u32
+    }
+}

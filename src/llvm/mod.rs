@@ -1,0 +1,14 @@
+//! Everything that touches LLVM: import, host queries and emission.
+//!
+//! All raw pointers here belong to the function that the host is running a pass on. They stay valid
+//! until the pass returns, and the host gives the pass's thread sole use of their context.
+
+mod constants;
+mod diagnostics;
+mod emit;
+mod entry;
+mod ffi;
+mod import;
+mod metadata;
+mod queries;
+mod vectorize;

@@ -1,0 +1,147 @@
+//! Answers the questions of `host` with LLVM's analyses.
+
+use super::constants::{Context, export_predicate};
+use super::ffi::{self, Operation, OperationKind as Kind, Text};
+use super::import::ValueMap;
+use crate::host::{Aliasing, Features, Footprint, Measure, Operand, Target, VectorUnit};
+use crate::ir::{Int, Lanes, MaskedOp, Op, Type, Value};
+use llvm_sys::core::*;
+use std::{cell::OnceCell, ffi::CStr};
+
+pub struct Queries<'a> {
+    context: Context,
+    map: &'a ValueMap,
+    unit: OnceCell<VectorUnit>,
+}
+
+impl<'a> Queries<'a> {
+    pub fn new(context: Context, map: &'a ValueMap) -> Self {
+        Self { context, map, unit: OnceCell::new() }
+    }
+
+    fn features(&self, arch: &str) -> Features {
+        let (names, first): (&[&str], _) = match arch {
+            "x86_64" | "i386" | "i586" | "i686" => {
+                (&["+sse2", "+ssse3", "+avx2", "+avx512bw", "+popcnt"], Features::SSE2)
+            }
+            "aarch64" | "arm64" => (&["+neon"], Features::NEON),
+            _ => return Features::empty(),
+        };
+        let names: Vec<_> = names.iter().map(|name| Text::new(name)).collect();
+        // SAFETY: the names are static and passed with their count.
+        let found = unsafe { ffi::lathe_features(self.context.host, names.as_ptr(), names.len()) };
+        let implied = if arch == "x86_64" { Features::SSE2 } else { Features::empty() };
+        Features::from_bits_truncate(found * first.bits()) | implied
+    }
+}
+
+/// The smallest span within which a target lets a program read all bytes or none.
+fn readable_span(triple: &str) -> Option<u32> {
+    const PAGED_SYSTEMS: [&str; 8] = ["linux", "darwin", "macos", "ios", "windows", "bsd", "solaris", "aix"];
+    const PAGED_MACHINES: [&str; 11] =
+        ["x86_64", "i386", "i586", "i686", "arm", "thumb", "riscv", "powerpc", "s390x", "loongarch", "mips"];
+    if !PAGED_SYSTEMS.iter().any(|system| triple.contains(system)) {
+        None
+    } else if triple.starts_with("aarch64") || triple.starts_with("arm64") {
+        // Memory tagging protects 16-byte granules, and leaves no trace in the IR.
+        Some(16)
+    } else {
+        PAGED_MACHINES.iter().any(|machine| triple.starts_with(machine)).then_some(4096)
+    }
+}
+
+impl Target for Queries<'_> {
+    fn unit(&self) -> VectorUnit {
+        *self.unit.get_or_init(|| {
+            // SAFETY: the host and the module are live, and the triple is a C string.
+            let (registers, triple) = unsafe {
+                (
+                    ffi::lathe_registers(self.context.host),
+                    CStr::from_ptr(LLVMGetTarget(self.context.module)).to_string_lossy(),
+                )
+            };
+            let has_registers = registers.count > 0;
+            VectorUnit {
+                bits: if has_registers { registers.fixed_bits } else { 0 },
+                scalable_bits: if has_registers { registers.scalable_bits } else { 0 },
+                registers: registers.count,
+                typical_vscale: registers.tuning_vscale,
+                floats_are_unsafe: registers.floats_are_unsafe,
+                readable_span: readable_span(&triple),
+                features: self.features(triple.split('-').next().unwrap_or_default()),
+            }
+        })
+    }
+
+    fn cost(&self, op: &Op, ty: Type, args: &[Operand], measure: Measure) -> Option<u32> {
+        let intrinsic = |name: &str| (Kind::Call, format!("llvm.{name}"), 0);
+        let (kind, name, predicate) = match op {
+            Op::Binary(_) => (Kind::Arithmetic, op.to_string(), 0),
+            Op::FNeg => (Kind::Arithmetic, "fneg".into(), 0),
+            Op::Cast(_) => (Kind::Cast, op.to_string(), 0),
+            Op::ICmp(pred) => (Kind::Compare, "icmp".into(), export_predicate(*pred) as u32),
+            Op::FCmp(pred) => (Kind::Compare, "fcmp".into(), pred.bits().into()),
+            Op::Select => (Kind::Select, String::new(), 0),
+            Op::Load { .. } | Op::SpeculativeLoad { .. } => (Kind::Load, "load".into(), 0),
+            Op::Store { .. } => (Kind::Store, "store".into(), 0),
+            Op::ExtractLane => (Kind::Extract, "extractelement".into(), 0),
+            Op::InsertLane => (Kind::Insert, "insertelement".into(), 0),
+            Op::Shuffle(_) => (Kind::Permute, String::new(), 0),
+            Op::Intrinsic(which) => intrinsic(which.name()),
+            Op::Masked { operation, .. } => intrinsic(operation.name()),
+            _ => panic!("the target has no price for `{op}`"),
+        };
+        let context = self.context;
+        let mut operands: Vec<_> = (args.iter())
+            .map(|arg| match &arg.constant {
+                Some(constant) => context.export_constant(constant, arg.ty),
+                // SAFETY: the type was just made.
+                None => unsafe { LLVMGetPoison(context.export_type(arg.ty)) },
+            })
+            .collect();
+        if matches!(op, Op::Intrinsic(which) if which.has_poison_argument()) {
+            operands.push(context.export_constant(&Int::new(1, 0), Type::BOOL));
+        }
+        let operation = Operation {
+            kind,
+            name: Text::new(&name),
+            predicate,
+            result: context.export_type(if matches!(op, Op::Store { .. }) { args[1].ty } else { ty }),
+            operands: operands.as_ptr(),
+            operand_count: operands.len(),
+            second_is_splat: args.get(1).is_some_and(|arg| arg.is_splat),
+        };
+        // SAFETY: the name and the operands outlive the call.
+        let cost = unsafe { ffi::lathe_cost(context.host, &operation, measure == Measure::Latency) };
+        (cost >= 0).then(|| cost.min(1 << 20) as u32)
+    }
+
+    fn has_masked(&self, operation: MaskedOp, data: Type, align: u32) -> bool {
+        let name = format!("llvm.{}", operation.name());
+        // SAFETY: `data` is a vector type, and the name outlives the call.
+        unsafe { ffi::lathe_has_masked(self.context.host, Text::new(&name), self.context.export_type(data), align) }
+    }
+
+    fn vector_function(&self, name: &str, lanes: Lanes) -> Option<String> {
+        let mut variant = Text::new("");
+        // SAFETY: the variant's name is static text of LLVM's.
+        let variant = unsafe {
+            ffi::lathe_vector_function(self.context.host, Text::new(name), lanes.min, &mut variant);
+            variant.read()
+        };
+        (!lanes.scalable && !variant.is_empty()).then_some(variant)
+    }
+}
+
+impl Aliasing for Queries<'_> {
+    fn may_alias(&self, a: Footprint, b: Footprint, scopes: &[Value]) -> bool {
+        let [Some(a), Some(base_a), Some(b), Some(base_b)] =
+            [a.access, a.base, b.access, b.base].map(|v| self.map.values[v])
+        else {
+            return true;
+        };
+        let scopes: Vec<_> = scopes.iter().filter_map(|&scope| self.map.values[scope]).collect();
+        // SAFETY: the accesses are instructions, the bases pointers and the scopes declarations.
+        unsafe { ffi::lathe_may_alias(self.context.host, a, base_a, b, base_b, scopes.as_ptr(), scopes.len()) }
+    }
+}
