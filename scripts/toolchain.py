@@ -52,6 +52,12 @@ def llvm_tool(name: str) -> str:
     return str(_llvm_bindir() / name)
 
 
+@functools.cache
+def rust_library_folder() -> Path:
+    """Where the shared build of Rust's standard library is."""
+    return Path(run(["rustc", "--print=target-libdir"]).stdout.strip())
+
+
 def plugin() -> Path:
     path = Path(os.environ.get("LATHE_PLUGIN", ROOT / "target" / "release" / "liblathe_plugin.so")).resolve()
     if not path.is_file():

@@ -41,9 +41,8 @@ def _compiler_versions() -> str:
     return run([llvm_tool("clang"), "--version"]).stdout + run(["rustc", "--version"]).stdout
 
 
-@functools.cache
 def _rust_std() -> list[str]:
-    folder = Path(run(["rustc", "--print=target-libdir"]).stdout.strip())
+    folder = toolchain.rust_library_folder()
     return [*map(str, folder.glob("libstd-*.so")), f"-Wl,-rpath,{folder}"]
 
 
@@ -132,7 +131,14 @@ class Builder:
         if kernel.language != "rs":
             source = _write_if_changed(loop.with_stem("driver"), kernel.loop + kernel.driver)
             # Guarded blocks end at a page, so operator new cannot promise more than the element's alignment.
-            flags = ["-O1", "-DDRIVER", f"-I{HARNESS}", "-ffp-contract=off", "-fnew-alignment=1"]
+            flags = [
+                "-O1",
+                "-DDRIVER",
+                f"-I{HARNESS}",
+                "-ffp-contract=off",
+                "-fnew-alignment=1",
+                "-fno-aligned-allocation",
+            ]
             headers = [HARNESS / "kernel.h", HARNESS / "harness.h"]
             _make(output, [llvm_tool("clang"), *flags, "-c", source, "-o", output], [source, *headers])
             return [output, self._c_harness]

@@ -1,0 +1,1 @@
+"""The differential fuzzer behind scripts/fuzz. docs/fuzzing.md describes it."""

@@ -1,0 +1,163 @@
+"""Compares generated loops, compiled with Lathe, against their unoptimized execution."""
+
+import argparse
+import re
+import shlex
+import shutil
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ProcessPoolExecutor
+from pathlib import Path
+
+from fuzz.batch import Driver, Failure
+from fuzz.campaign import Choices, LoopJob, OutsideJob, Tally
+from fuzz.compile import Machine, Setting
+from fuzz.model import LANGUAGES
+from scripts.toolchain import ROOT, ToolError, default_jobs, plugin, positive
+
+# Run S tests the programs numbered from S times this.
+SEEDS_PER_RUN = 1_000_000
+Job = LoopJob | OutsideJob
+
+
+def words(text: str) -> tuple[str, ...]:
+    return tuple(shlex.split(text))
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="scripts/fuzz", description=__doc__)
+    add = parser.add_argument
+    generator = parser.add_mutually_exclusive_group()
+    generator.add_argument("--loops", type=positive, default=1000, metavar="N", help="generate N loops (default: 1000)")
+    generator.add_argument("--csmith", type=positive, metavar="N", help="run N Csmith programs instead")
+    generator.add_argument("--stress", type=positive, metavar="N", help="put N llvm-stress modules through every pass")
+    add("--seed", type=positive, default=1, help="runs with different seeds share no program (default: 1)")
+    add("--only", type=positive, metavar="ID", help="just the program that a failure named")
+    add("--language", choices=LANGUAGES, action="append", help="may repeat (default: all)")
+    add("--options", action="append", default=[], help="LATHE_OPTIONS; may repeat (default: a mix, mostly forced)")
+    add("--march", action="append", help="may repeat (default: each x86-64 level that this processor has)")
+    add("--pipeline", choices=("full", "bare"), help="put IR through -O3, or almost only Lathe (default: both)")
+    add("--target", metavar="TRIPLE", help="compile C and IR for another Linux target")
+    add("--cflags", type=words, default=(), help="more flags for clang, as in --cflags=-march=armv9-a")
+    add("--runner", type=words, default=(), metavar="COMMAND", help="what runs the target's programs")
+    add("--subject", choices=("lathe", "stock", "ubsan"), default="lathe", help="the others check the fuzzer itself")
+    add("--wrapper", type=words, default=(), metavar="COMMAND", help="goes in front of the compiler under test")
+    add("--misses", action="store_true", help="count the reasons that Lathe gave for leaving loops alone")
+    add("--min-transformed", type=float, default=0, metavar="PERCENT", help="fail below this share")
+    add("--max-failures", type=positive, default=3, metavar="N", help="stop after N failures (default: 3)")
+    add("--no-shrink", action="store_true", help="keep failing programs as they were generated")
+    add("--batch", type=positive, default=100, metavar="N", help="loops per compiler run (default: 100)")
+    add("--jobs", type=positive, default=default_jobs(), help="parallel compiler runs")
+    add("--out", type=Path, default=ROOT / "target" / "fuzz", help="where failures are kept")
+    arguments = parser.parse_args()
+    c_flags_matter = arguments.target or arguments.cflags
+    if c_flags_matter and "rust" in (arguments.language or ()):
+        parser.error("--target and --cflags work for C and IR only")
+    # C comes twice because it is the cheapest to compile.
+    usual = ["c"] if arguments.subject == "ubsan" else ["c", "ir"] if c_flags_matter else ["c", "ir", "rust", "c"]
+    arguments.language = arguments.language or usual
+    return arguments
+
+
+def host_marches() -> list[str | None]:
+    features = Path("/proc/cpuinfo").read_text().split()
+    levels = {"x86-64": "sse2", "x86-64-v3": "avx2", "x86-64-v4": "avx512vl"}
+    available: list[str | None] = [level for level, feature in levels.items() if feature in features]
+    return available + [level for level in available if level == "x86-64-v3"] or [None]
+
+
+def make_jobs(arguments: argparse.Namespace, folder: Path) -> Iterator[Job]:
+    machine = Machine(arguments.target, arguments.cflags, arguments.runner)
+    base = Setting(machine, arguments.subject, "", None, False, arguments.wrapper)
+    marches = arguments.march or ([None] if machine.target or machine.cflags else host_marches())
+    choices = Choices(arguments.options, marches, arguments.pipeline)
+    first = arguments.only or arguments.seed * SEEDS_PER_RUN
+    seeds = range(first, first + (1 if arguments.only else arguments.csmith or arguments.stress or arguments.loops))
+    if arguments.csmith or arguments.stress:
+        generator = "csmith" if arguments.csmith else "stress"
+        yield from (OutsideJob(generator, seed, choices.setting(base, generator, seed), folder) for seed in seeds)
+        return
+    driver = Driver.build(machine, folder, arguments.language)
+    for number, start in enumerate(seeds[:: arguments.batch]):
+        language = arguments.language[number % len(arguments.language)]
+        batch = range(start, min(start + arguments.batch, seeds.stop))
+        yield LoopJob(language, batch, choices.setting(base, language, start), driver, folder)
+
+
+def report_failure(job: Job, failure: Failure | str, arguments: argparse.Namespace) -> bool:
+    """Prints it, and says whether it counts against the compiler under test."""
+    if isinstance(job, LoopJob) and isinstance(failure, Failure):
+        if failure.kind != "fuzzer fault" and job.stock_fails_too(failure):
+            print(f"LLVM fails without Lathe too: {job.describe(failure)}", flush=True)
+            return False
+        failure = job.describe(failure if arguments.no_shrink else job.shrunk(failure))
+    print(f"FAILED: {failure}", flush=True)
+    return True
+
+
+def run_jobs(jobs: list[Job], arguments: argparse.Namespace) -> tuple[dict[str, Tally], int]:
+    tallies: dict[str, Tally] = {}
+    failed = 0
+    pool = ProcessPoolExecutor(arguments.jobs)
+    try:
+        futures: list[Future[tuple[Tally, Sequence[Failure | str]]]] = [pool.submit(job.run) for job in jobs]
+        for job, future in zip(jobs, futures, strict=True):
+            tally, failures = future.result()
+            tallies.setdefault(job.language if isinstance(job, LoopJob) else job.generator, Tally()).add(tally)
+            for failure in failures:
+                failed += report_failure(job, failure, arguments)
+                if failed == arguments.max_failures:
+                    return tallies, failed
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return tallies, failed
+
+
+def share(tally: Tally) -> float:
+    return 100 * tally.transformed / tally.programs
+
+
+def summary(name: str, tally: Tally) -> str:
+    inputs = f", {tally.inputs} inputs compared" if tally.inputs else ""
+    untested = f", {tally.untested} without a usable input" if tally.untested else ""
+    return f"{name}: {tally.programs} programs, {tally.transformed} transformed ({share(tally):.1f}%){inputs}{untested}"
+
+
+def print_misses(tally: Tally) -> None:
+    reasons: Counter[str] = Counter()
+    for text, count in tally.misses.items():
+        reasons[re.sub(r"\b\d+\b", "N", text)] += count
+    for reason, count in reasons.most_common():
+        print(f"{count:7} {reason}")
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    if arguments.subject == "lathe":
+        plugin()
+    arguments.out.mkdir(parents=True, exist_ok=True)
+    folder = Path(tempfile.mkdtemp(prefix="run-", dir=arguments.out)).resolve()
+    tallies, failed = run_jobs(list(make_jobs(arguments, folder)), arguments)
+    if not any(path.is_dir() for path in folder.iterdir()):
+        shutil.rmtree(folder)
+
+    total = Tally()
+    for name, tally in tallies.items():
+        total.add(tally)
+        print(summary(name, tally))
+    if arguments.misses:
+        print_misses(total)
+    print(f"{summary('total', total)}; {failed} failed")
+    if share(total) < arguments.min_transformed:
+        print(f"FAILED: fewer than {arguments.min_transformed:g}% of the programs were transformed")
+        return 1
+    return 1 if failed else 0
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except (OSError, ToolError) as error:
+        sys.exit(f"scripts/fuzz: {error}")

@@ -1,0 +1,138 @@
+"""Splits a run into jobs, does them, and describes each failure."""
+
+import random
+import shlex
+import shutil
+import textwrap
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from fuzz import outside
+from fuzz.batch import Batch, Driver, Failure, Outcome
+from fuzz.compile import Remark, Setting
+from fuzz.generate import generate
+from fuzz.model import Language, Program
+from fuzz.shrink import shrink
+from scripts.toolchain import VECTORIZED, ToolError
+
+DETAIL_LINES = 25
+
+
+@dataclass
+class Tally:
+    programs: int = 0
+    transformed: int = 0
+    inputs: int = 0
+    untested: int = 0
+    misses: Counter[str] = field(default_factory=Counter)
+
+    def add(self, other: "Tally") -> None:
+        self.programs += other.programs
+        self.transformed += other.transformed
+        self.inputs += other.inputs
+        self.untested += other.untested
+        self.misses += other.misses
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the command line leaves to chance."""
+
+    options: list[str]
+    marches: list[str | None]
+    pipeline: str | None
+
+    def setting(self, base: Setting, language: str, seed: int) -> Setting:
+        rng = random.Random(seed)
+        widths = f"force;verify;vf={rng.choice((2, 4, 4, 8, 8, 16, 32))};uf={rng.choice((1, 1, 2, 4))}"
+        options = rng.choice(
+            self.options or ["", "force;verify", "force;verify", "force;verify", widths, widths, widths]
+        )
+        march = rng.choice(self.marches)
+        bare = self.pipeline == "bare" or (self.pipeline is None and rng.random() < 0.3)
+        return replace(
+            base,
+            options=options,
+            march=march,
+            bare=bare and language == "ir" and base.subject == "lathe" and bool(march),
+        )
+
+
+def _misses(remarks: list[Remark]) -> Counter[str]:
+    return Counter(remark.text for remark in remarks if not remark.text.startswith(VECTORIZED))
+
+
+def _vectorized_functions(remarks: list[Remark]) -> int:
+    return len({remark.function for remark in remarks if remark.text.startswith(VECTORIZED)})
+
+
+def _excerpt(detail: str) -> str:
+    return textwrap.indent("\n".join(detail.splitlines()[:DETAIL_LINES]), "    ")
+
+
+@dataclass(frozen=True)
+class LoopJob:
+    language: Language
+    seeds: range
+    setting: Setting
+    driver: Driver
+    folder: Path
+
+    def run(self) -> tuple[Tally, list[Failure]]:
+        outcome = self._test([generate(seed, self.language) for seed in self.seeds], self.setting)
+        accepted, remarks = outcome.accepted_inputs, outcome.remarks
+        tested = len(accepted) + len(outcome.failures)
+        tally = Tally(tested, _vectorized_functions(remarks), sum(accepted), accepted.count(0), _misses(remarks))
+        return tally, outcome.failures
+
+    def _test(self, programs: list[Program], setting: Setting) -> Outcome:
+        scratch = self.folder / f"batch-{self.seeds.start}"
+        outcome = Batch(programs, setting, self.driver, scratch).test()
+        shutil.rmtree(scratch)
+        return outcome
+
+    def stock_fails_too(self, failure: Failure) -> bool:
+        """Then the fault is LLVM's."""
+        stock = replace(self.setting, subject="stock", bare=False, wrapper=())
+        return self.setting.subject == "lathe" and bool(self._test([failure.program], stock).failures)
+
+    def shrunk(self, failure: Failure) -> Failure:
+        return shrink(failure, lambda programs: self._test(programs, self.setting))
+
+    def describe(self, failure: Failure) -> str:
+        """Keeps the program, with a script that runs it again."""
+        program = failure.program
+        batch = Batch([program], self.setting, self.driver, self.folder / f"{self.language}-{program.seed}")
+        script = batch.folder / "reproduce.sh"
+        script.write_text("set -e\n" + batch.script())
+        again = ["scripts/fuzz", f"--language={self.language}", f"--only={program.seed}", *self.setting.arguments()]
+        return (
+            f"{failure.kind} in {program.name} ({self.language}, seed {program.seed})\n{_excerpt(failure.detail)}\n"
+            f"  file:       {batch.source}\n"
+            f"  run it:     sh {shlex.quote(str(script))}\n"
+            f"  from seed:  {shlex.join(again)}"
+        )
+
+
+@dataclass(frozen=True)
+class OutsideJob:
+    generator: str
+    seed: int
+    setting: Setting
+    folder: Path
+
+    def run(self) -> tuple[Tally, list[str]]:
+        folder = self.folder / f"{self.generator}-{self.seed}"
+        folder.mkdir(parents=True, exist_ok=True)
+        test = outside.test_csmith if self.generator == "csmith" else outside.test_stress
+        try:
+            remarks = test(self.seed, self.setting, folder)
+        except ToolError as error:
+            again = ["scripts/fuzz", f"--{self.generator}=1", f"--only={self.seed}", *self.setting.arguments()]
+            heading = f"{self.generator} seed {self.seed}\n{_excerpt(str(error))}"
+            return Tally(1), [f"{heading}\n  files:      {folder}\n  from seed:  {shlex.join(again)}"]
+        shutil.rmtree(folder)
+        if remarks is None:
+            return Tally(1, untested=1), []
+        return Tally(1, min(_vectorized_functions(remarks), 1), misses=_misses(remarks)), []

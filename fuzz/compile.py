@@ -1,0 +1,112 @@
+"""The commands that turn a source file into a shared library, and what Lathe said meanwhile."""
+
+import re
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from fuzz.model import Language
+from scripts import toolchain
+from scripts.toolchain import Command, llvm_tool
+
+Subject = Literal["lathe", "stock", "ubsan"]
+RUSTC = ["rustc", "--crate-type=cdylib", "-Cprefer-dynamic", "-Cdebug-assertions=off", "-Ccodegen-units=1"]
+# Just enough to make SSA form, so that Lathe meets IR that the usual pipeline would have tidied away.
+BARE_PIPELINE = "always-inline,function(sroa,early-cse,simplifycfg,lathe-simplify,lathe-vectorize)"
+
+
+@dataclass(frozen=True)
+class Machine:
+    """Where programs run: here, or on another target through a runner such as qemu."""
+
+    target: str | None = None
+    cflags: tuple[str, ...] = ()
+    runner: tuple[str, ...] = ()
+
+    @property
+    def clang(self) -> list[str]:
+        target = [f"--target={self.target}"] if self.target else []
+        return [llvm_tool("clang"), *target, *self.cflags, "-std=gnu23", "-w", "-ffp-contract=off", "-fuse-ld=lld"]
+
+    def arguments(self) -> list[str]:
+        settings = {"target": self.target, "cflags": shlex.join(self.cflags), "runner": shlex.join(self.runner)}
+        return [f"--{name}={value}" for name, value in settings.items() if value]
+
+
+@dataclass(frozen=True)
+class Setting:
+    """How the build under test is made."""
+
+    machine: Machine
+    subject: Subject
+    options: str
+    march: str | None
+    bare: bool
+    wrapper: tuple[str, ...]
+
+    @property
+    def env(self) -> dict[str, str]:
+        return toolchain.lathe_env(self.options)
+
+    def arguments(self) -> list[str]:
+        """The options of scripts/fuzz that choose this setting."""
+        arguments = [f"--options={self.options}", *self.machine.arguments()]
+        arguments += [f"--march={self.march}"] if self.march else []
+        arguments += [f"--subject={self.subject}"] if self.subject != "lathe" else []
+        arguments += [f"--wrapper={shlex.join(self.wrapper)}"] if self.wrapper else []
+        return [*arguments, f"--pipeline={'bare' if self.bare else 'full'}"]
+
+    def optimizing_clang(self, remarks: Path) -> list[str]:
+        command = [*self.wrapper, *self.machine.clang, "-O3", *([f"-march={self.march}"] if self.march else [])]
+        if self.subject == "ubsan":
+            return [*command, "-O0", "-fsanitize=undefined", "-fsanitize-trap=undefined"]
+        if self.subject == "lathe":
+            command += [f"-fpass-plugin={toolchain.plugin()}", f"-foptimization-record-file={remarks / 'clang.yaml'}"]
+            command += ["-foptimization-record-passes=lathe"]
+        return command
+
+    def commands(self, language: Language, source: Path, library: Path, remarks: Path) -> list[Command]:
+        """Builds `library`, and leaves Lathe's remarks as YAML files in the folder `remarks`."""
+        if language == "rust":
+            flags = ["-Copt-level=3", f"-Ctarget-cpu={self.march or 'generic'}"]
+            if self.subject == "lathe":
+                flags += [*toolchain.rustc_lathe_flags(), f"-Zremark-dir={remarks}"]
+            return [[*self.wrapper, *_rustc(source, library), *flags]]
+        if self.bare:
+            optimized = library.with_suffix(".ll")
+            flags = [f"-load-pass-plugin={toolchain.plugin()}", f"-passes={BARE_PIPELINE}", f"-mcpu={self.march}"]
+            flags += ["-mtriple=x86_64-linux-gnu", f"-pass-remarks-output={remarks / 'opt.yaml'}"]
+            backend = [*self.machine.clang, "-O2", "-fno-vectorize", f"-march={self.march}"]
+            opt: Command = [*self.wrapper, llvm_tool("opt"), "-S", *flags, source, "-o", optimized]
+            return [opt, [*backend, *_shared(optimized, library)]]
+        return [[*self.optimizing_clang(remarks), *_shared(source, library)]]
+
+
+def _rustc(source: Path, library: Path) -> Command:
+    return [*RUSTC, "--edition=2021", "--cap-lints=allow", source, "-o", library]
+
+
+def _shared(source: Path, library: Path) -> Command:
+    return ["-fPIC", "-shared", source, "-lm", "-o", library]
+
+
+def unoptimized(machine: Machine, language: Language, source: Path, library: Path) -> Command:
+    return _rustc(source, library) if language == "rust" else [*machine.clang, "-O0", *_shared(source, library)]
+
+
+@dataclass(frozen=True)
+class Remark:
+    function: str
+    text: str
+
+
+def read_remarks(folder: Path) -> list[Remark]:
+    """The vectorizer's remarks, from the fixed layout in which LLVM writes YAML."""
+    remarks = []
+    for path in sorted(folder.glob("*.yaml")):
+        for record in path.read_text().split("--- !"):
+            if found := re.search(r"^Pass: +lathe-vectorize$.*^Function: +(\S+).*^Args:(.*)", record, re.M | re.S):
+                pieces = re.findall(r"^  - \w+: +'?(.*?)'?$", found[2], re.M)
+                remarks.append(Remark(found[1], "".join(pieces).replace("''", "'")))
+    return remarks

@@ -1,0 +1,127 @@
+"""Makes a random program from a seed: a loop header around one to four features."""
+
+import random
+from dataclasses import replace
+
+from fuzz.generate import control, memory, recurrences, values
+from fuzz.generate.scope import Feature, Scope, binary, cast, compare, const
+from fuzz.model import (
+    I32,
+    I64,
+    POSITION,
+    RESULTS,
+    U8,
+    U16,
+    U32,
+    U64,
+    Block,
+    Const,
+    Expr,
+    If,
+    Language,
+    Load,
+    Loop,
+    N,
+    Node,
+    Program,
+    StoredCount,
+    Var,
+    rewrite,
+)
+
+FEATURES: dict[Feature, float] = control.FEATURES | memory.FEATURES | recurrences.FEATURES | values.FEATURES
+
+
+def _body(scope: Scope) -> Block:
+    count = scope.weighted({1: 55, 2: 30, 3: 11, 4: 4})
+    return tuple(statement for _ in range(count) for statement in scope.feature())
+
+
+def _counted(scope: Scope) -> Loop:
+    style = scope.weighted({"plain": 6, "inclusive": 1.5, "reversed": 1.5})
+    start = scope.weighted({0: 8, 1: 1, 3: 0.5})
+    return Loop(scope.counter, start, scope.n, _body(scope), style=style)
+
+
+def _walking(scope: Scope) -> Loop:
+    return Loop(scope.counter, 0, scope.n, _body(scope), style="walk")
+
+
+def _stepping(scope: Scope) -> Loop:
+    """`step_by`, or `chunks` when it walks."""
+    scope.step = scope.pick(2, 2, 3, 4, 4, 8)
+    end = scope.pick(scope.n, binary("mul", scope.n, scope.step))
+    return Loop(scope.counter, 0, end, _body(scope), scope.step, scope.pick("plain", "walk"))
+
+
+def _reloading(scope: Scope) -> Loop:
+    end: Expr = StoredCount(U64)
+    if scope.chance(0.5):
+        end = scope.element(scope.array(scope.int_type(), content="count"), const(U64, 0))
+    body = memory.store(scope) + (scope.feature() if scope.chance(0.4) else ())
+    return Loop(scope.counter, 0, cast(scope.counter.type, end), body)
+
+
+def _sentinel(scope: Scope) -> Loop:
+    backwards = scope.language != "rust" and scope.chance(0.2)
+    index = binary("sub", const(I64, 0), cast(I64, scope.counter)) if backwards else scope.counter
+    unit = scope.element(scope.array(scope.int_type(), content="terminated"), index)
+    scope.known.append(unit)
+    end = control.stop_characters(scope, unit) if scope.chance(0.5) else (If(compare("==", unit, 0), scope.leave()),)
+    rest = _body(scope) if scope.chance(0.5) else ()
+    style = "walk" if scope.language == "c" and scope.chance(0.5) else "plain"
+    return Loop(scope.counter, 0, None, rest + end if scope.chance(0.3) else end + rest, style=style)
+
+
+def _unrolled(scope: Scope) -> Loop:
+    """A body repeated by hand, exits included."""
+    factor, counter = scope.pick(2, 4, 4), scope.counter
+    scope.depth += 1
+    template = Loop(counter, 0, None, control.search(scope) if scope.chance(0.4) else scope.feature())
+
+    def copy(offset: int) -> Block:
+        def shift(node: Node) -> Node:
+            return binary("add", counter, offset) if node == counter and offset else node
+
+        return rewrite(template, shift).body
+
+    body = tuple(statement for offset in range(factor) for statement in copy(offset))
+    return Loop(counter, 0, binary("and", scope.n, -factor), body, factor, scope.pick("plain", "walk"))
+
+
+def _repeated(scope: Scope) -> Loop:
+    """The loop of interest inside a short outer one, which shifts its indices by a row."""
+    inner, row = _counted(scope), Var(scope.counter.type, "row")
+    shift = binary("mul", row, scope.pick(scope.n, cast(row.type, POSITION)))
+
+    def in_row(node: Node) -> Node:
+        moves = isinstance(node, Load) and node.index.type == row.type and not isinstance(node.index, Const)
+        return replace(node, index=binary("add", shift, node.index)) if moves and isinstance(node, Load) else node
+
+    return Loop(row, 0, binary("and", cast(row.type, N), 3), (rewrite(inner, in_row),))
+
+
+def _overlap(scope: Scope) -> tuple[int, int] | None:
+    """Lets two arrays of one type share memory."""
+    arrays = scope.arrays
+    pairs = [(j, k) for k in range(len(arrays)) for j in range(k) if arrays[j].type == arrays[k].type]
+    if not pairs or scope.chance(0.7):
+        return None
+    pair = scope.pick(*pairs)
+    for k in pair:
+        in_memory = scope.language == "rust" or arrays[k].access == "indirect"
+        arrays[k] = replace(arrays[k], access="indirect" if in_memory else "plain")
+    return pair
+
+
+def generate(seed: int, language: Language) -> Program:
+    rng = random.Random(f"{language} {seed}")
+    counter_types = {U64: 30 if language == "rust" else 8, I32: 6, U32: 3, I64: 2, U16: 0.3, U8: 0.3}
+    (counter_type,) = rng.choices(list(counter_types), list(counter_types.values()))
+    scope = Scope(rng, language, Var(counter_type, "i"), FEATURES)
+    walking = 30 if language == "rust" else 12
+    headers = {_counted: 50, _walking: walking, _stepping: 7, _reloading: 6, _sentinel: 7, _unrolled: 5, _repeated: 3}
+    loop = scope.weighted(headers)(scope)
+    overlap = _overlap(scope)
+    results = tuple(scope.results[:RESULTS])
+    return Program(seed, language, tuple(scope.arrays), overlap, tuple(scope.variables), (loop,), results)

@@ -1,0 +1,287 @@
+"""One small language of loops, which the printers turn into C, Rust and LLVM IR.
+
+A program need not be defined for every input: the probe (printers/probe.py) rejects the inputs on which it is not.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, fields, replace
+from typing import Any, Literal, TypeVar
+
+Language = Literal["c", "rust", "ir"]
+LANGUAGES: tuple[Language, ...] = ("c", "rust", "ir")
+# These two must equal the constants in runtime/frame.h.
+ARRAYS = 8
+RESULTS = 8
+
+
+@dataclass(frozen=True)
+class Type:
+    kind: Literal["i", "u", "f"]
+    bits: int
+
+    def __str__(self) -> str:
+        return f"{self.kind}{self.bits}"
+
+    @property
+    def is_float(self) -> bool:
+        return self.kind == "f"
+
+    @property
+    def signed(self) -> bool:
+        return self.kind == "i"
+
+    @property
+    def least(self) -> int:
+        return -(1 << (self.bits - 1)) if self.signed else 0
+
+    @property
+    def greatest(self) -> int:
+        return self.least + (1 << self.bits) - 1
+
+
+BOOL = Type("u", 1)
+I8, I16, I32, I64 = (Type("i", bits) for bits in (8, 16, 32, 64))
+U8, U16, U32, U64 = (Type("u", bits) for bits in (8, 16, 32, 64))
+F32, F64 = Type("f", 32), Type("f", 64)
+
+
+@dataclass(frozen=True)
+class Node:
+    pass
+
+
+@dataclass(frozen=True)
+class Expr(Node):
+    type: Type
+
+
+@dataclass(frozen=True)
+class Const(Expr):
+    value: float
+
+
+@dataclass(frozen=True)
+class Var(Expr):
+    name: str
+
+
+@dataclass(frozen=True)
+class StoredCount(Expr):
+    """`n` again, but read from memory each time."""
+
+
+@dataclass(frozen=True)
+class Load(Expr):
+    array: int
+    index: Expr
+
+
+@dataclass(frozen=True)
+class Lookup(Expr):
+    table: tuple[int, ...]
+    index: Expr
+
+
+@dataclass(frozen=True)
+class Unary(Expr):
+    op: str  # neg, abs, floor, sqrt and lrint on floats; popcount on integers
+    value: Expr
+
+
+@dataclass(frozen=True)
+class Binary(Expr):
+    op: str  # add, sub, mul, div; on integers they wrap, and also rem, and, or, xor, shl, shr, min, max, addsat, subsat
+    left: Expr
+    right: Expr
+    flag: str = ""  # nowrap, disjoint, nnan or reassoc
+
+
+@dataclass(frozen=True)
+class Compare(Expr):
+    op: str  # as in C
+    left: Expr
+    right: Expr
+    flag: str = ""  # samesign
+
+
+@dataclass(frozen=True)
+class Overflows(Expr):
+    op: str
+    left: Expr
+    right: Expr
+
+
+@dataclass(frozen=True)
+class Cast(Expr):
+    value: Expr
+    flag: str = ""  # "fits" promises that an integer keeps its value; "saturate" clamps a float
+
+
+@dataclass(frozen=True)
+class Select(Expr):
+    """Evaluates only the side that it takes."""
+
+    condition: Expr
+    taken: Expr
+    otherwise: Expr
+
+
+@dataclass(frozen=True)
+class Stmt(Node):
+    pass
+
+
+Block = tuple[Stmt, ...]
+
+
+@dataclass(frozen=True)
+class Assign(Stmt):
+    target: Var
+    value: Expr
+
+
+@dataclass(frozen=True)
+class Store(Stmt):
+    target: Load
+    value: Expr
+
+
+@dataclass(frozen=True)
+class Transfer(Stmt):
+    """`target = source + addend` in an inlined function whose two pointers do not alias."""
+
+    target: Load
+    source: Load
+    addend: Expr
+
+
+@dataclass(frozen=True)
+class Push(Stmt):
+    """Appends a u32 to a vector that grows."""
+
+    value: Expr
+
+
+@dataclass(frozen=True)
+class Assume(Stmt):
+    condition: Expr
+
+
+@dataclass(frozen=True)
+class If(Stmt):
+    condition: Expr
+    taken: Block
+    otherwise: Block = ()
+
+
+@dataclass(frozen=True)
+class Case(Node):
+    labels: tuple[int, ...]
+    body: Block
+
+
+@dataclass(frozen=True)
+class Switch(Stmt):
+    value: Expr
+    cases: tuple[Case, ...]
+    otherwise: Block
+
+
+@dataclass(frozen=True)
+class Break(Stmt):
+    """Leaves the loop that counts with this variable."""
+
+    counter: str
+
+
+@dataclass(frozen=True)
+class Panic(Stmt):
+    code: int
+
+
+@dataclass(frozen=True)
+class Loop(Stmt):
+    """Counts from `start` up to `end`, which is evaluated before each step; without one, until a `Break`.
+
+    The style "inclusive" takes `end` too, "reversed" counts down, and "walk" steps pointers or iterators.
+    """
+
+    counter: Var
+    start: int
+    end: Expr | None
+    body: Block
+    step: int = 1
+    style: str = "plain"
+
+
+@dataclass(frozen=True)
+class Array:
+    type: Type
+    access: Literal["plain", "restrict", "indirect"]  # an indirect array's address is read from memory
+    content: Literal["data", "terminated", "count"] = "data"  # ends in zeros from n on; starts with n
+
+
+@dataclass(frozen=True)
+class Program(Node):
+    seed: int
+    language: Language
+    arrays: tuple[Array, ...]
+    overlap: tuple[int, int] | None
+    variables: tuple[Assign, ...]
+    body: Block
+    results: tuple[Var, ...]
+    revision: int = 0  # tells apart the shrinker's candidates
+
+    @property
+    def name(self) -> str:
+        return f"loop_{self.seed}" + (f"_{self.revision}" if self.revision else "")
+
+    def writes(self, array: int) -> bool:
+        return any(isinstance(node, Store | Transfer) and node.target.array == array for node in nodes(self))
+
+
+# The scalar arguments: a length, a number below 13 that is often 1, a number up to about n, and any bits at all.
+PARAMETERS = N, SMALL, POSITION, WILD = tuple(Var(U64, name) for name in ("n", "small", "position", "wild"))
+
+AnyNode = TypeVar("AnyNode", bound=Node)
+
+
+def parts(node: Node) -> dict[str, Any]:
+    return {field.name: getattr(node, field.name) for field in fields(node)}
+
+
+def nodes(root: Node) -> Iterator[Node]:
+    """A node and everything below it."""
+    yield root
+    for part in vars(root).values():
+        for child in part if isinstance(part, tuple) else (part,):
+            if isinstance(child, Node):
+                yield from nodes(child)
+
+
+def rewrite(root: AnyNode, change: Callable[[Node], Node]) -> AnyNode:
+    """Applies `change` to everything below a node, leaves first."""
+
+    def visit(part: Any) -> Any:
+        if isinstance(part, tuple):
+            return tuple(map(visit, part))
+        return change(rewrite(part, change)) if isinstance(part, Node) else part
+
+    return replace(root, **{name: visit(part) for name, part in parts(root).items()})
+
+
+def walk_offset(loop: Loop, index: Expr) -> int | None:
+    """Where an index lies inside the current step of a loop, if that is a constant."""
+    match index:
+        case Binary(op="add", left=loop.counter, right=Const(value=offset)) if 0 <= offset < loop.step:
+            return int(offset)
+    return 0 if index == loop.counter else None
+
+
+def walked_arrays(program: Program, loop: Loop) -> list[int]:
+    """The arrays that a loop can reach through a pointer or iterator that moves with its counter."""
+    if loop.style != "walk":
+        return []
+    accesses = [node for node in nodes(loop) if isinstance(node, Load)]
+    others = {access.array for access in accesses if walk_offset(loop, access.index) is None}
+    return sorted(k for k in {access.array for access in accesses} - others if program.arrays[k].access != "indirect")

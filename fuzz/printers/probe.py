@@ -1,0 +1,101 @@
+"""Prints the probe: a program in C, whatever its language, with every access and every promise checked.
+
+The driver runs it first. It rejects an input on which the program is undefined, and it measures which elements the
+program touches, so that the real run gets buffers of exactly that size.
+"""
+
+from fuzz import model as m
+from fuzz.printers import RUNTIME, c
+
+
+class ProbePrinter(c.CPrinter):
+    def statement(self, statement: m.Stmt) -> list[str]:
+        match statement:
+            case m.Assume(condition):
+                return [f"REQUIRE({self.expr(condition)});"]
+            case m.Transfer(target, source):
+                return [f"REQUIRE(&{self.expr(target)} != &{self.expr(source)});", *super().statement(statement)]
+            case m.Push():
+                return ["probe_step();", *super().statement(statement)]
+        return super().statement(statement)
+
+    def loop(self, loop: m.Loop) -> list[str]:
+        """Whole arrays must exist for a loop that takes their end or slices them."""
+        if loop.end is None:
+            return super().loop(loop)
+        end = self.expr(loop.end)
+        walked = m.walked_arrays(self.program, loop)
+        reach = [f"REQUIRE({end} >= 0); if ({end} > 0) probe_touch({k}, {end} - 1, 0);" for k in walked]
+        return reach + super().loop(loop)
+
+    def walked(self, loop: m.Loop) -> list[int]:
+        return []
+
+    def loop_body(self, loop: m.Loop) -> list[str]:
+        lines = ["probe_step();", *super().loop_body(loop)]
+        counter = loop.counter
+        may_wrap = not counter.type.signed and self.program.language != "rust" and loop.style != "walk"
+        return (
+            lines if may_wrap else [*lines, f"REQUIRE(!OVERFLOWS(add, {counter.type}, {counter.name}, {loop.step}));"]
+        )
+
+    def written(self, target: m.Load) -> str:
+        return f"(*({target.type} *)probe_touch({target.array}, {self.expr(target.index)}, 1))"
+
+    def expr(self, expr: m.Expr) -> str:
+        match expr:
+            case m.Load(type_, k, index):
+                return f"(*({type_} *)probe_touch({k}, {self.expr(index)}, 0))"
+            case m.Lookup(type_, table, index):
+                inside = super().expr(m.Lookup(type_, table, m.Var(index.type, "x")))
+                return self.checked(index, None, f"DEFINED((u64)x < {len(table)})", inside)
+            case m.Binary(type_, _, left, right) if check := _binary_check(expr):
+                return self.checked(left, right, check, c.binary(expr, "x", "y"))
+            case m.Compare(_, op, left, right, "samesign"):
+                return self.checked(left, right, f"REQUIRE(!((x ^ y) >> {left.type.bits - 1}))", f"x {op} y")
+            case m.Cast(type_, value, "fits"):
+                check = f"REQUIRE(!OVERFLOWS(add, {c.c_type(type_)}, x, 0))"
+                return self.checked(value, None, check, f"({c.c_type(type_)})x")
+            case m.Cast(type_, value, "") if value.type.is_float and not type_.is_float:
+                check = f"REQUIRE(x >= {type_.least}.0 && x < {type_.greatest}.0)"
+                return self.checked(value, None, check, f"({c.c_type(type_)})x")
+            case m.Unary(_, "lrint", value):
+                return self.checked(value, None, "REQUIRE(__builtin_fabs(x) < __LONG_MAX__ / 2)", c.unary(expr, "x"))
+        return super().expr(expr)
+
+    def checked(self, x: m.Expr, y: m.Expr | None, check: str, result: str) -> str:
+        operands = f"x = {self.expr(x)}" + (f", y = {self.expr(y)}" if y else "")
+        return f"({{ {c.c_type(x.type)} {operands}; {check}; {result}; }})"
+
+
+def _binary_check(expr: m.Binary) -> str:
+    type_ = expr.type
+    if expr.flag == "nowrap":
+        return f"REQUIRE(!OVERFLOWS({expr.op}, {c.c_type(type_)}, x, y))"
+    if expr.flag == "disjoint":
+        return "REQUIRE(!(x & y))"
+    if expr.flag == "nnan":
+        return f"REQUIRE(x == x && y == y && !__builtin_isnan({c.binary(expr, 'x', 'y')}))"
+    if expr.op in ("shl", "shr"):
+        return f"REQUIRE((u64)y < {type_.bits})"
+    if expr.op in ("div", "rem") and not type_.is_float:
+        overflow = f" && (x != {c.literal(type_, type_.least)} || y != -1)" if type_.signed else ""
+        return f"DEFINED(y != 0{overflow})"
+    return ""
+
+
+def _description(program: m.Program) -> str:
+    arrays = ", ".join(
+        f"{{{array.type.bits // 8}, {int(array.type.is_float)}, CONTENT_{array.content.upper()}}}"
+        for array in program.arrays
+    )
+    first, second = program.overlap or (0, 0)
+    fields = f"{program.seed}u, {int(program.language == 'rust')}, {first}, {second}, {len(program.arrays)}"
+    return f'    {{"{program.name}", {fields}, {{{arrays}}}}},'
+
+
+def print_probe(programs: list[m.Program]) -> str:
+    lines = [(RUNTIME / name).read_text() for name in ("frame.h", "probe.h")]
+    lines += [line for program in programs for line in ProbePrinter(program).function()]
+    lines += ["const struct program programs[] = {", *map(_description, programs), "    {0},", "};"]
+    return "\n".join(lines) + "\n"

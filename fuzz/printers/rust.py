@@ -1,0 +1,162 @@
+"""Prints programs as Rust, with checked indexing, ranges and iterators."""
+
+import math
+
+from fuzz import model as m
+from fuzz.printers import OPERATORS, RUNTIME, braces
+
+METHODS = {"min": "min", "max": "max", "addsat": "saturating_add", "subsat": "saturating_sub"}
+
+
+def literal(type_: m.Type, value: float) -> str:
+    if type_ == m.BOOL:
+        return "true" if value else "false"
+    if math.isinf(value):
+        return f"{type_}::{'NEG_' if value < 0 else ''}INFINITY"
+    text = f"{value!r}{type_}"
+    return f"({text})" if text.startswith("-") else text
+
+
+class RustPrinter:
+    def __init__(self, program: m.Program) -> None:
+        self.program = program
+        self.walking: dict[int, m.Loop] = {}
+
+    def function(self) -> list[str]:
+        program = self.program
+        arrays = ["_: *mut [u8]"] * m.ARRAYS
+        for k, array in enumerate(program.arrays):
+            if array.access != "indirect":
+                arrays[k] = f"a{k}: &{'mut ' * program.writes(k)}[{array.type}]"
+        scalars = [f"{parameter.name}: u64" for parameter in m.PARAMETERS]
+        parameters = ", ".join([*arrays, *scalars, "frame: *mut Frame", "pushed: &mut Vec<u32>"])
+        lines = [f"let mut {each.target.name} = {self.expr(each.value)};" for each in program.variables]
+        lines += self.block(program.body)
+        for k, result in enumerate(program.results):
+            lines.append(f"(*frame).{'reals' if result.type.is_float else 'results'}[{k}] = {result.name} as _;")
+        return ["#[no_mangle]", *braces(f"pub unsafe fn {program.name}({parameters})", lines)]
+
+    def block(self, block: m.Block) -> list[str]:
+        return [line for statement in block for line in self.statement(statement)]
+
+    def statement(self, statement: m.Stmt) -> list[str]:
+        match statement:
+            case m.Assign(target, value) | m.Store(target, value):
+                return [f"{self.expr(target)} = {self.expr(value)};"]
+            case m.Transfer(target, source, addend):
+                total = binary(m.Binary(target.type, "add", source, addend), "(*from)", "addend")
+                helper = f"fn transfer(to: &mut {target.type}, from: &{target.type}, addend: {target.type})"
+                # Both pointers come from one slice, which only raw pointers can express.
+                operands = f"({self.expr(addend)}, &raw const {self.expr(source)}, &raw mut {self.expr(target)})"
+                lines = [f"{helper} {{ *to = {total}; }}", f"let (addend, from, to) = {operands};"]
+                return braces("unsafe", [*lines, "transfer(&mut *to, &*from, addend);"])
+            case m.Push(value):
+                return [f"pushed.push({self.expr(value)});"]
+            case m.Assume(condition):
+                return [f"std::hint::assert_unchecked({self.expr(condition)});"]
+            case m.If(condition, taken, otherwise):
+                lines = braces(f"if {self.expr(condition)}", self.block(taken))
+                return lines[:-1] + braces("} else", self.block(otherwise)) if otherwise else lines
+            case m.Switch(value, cases, otherwise):
+                arms = [(" | ".join(map(str, case.labels)), case.body) for case in cases] + [("_", otherwise)]
+                lines = [line for labels, body in arms for line in braces(f"{labels} =>", self.block(body))]
+                return braces(f"match {self.expr(value)}", lines)
+            case m.Break(counter):
+                return [f"break '{counter};"]
+            case m.Panic(code):
+                return [f'panic!("check {code}");']
+            case m.Loop():
+                return self.loop(statement)
+        raise AssertionError(statement)
+
+    def loop(self, loop: m.Loop) -> list[str]:
+        i, start = loop.counter.name, literal(loop.counter.type, loop.start)
+        end = self.expr(loop.end) if loop.end else ""
+        inclusive = "=" if loop.style == "inclusive" else ""
+        reloads = loop.end and any(isinstance(node, m.Load | m.StoredCount) for node in m.nodes(loop.end))
+        if loop.style == "reversed":
+            return braces(f"'{i}: for {i} in ({start}..{end}).rev()", self.block(loop.body))
+        if reloads or not end:
+            header = f"while {i} <{inclusive} {end}" if end else "loop"
+            return [
+                f"let mut {i} = {start};",
+                *braces(f"'{i}: {header}", [*self.block(loop.body), f"{i} += {loop.step};"]),
+            ]
+        if walked := m.walked_arrays(self.program, loop):
+            return self.walk(loop, walked, end)
+        steps = f"({start}..{inclusive}{end})" + (f".step_by({loop.step})" if loop.step > 1 else "")
+        return braces(f"'{i}: for {i} in {steps}", self.block(loop.body))
+
+    def walk(self, loop: m.Loop, walked: list[int], end: str) -> list[str]:
+        """Zips the arrays' iterators, or their chunks."""
+        pattern = iterator = ""
+        for k in walked:
+            suffix = "_mut" * self.program.writes(k)
+            items = f"a{k}[..{end} as usize]." + (
+                f"chunks{suffix}({loop.step})" if loop.step > 1 else f"iter{suffix}()"
+            )
+            pattern, iterator = (f"({pattern}, p{k})", f"{iterator}.zip({items})") if pattern else (f"p{k}", items)
+        self.walking = dict.fromkeys(walked, loop)
+        body = [f"let {loop.counter.name} = (step * {loop.step}) as {loop.counter.type};", *self.block(loop.body)]
+        self.walking = {}
+        return braces(f"'{loop.counter.name}: for (step, {pattern}) in {iterator}.enumerate()", body)
+
+    def expr(self, expr: m.Expr) -> str:
+        match expr:
+            case m.Const(type_, value):
+                return literal(type_, value)
+            case m.Var(_, name):
+                return name
+            case m.StoredCount():
+                return "(*frame).count"
+            case m.Load(_, k, index) if k in self.walking:
+                loop = self.walking[k]
+                return f"p{k}[{m.walk_offset(loop, index)}]" if loop.step > 1 else f"(*p{k})"
+            case m.Load(type_, k, index):
+                indirect = self.program.arrays[k].access == "indirect"
+                return (
+                    f"{f'(&mut *stored::<{type_}>(frame, {k}))' if indirect else f'a{k}'}[{self.expr(index)} as usize]"
+                )
+            case m.Lookup(type_, table, index):
+                constant = f"static TABLE: [{type_}; {len(table)}] = {list(table)};"
+                return f"({{ {constant} &TABLE }})[{self.expr(index)} as usize]"
+            case m.Compare(_, op, left, right):
+                return f"({self.expr(left)} {op} {self.expr(right)})"
+            case m.Overflows(_, op, left, right):
+                return f"{self.expr(left)}.checked_{op}({self.expr(right)}).is_none()"
+            case m.Cast(type_, value):
+                return f"({self.expr(value)} as {type_})"
+            case m.Select(_, condition, taken, otherwise):
+                return f"(if {self.expr(condition)} {{ {self.expr(taken)} }} else {{ {self.expr(otherwise)} }})"
+            case m.Unary(type_, op, value):
+                forms = {
+                    "neg": "(-{})",
+                    "lrint": "({}.round_ties_even() as i64)",
+                    "popcount": f"({{}}.count_ones() as {type_})",
+                }
+                return forms.get(op, f"{{}}.{op}()").format(self.expr(value))
+            case m.Binary(_, _, left, right):
+                return binary(expr, self.expr(left), self.expr(right))
+        raise AssertionError(expr)
+
+
+def binary(expr: m.Binary, left: str, right: str) -> str:
+    """Overflow checks are off, so the operators wrap."""
+    if expr.flag == "nowrap":
+        return f"{left}.unchecked_{expr.op}({right})"
+    if expr.op in METHODS:
+        return f"{left}.{METHODS[expr.op]}({right})"
+    return f"({left} {OPERATORS[expr.op]} {right})"
+
+
+PRELUDE = """
+#[inline(always)]
+unsafe fn stored<T>(frame: *mut Frame, array: usize) -> *mut [T] {
+    std::ptr::slice_from_raw_parts_mut((*frame).base[array].cast(), (*frame).length[array] as usize)
+}
+"""
+
+
+def print_rust(programs: list[m.Program]) -> str:
+    functions = ["\n".join(RustPrinter(program).function()) for program in programs]
+    return "\n".join([(RUNTIME / "frame.rs").read_text() + PRELUDE, *functions]) + "\n"
