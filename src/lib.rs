@@ -12,3 +12,4 @@ mod ir;
 mod llvm;
 mod options;
 mod report;
+mod scev;

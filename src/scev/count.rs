@@ -1,0 +1,188 @@
+//! How often a loop runs.
+
+use super::cache::Key;
+use super::crossing::Question;
+use super::{Expr, Func, Scev};
+use crate::ir::{Attributes, Block, Effects, Loop, Op, Sign};
+use dashu_int::UBig;
+use itertools::Itertools;
+use std::rc::Rc;
+
+/// The first iteration in which a condition holds, if the loop gets that far. Counts are unsigned,
+/// invariant, of any width, and meaningful only where the loop is entered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Count {
+    Never,
+    Exact(Expr),
+    /// Exact if the invariant condition holds.
+    Predicated {
+        count: Expr,
+        condition: Expr,
+    },
+    AtMost(Expr),
+    Unknown,
+}
+
+impl Count {
+    pub fn exact(self) -> Option<Expr> {
+        if let Self::Exact(count) = self { Some(count) } else { None }
+    }
+
+    pub fn at_most(self) -> Option<Expr> {
+        if let Self::Exact(count) | Self::AtMost(count) = self { Some(count) } else { None }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Exit {
+    pub from: Block,
+    pub count: Count,
+}
+
+/// Numbers of back edges taken. A call that unwinds or never returns may end the loop sooner.
+#[derive(Default)]
+pub struct Counts {
+    /// In the order in which an iteration meets them.
+    pub exits: Vec<Exit>,
+    pub exact: Option<Expr>,
+    pub symbolic_max: Option<Expr>,
+    pub constant_max: Option<UBig>,
+    /// A count, and the invariant condition under which it is exact.
+    pub predicated: Option<(Expr, Expr)>,
+}
+
+impl Scev<'_> {
+    pub fn counts(&mut self, target: Loop) -> Rc<Counts> {
+        self.solve_recurrences(target);
+        if let Some(known) = self.cache.counts.get(&target) {
+            return known.clone();
+        }
+        // Questions that come up on the way get "unknown".
+        self.cache.counts.insert(target, Rc::default());
+        let Some(counts) = self.provisionally(target, |scev| Rc::new(scev.count_exits(target))) else {
+            return self.cache.counts.remove(&target).unwrap_or_default();
+        };
+        self.cache.log.push(Key::Counts(target));
+        self.cache.counts.insert(target, counts.clone());
+        counts
+    }
+
+    /// How often the header runs, if that is a known constant.
+    pub fn trip_count(&mut self, target: Loop) -> Option<u64> {
+        let exact = self.counts(target).exact?;
+        self.as_constant(exact)?.to_u64()?.checked_add(1)
+    }
+
+    /// How often the header runs at most.
+    pub fn max_trip_count(&mut self, target: Loop) -> Option<u64> {
+        u64::try_from(self.counts(target).constant_max.as_ref()?).ok()?.checked_add(1)
+    }
+
+    /// A number that divides how often the header runs.
+    pub fn trip_multiple(&mut self, target: Loop) -> u64 {
+        let Some(exact) = self.counts(target).exact else { return 1 };
+        let trips = self.offset(exact, 1);
+        self.trip_count(target).unwrap_or(1 << self.trailing_zeros(trips).min(u64::BITS - 1))
+    }
+
+    fn count_exits(&mut self, target: Loop) -> Counts {
+        let exiting: Vec<_> = self.loops.exits(self.function, target).map(|edge| edge.0).dedup().collect();
+        let is_sole = exiting.len() == 1;
+        let exits: Vec<_> =
+            exiting.into_iter().map(|from| Exit { from, count: self.count_exit(target, from, is_sole) }).collect();
+        let whole = self.earliest(&exits.iter().map(|exit| exit.count).collect_vec());
+        let limits: Vec<_> = exits.iter().filter_map(|exit| exit.count.at_most()).collect();
+        let header = self.loops[target].header;
+        let constant_max =
+            limits.iter().map(|&limit| self.range_at(limit, Sign::Unsigned, header).1.unsigned().clone()).min();
+        let predicated = match whole {
+            Count::Predicated { count, condition } => Some((count, condition)),
+            _ => whole.exact().map(|count| (count, self.truth(true))),
+        };
+        Counts { exits, exact: whole.exact(), symbolic_max: self.least(&limits), constant_max, predicated }
+    }
+
+    fn count_exit(&mut self, target: Loop, from: Block, is_sole: bool) -> Count {
+        let inside = self.function[from].succs.iter().copied().filter(|&succ| self.loops.contains(target, succ));
+        let inside: Vec<_> = inside.unique().collect();
+        // Only a test that runs once in each iteration can be counted.
+        let is_regular = self.loops[target].latch.is_some_and(|latch| self.dominates(from, latch));
+        let is_own = self.loops.innermost(from) == Some(target);
+        let stays: Option<Vec<_>> = inside.iter().map(|&succ| self.edge_condition(from, succ)).collect();
+        let Some(stays) = stays else { return Count::Unknown };
+        let stays = self.any(&stays);
+        if self.is_one(stays) {
+            return Count::Never;
+        }
+        if !is_regular || !is_own {
+            return Count::Unknown;
+        }
+        let tests = if let [only] = inside[..] { self.tests_passed(from, only) } else { Vec::new() };
+        let leaves = self.not(stays);
+        self.first_true(leaves, &Question { target, tests: &tests, is_sole_exit: is_sole })
+    }
+
+    /// The count of several conditions, any of which ends the loop.
+    pub(super) fn earliest(&mut self, counts: &[Count]) -> Count {
+        let (mut limits, mut hopes, mut conditions, mut is_complete) = (Vec::new(), Vec::new(), Vec::new(), true);
+        for &count in counts {
+            limits.extend(count.at_most());
+            match count {
+                Count::Never => {}
+                Count::Exact(count) if self.is_zero(count) => return Count::Exact(count),
+                Count::Exact(count) => hopes.push(count),
+                Count::Predicated { count, condition } => {
+                    hopes.push(count);
+                    conditions.push(condition);
+                }
+                Count::AtMost(_) | Count::Unknown => is_complete = false,
+            }
+        }
+        match self.least(&hopes).filter(|_| is_complete) {
+            None if is_complete => Count::Never,
+            None => self.least(&limits).map_or(Count::Unknown, Count::AtMost),
+            Some(count) if conditions.is_empty() => Count::Exact(count),
+            Some(count) => Count::Predicated { count, condition: self.all(&conditions) },
+        }
+    }
+
+    /// The least of some unsigned numbers of any widths.
+    fn least(&mut self, numbers: &[Expr]) -> Option<Expr> {
+        let bits = numbers.iter().map(|&number| self.bits(number)).max()?;
+        let numbers: Vec<_> = numbers.iter().map(|&number| self.resize(number, bits, Sign::Unsigned)).collect();
+        Some(self.apply(Func::Min(Sign::Unsigned), bits, &numbers))
+    }
+
+    fn has_instruction(&self, target: Loop, is_wanted: impl Fn(&Op) -> bool) -> bool {
+        let mut insts = self.loops[target].blocks.iter().flat_map(|&block| &self.function[block].insts);
+        insts.any(|&inst| is_wanted(&self.function[inst].op))
+    }
+
+    /// Whether running forever would be undefined: the loop must progress, and does nothing observable.
+    pub(super) fn must_end(&self, target: Loop) -> bool {
+        let is_marked = self.loops[target].latch.is_some_and(|latch| self.function[latch].hints.must_progress);
+        let is_observable = |op: &Op| {
+            matches!(op, Op::Call(_) | Op::Opaque(_)) && op.effects().intersects(Effects::WRITES | Effects::LEAVES)
+        };
+        (is_marked || self.function.attributes.contains(Attributes::MUST_PROGRESS))
+            && !self.has_instruction(target, is_observable)
+    }
+
+    /// Whether each iteration gets to a back edge or an exit.
+    pub(super) fn iterations_end(&mut self, target: Loop) -> bool {
+        let (function, loops, dominators) = (self.function, self.loops, &self.analyses.dominators);
+        let is_irreducible = |&block: &Block| {
+            let goes_back = |&&succ: &&Block| dominators.rank(succ) <= dominators.rank(block);
+            function[block].succs.iter().filter(goes_back).any(|&succ| !dominators.dominates(succ, block))
+        };
+        !self.has_instruction(target, |op| op.effects().contains(Effects::LEAVES))
+            && !loops[target].blocks.iter().any(is_irreducible)
+            && loops[target].children.iter().all(|&child| self.always_ends(child))
+    }
+
+    /// Whether each run of the loop takes an exit.
+    pub fn always_ends(&mut self, target: Loop) -> bool {
+        let ends = |scev: &mut Self| scev.counts(target).symbolic_max.is_some() && scev.iterations_end(target);
+        self.must_end(target) || self.within_budget(ends).unwrap_or(false)
+    }
+}
