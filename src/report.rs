@@ -79,8 +79,11 @@ impl<'a> Record<'a> {
 
     /// Writes the record whole or not at all. A rebuild replaces it.
     pub fn save(&self, folder: &Path) -> io::Result<()> {
+        // A module's name is often relative, and recursive builds have a `util.c` in many folders.
+        let outermost = self.loops.iter().find_map(|record| record.locations.last());
+        let directory = outermost.map_or("", |location| &location.directory);
         let mut hasher = fnv::FnvHasher::default();
-        hasher.write([self.module, self.symbol].join("\0").as_bytes());
+        hasher.write([directory, self.module, self.symbol].join("\0").as_bytes());
         std::fs::create_dir_all(folder)?;
         let mut draft = tempfile::Builder::new();
         let mut file = draft.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666)).tempfile_in(folder)?;
