@@ -1,0 +1,60 @@
+//! `lathe report`: turns the plugin's records into a summary and a page.
+
+mod html;
+pub mod records;
+pub mod sites;
+mod terminal;
+
+use crate::options::Options;
+use crate::process::{counted, print};
+use crate::{cache, report::sites::Origin};
+use anyhow::{Context, Result, ensure};
+use std::path::{Path, PathBuf};
+use std::{fs, hash::RandomState, io::Write, process::ExitCode};
+
+#[derive(clap::Args)]
+pub struct Request {
+    /// The folder of records [default: report= in LATHE_OPTIONS]
+    folder: Option<PathBuf>,
+    /// Where to write the page [default: index.html in the folder]
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Also list the loops of dependencies and system libraries
+    #[arg(long)]
+    all: bool,
+}
+
+pub fn run(request: &Request) -> Result<ExitCode> {
+    let options = Options::from_environment()?;
+    let folder = request.folder.as_deref().or(options.report_folder());
+    let folder = folder.context("name the folder of records: build with LATHE_OPTIONS=report=DIR, then give DIR")?;
+    let records::Contents { records, damaged } = records::read(folder)?;
+    damaged.iter().for_each(|error| eprintln!("lathe: error: {error:#}"));
+    ensure!(
+        !records.is_empty(),
+        "{} has no usable records. Rebuild everything with LATHE_OPTIONS=report=DIR, at -O2 or -O3 or with --release",
+        folder.display()
+    );
+
+    let report = sites::Report::new(&records, if request.all { Origin::System } else { Origin::Own });
+    let page = request.html.clone().unwrap_or_else(|| folder.join("index.html"));
+    replace(&page, &html::render(&report)).with_context(|| format!("cannot write {}", page.display()))?;
+    print(format_args!("{}\nWrote {}", terminal::Summary(&report), page.display()))?;
+    ensure!(damaged.is_empty(), "the report leaves out {} that could not be read", counted(damaged.len(), "record"));
+    Ok(ExitCode::SUCCESS)
+}
+
+fn replace(file: &Path, text: &str) -> Result<()> {
+    let folder = std::path::absolute(file)?.with_file_name("");
+    fs::create_dir_all(&folder)?;
+    let mut draft = cache::draft_in(&folder)?;
+    draft.write_all(text.as_bytes())?;
+    Ok(draft.persist(file).map(drop)?)
+}
+
+/// A random name that a report folder gets when it is first used, and loses when it is deleted.
+pub fn folder_identity(folder: &Path) -> Result<Vec<u8>> {
+    let file = folder.join("lathe-report-id");
+    cache::store(&file, std::hash::BuildHasher::hash_one(&RandomState::new(), folder).to_string().as_bytes())?;
+    fs::read(&file).with_context(|| format!("cannot read {}", file.display()))
+}

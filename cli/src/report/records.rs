@@ -1,0 +1,111 @@
+//! Reads the records that the plugin's `src/report.rs` writes: one JSON file for each pass and function.
+
+use anyhow::{Context, Result, anyhow, ensure};
+use itertools::Itertools;
+use serde::Deserialize;
+use std::path::{Path, PathBuf};
+use std::{fmt, fs, num::ParseIntError, time::SystemTime};
+
+const FORMAT_VERSION: u64 = 1;
+
+#[derive(Deserialize)]
+pub struct Record {
+    pub pass: String,
+    pub module: String,
+    pub function: String,
+    pub loops: Vec<Decision>,
+    #[serde(skip)]
+    pub written: Option<SystemTime>,
+}
+
+#[derive(Deserialize)]
+pub struct Decision {
+    pub id: LoopId,
+    pub outcome: Outcome,
+    pub message: String,
+    pub advice: Option<String>,
+    /// Where the loop is written, and then each call that it was inlined through.
+    pub locations: Vec<Location>,
+    pub plan: Option<String>,
+}
+
+/// In the order in which they speak for a loop that was compiled several times.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Outcome {
+    Failed,
+    Transformed,
+    Missed,
+}
+
+#[derive(Deserialize)]
+pub struct Location {
+    directory: PathBuf,
+    file: PathBuf,
+    pub line: u32,
+    pub column: u32,
+}
+
+impl Location {
+    pub fn path(&self) -> PathBuf {
+        self.directory.join(&self.file).components().collect()
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}:{}:{}", self.file.display(), self.line, self.column)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(try_from = "String")]
+pub struct LoopId(u64);
+
+impl TryFrom<String> for LoopId {
+    type Error = ParseIntError;
+
+    fn try_from(text: String) -> Result<Self, ParseIntError> {
+        u64::from_str_radix(text.trim_start_matches("0x"), 16).map(Self)
+    }
+}
+
+impl fmt::Display for LoopId {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{:#018x}", self.0)
+    }
+}
+
+pub struct Contents {
+    pub records: Vec<Record>,
+    pub damaged: Vec<anyhow::Error>,
+}
+
+pub fn read(folder: &Path) -> Result<Contents> {
+    let files = fs::read_dir(folder).and_then(|entries| entries.map_ok(|entry| entry.path()).try_collect());
+    let mut files: Vec<_> = files.with_context(|| format!("cannot read the report folder {}", folder.display()))?;
+    files.retain(|file| file.extension().is_some_and(|extension| extension == "json"));
+    files.sort();
+    let read = |file: &PathBuf| read_one(file).with_context(|| file.display().to_string());
+    let (records, damaged) = files.iter().map(read).partition_result();
+    Ok(Contents { records, damaged })
+}
+
+fn read_one(file: &Path) -> Result<Record> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        version: u64,
+    }
+    let explain = |error: serde_json::Error| {
+        let problem = if error.is_eof() { "the record is cut short" } else { "this is not a Lathe record" };
+        anyhow!("{problem} ({error}). Delete the report folder and rebuild")
+    };
+    let text = fs::read(file)?;
+    let Versioned { version } = serde_json::from_slice(&text).map_err(explain)?;
+    ensure!(
+        version == FORMAT_VERSION,
+        "the record has format {version}, but this command reads format {FORMAT_VERSION}. Use the lathe command that \
+         came with the plugin"
+    );
+    Ok(Record { written: fs::metadata(file)?.modified().ok(), ..serde_json::from_slice(&text).map_err(explain)? })
+}
