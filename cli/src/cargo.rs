@@ -62,7 +62,7 @@ fn users_wrapper(arguments: &[OsString]) -> Result<Option<PathBuf>> {
         Some(text) => (text, env::current_dir()?),
         None => match configured_wrapper(arguments) {
             Some((text, file)) => (text.into(), file.map_or_else(env::current_dir, Ok)?),
-            None => return Ok(Launcher::from_environment()?.0.pop().map(PathBuf::from)),
+            None => return Ok(None),
         },
     };
     let is_path = text.as_encoded_bytes().contains(&b'/');

@@ -35,6 +35,11 @@ pub fn users_location(decision: &Decision) -> Option<&Location> {
     decision.locations.iter().min_by_key(|location| (Origin::of(&location.path()), location.line == 0))
 }
 
+/// One file is often reached by several paths, such as `build/../include/a.h`.
+fn real_path(location: &Location) -> PathBuf {
+    location.path().canonicalize().unwrap_or_else(|_| location.path())
+}
+
 pub struct Report<'a> {
     pub files: Vec<File<'a>>,
     /// The outcomes of the loops that are too far from the user's code to be listed.
@@ -69,7 +74,7 @@ impl<'a> Report<'a> {
         let mut by_file: BTreeMap<_, Vec<Entry>> = BTreeMap::new();
         for record in records {
             for decision in &record.loops {
-                let path = users_location(decision).map_or_else(|| PathBuf::from(&record.module), Location::path);
+                let path = users_location(decision).map_or_else(|| PathBuf::from(&record.module), real_path);
                 by_file.entry(path).or_default().push((record, decision));
             }
         }
