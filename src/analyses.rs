@@ -28,12 +28,15 @@ impl Analyses {
     }
 
     pub fn demangled_name(&self) -> String {
-        let name = &self.function.name;
-        let rust = rustc_demangle::try_demangle(name).ok().map(|name| format!("{name:#}"));
-        let cpp = || {
-            let symbol = name.starts_with("_Z").then(|| cpp_demangle::Symbol::new(name).ok())??;
-            symbol.demangle(&Default::default()).ok()
-        };
-        rust.or_else(cpp).unwrap_or_else(|| name.clone())
+        demangle(&self.function.name)
     }
+}
+
+pub fn demangle(name: &str) -> String {
+    let rust = rustc_demangle::try_demangle(name).ok().map(|name| format!("{name:#}"));
+    let cpp = || {
+        let symbol = name.starts_with("_Z").then(|| cpp_demangle::Symbol::new(name).ok())??;
+        symbol.demangle(&Default::default()).ok()
+    };
+    rust.or_else(cpp).unwrap_or_else(|| name.to_owned())
 }

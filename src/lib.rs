@@ -10,6 +10,9 @@ mod host;
 mod ir;
 #[allow(unsafe_code)]
 mod llvm;
+mod memory;
 mod options;
+mod plan;
 mod report;
 mod scev;
+mod vectorize;

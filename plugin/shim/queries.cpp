@@ -155,7 +155,13 @@ uint32_t lathe_features(Host *H, const Text *Features, size_t Count) {
 bool lathe_is_library_call(Host *H, CallBase *Call) {
   const TargetLibraryInfo &Library = H->get<TargetLibraryAnalysis>();
   LibFunc Which;
-  return Library.getLibFunc(*Call, Which) && Library.has(Which);
+  const Function *Callee = Call->getCalledFunction();
+  if (!Callee || Library.getLibFunc(Callee->getName(), Which))
+    return Library.getLibFunc(*Call, Which) && Library.has(Which);
+  // LLVM's list lacks some standard functions, such as `lrint`.
+  auto Forbids = [&](const Twine &Name) { return H->Function.hasFnAttribute(Name.str()); };
+  return Callee->isDeclaration() && !Call->isNoBuiltin() && !Forbids("no-builtins") &&
+         !Forbids("no-builtin-" + Callee->getName());
 }
 
 // The unmasked vector-library variant of a function; empty if there is none.

@@ -6,6 +6,7 @@
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
 
@@ -79,6 +80,30 @@ Value *lathe_build_intrinsic(IRBuilder<> *Builder, Text Name, Type *Result, Valu
 BasicBlock *lathe_split_block(Instruction *First) { return First->getParent()->splitBasicBlock(First); }
 
 void lathe_replace_predecessor(BasicBlock *Block, BasicBlock *Old, BasicBlock *New) { Block->replacePhiUsesWith(Old, New); }
+
+// Copies the blocks to just before the first one, with alias scopes of their own and edges to the same
+// successors. The blocks and values are replaced by their copies.
+void lathe_copy_blocks(BasicBlock **Blocks, size_t Count, Value **Values, size_t ValueCount) {
+  ValueToValueMapTy Copies;
+  SmallVector<BasicBlock *, 8> Originals(Blocks, Blocks + Count);
+  for (BasicBlock *&Block : MutableArrayRef(Blocks, Count)) {
+    BasicBlock *Copy = CloneBasicBlock(Block, Copies, ".scalar", Block->getParent());
+    Copy->moveBefore(Originals.front());
+    Copies[Block] = Copy;
+    Block = Copy;
+  }
+  remapInstructionsInBlocks({Blocks, Count}, Copies);
+  SmallVector<MDNode *, 4> Scopes;
+  identifyNoAliasScopesToClone(Originals, Scopes);
+  cloneAndAdaptNoAliasScopes(Scopes, {Blocks, Count}, Blocks[0]->getContext(), "scalar");
+  auto CopyOf = [&](Value *V) { return Copies.count(V) ? &*Copies[V] : V; };
+  for (BasicBlock *Block : Originals)
+    for (BasicBlock *Exit : successors(Block))
+      if (!Copies.count(Exit))
+        for (PHINode &Phi : Exit->phis())
+          Phi.addIncoming(CopyOf(Phi.getIncomingValueForBlock(Block)), cast<BasicBlock>(CopyOf(Block)));
+  transform(ArrayRef(Values, ValueCount), Values, CopyOf);
+}
 
 void lathe_drop_poison_promises(Instruction *I) {
   I->dropPoisonGeneratingAnnotations();

@@ -1,6 +1,6 @@
 //! Two's-complement integers of any width.
 
-use super::Sign;
+use super::{FloatKind, Scalar, Sign, Type};
 use dashu_int::{IBig, UBig, ops::BitTest};
 use std::fmt;
 
@@ -16,6 +16,24 @@ impl Int {
     pub fn new(bits: u32, value: impl Into<IBig>) -> Self {
         let mask = (UBig::ONE << bits as usize) - UBig::ONE;
         Self { bits, value: value.into() & mask }
+    }
+
+    /// The bits of a `float` or `double` constant, rounded to nearest.
+    pub fn from_float(ty: Type, value: f64) -> Option<Self> {
+        match ty.element {
+            Scalar::Float(FloatKind::Single) => Some(Self::new(32, (value as f32).to_bits())),
+            Scalar::Float(FloatKind::Double) => Some(Self::new(64, value.to_bits())),
+            _ => None,
+        }
+    }
+
+    /// The `float` or `double` that has these bits.
+    pub fn to_float(&self) -> Option<f64> {
+        match self.bits {
+            32 => Some(f32::from_bits(self.to_u64()? as u32).into()),
+            64 => Some(f64::from_bits(self.to_u64()?)),
+            _ => None,
+        }
     }
 
     pub fn min_value(bits: u32, sign: Sign) -> Self {

@@ -1,6 +1,6 @@
 //! What an instruction does.
 
-use super::{Block, Int, Intrinsic, MaskedOp, Value};
+use super::{Block, Int, Intrinsic, MaskedOp, Type, Value};
 use smallvec::SmallVec;
 use std::rc::Rc;
 use strum::{Display, IntoStaticStr};
@@ -227,7 +227,7 @@ pub enum Marker {
 pub struct Callee {
     /// Empty for an indirect call or inline assembly.
     pub name: String,
-    /// The C library's function of that name, and not a namesake.
+    /// If the C library has a function of this name, this is it, and not a namesake.
     pub is_library: bool,
     pub effects: Effects,
 }
@@ -344,6 +344,24 @@ impl Op {
             Self::Call(callee) => callee.effects,
             Self::Opaque(effects) => *effects,
             _ => Effects::empty(),
+        }
+    }
+
+    /// The neutral element, if the operation is associative and commutative or, on floats, may be allowed to be.
+    pub fn neutral(&self, ty: Type) -> Option<Int> {
+        use {BinOp::*, Intrinsic::*};
+        match self {
+            Self::Binary(Add | Or | Xor) | Self::Intrinsic(UMax | UAddSat) => Some(Int::new(ty.bits(), 0)),
+            Self::Binary(Mul) => Some(Int::new(ty.bits(), 1)),
+            Self::Binary(And) | Self::Intrinsic(UMin) => Some(Int::new(ty.bits(), -1)),
+            Self::Intrinsic(SMin) => Some(Int::max_value(ty.bits(), Sign::Signed)),
+            Self::Intrinsic(SMax) => Some(Int::min_value(ty.bits(), Sign::Signed)),
+            Self::Binary(FAdd) => Int::from_float(ty, -0.0),
+            Self::Binary(FMul) => Int::from_float(ty, 1.0),
+            Self::Intrinsic(Minimum) => Int::from_float(ty, f64::INFINITY),
+            Self::Intrinsic(Maximum) => Int::from_float(ty, f64::NEG_INFINITY),
+            Self::Intrinsic(MinNum | MaxNum | MinimumNum | MaximumNum) => Int::from_float(ty, f64::NAN),
+            _ => None,
         }
     }
 

@@ -14,6 +14,10 @@ use std::cell::Cell;
 enum Pass {
     #[strum(serialize = "lathe-vectorize")]
     Vectorize,
+    #[strum(serialize = "print<lathe-plan>")]
+    PrintPlan,
+    #[strum(serialize = "dot-lathe-plan")]
+    DotPlan,
 }
 
 /// One pass in one pipeline.
@@ -79,6 +83,8 @@ impl Job {
         options.selects_function(&run.analyses)
             && match self.pass {
                 Pass::Vectorize => !options.no_vectorize && super::vectorize::run(&mut run),
+                Pass::PrintPlan => super::vectorize::print_plans(&run),
+                Pass::DotPlan => super::vectorize::print_graphs(&run),
             }
     }
 }
@@ -94,7 +100,7 @@ extern "C" fn lathe_job_free(_: Box<Job>) {}
 
 #[unsafe(no_mangle)]
 extern "C" fn lathe_job_needs_rotation(job: &Job) -> bool {
-    job.pass == Pass::Vectorize
+    matches!(job.pass, Pass::Vectorize | Pass::PrintPlan | Pass::DotPlan)
 }
 
 #[unsafe(no_mangle)]

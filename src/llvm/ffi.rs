@@ -125,6 +125,12 @@ unsafe extern "C" {
     ) -> LLVMValueRef;
     pub fn lathe_split_block(first: LLVMValueRef) -> LLVMBasicBlockRef;
     pub fn lathe_replace_predecessor(block: LLVMBasicBlockRef, old: LLVMBasicBlockRef, new: LLVMBasicBlockRef);
+    pub fn lathe_copy_blocks(
+        blocks: *mut LLVMBasicBlockRef,
+        count: usize,
+        values: *mut LLVMValueRef,
+        value_count: usize,
+    );
     pub fn lathe_drop_poison_promises(inst: LLVMValueRef);
     pub fn lathe_add_loop_properties(latch: LLVMValueRef, added: *const LLVMMetadataRef, count: usize);
     pub fn lathe_forget_memory_promises(function: LLVMValueRef);

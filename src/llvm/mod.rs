@@ -7,6 +7,7 @@ mod constants;
 mod diagnostics;
 mod emit;
 mod entry;
+mod fast_path;
 mod ffi;
 mod import;
 mod metadata;

@@ -1,11 +1,71 @@
-//! Runs `lathe-vectorize` on one function.
+//! Runs `lathe-vectorize` and the passes that show its plans on one function.
 
-use super::entry::Run;
+use super::{emit::Editor, entry::Run, fast_path, queries::Queries};
+use crate::ir::Loop;
+use crate::plan::Dot;
 use crate::report::{Decision, Outcome};
+use crate::vectorize::{Surroundings, Verdict, decide};
+use std::collections::BTreeMap;
 
+fn verdicts(run: &Run) -> BTreeMap<Loop, Verdict> {
+    let queries = Queries::new(run.context, &run.map);
+    let has_loops = run.analyses.loops.iter().next().is_some();
+    let work = || decide(&mut Surroundings::new(&run.analyses, run.options, &queries, &queries));
+    has_loops.then(|| run.decide(work)).flatten().unwrap_or_default()
+}
+
+fn decision(run: &Run, id: Loop, verdict: &Verdict) -> Decision {
+    match verdict {
+        Verdict::Vectorized(choice) => {
+            let plan = run.options.report.is_some().then(|| Dot(&choice.plan, &choice.summary()).to_string());
+            Decision { plan, ..Decision::new(id, Outcome::Transformed, choice.summary()) }
+        }
+        Verdict::Refused(refusal) => {
+            let missed = Decision::new(id, Outcome::Missed, format!("loop not vectorized: {}", refusal.reason));
+            Decision { place: refusal.place, advice: refusal.reason.advice().map(Into::into), ..missed }
+        }
+        Verdict::Failed(cause) => Decision::new(id, Outcome::Failed, cause),
+    }
+}
+
+/// Like the two below, returns whether the function changed.
 pub fn run(run: &mut Run) -> bool {
-    let missed = |target| Decision::new(target, Outcome::Missed, "loop not vectorized: left to LLVM");
-    let decisions: Vec<_> = run.analyses.loops.iter().map(missed).collect();
+    let verdicts = verdicts(run);
+    let decisions: Vec<_> = verdicts.iter().rev().map(|(&id, verdict)| decision(run, id, verdict)).collect();
     run.announcer().announce(c"lathe-vectorize", &decisions);
+    let mut editor = Editor::new(run.context, &run.analyses.function, &mut run.map);
+    let mut changed = false;
+    for verdict in verdicts.values() {
+        if let Verdict::Vectorized(choice) = verdict {
+            fast_path::emit(&mut editor, &run.analyses, choice);
+            changed = true;
+        }
+    }
+    changed
+}
+
+/// To standard error, as LLVM's printers do.
+pub fn print_plans(run: &Run) -> bool {
+    for (&id, verdict) in verdicts(run).iter().rev() {
+        eprintln!(
+            "loop {:#018x} in {}: {}",
+            run.analyses.loop_id(id),
+            run.analyses.demangled_name(),
+            decision(run, id, verdict).message
+        );
+        if let Verdict::Vectorized(choice) = verdict {
+            eprintln!("estimated speed-up: {:.1}\n{}", choice.estimate.speed_up, choice.plan);
+        }
+    }
+    false
+}
+
+/// To standard output, one graph for each vectorized loop.
+pub fn print_graphs(run: &Run) -> bool {
+    for verdict in verdicts(run).values().rev() {
+        if let Verdict::Vectorized(choice) = verdict {
+            print!("{}", Dot(&choice.plan, &format!("{}: {}", run.analyses.demangled_name(), choice.summary())));
+        }
+    }
     false
 }

@@ -1,0 +1,175 @@
+//! The plan: one loop's fast path as a graph of recipes in nested regions.
+//!
+//! A plan describes one iteration, in scalar types, that all lanes run in step. It has no width;
+//! `vectorize::lower` gives it one.
+//!
+//! A recipe with an effect or a carried value is *placed*: it has a position in a region. A pure one
+//! *floats* until the plan is scheduled. Floating recipes never change, are unique, and are
+//! simplified as they are made, so replacing a value simplifies all that follows from it.
+
+mod edit;
+mod logic;
+mod print;
+mod query;
+mod recipe;
+mod shape;
+mod simplify;
+
+pub use edit::Mapping;
+pub use print::Dot;
+pub use recipe::{Access, Cause, Fold, Group, Kind, Limit, Order, Reach, Retry};
+pub use shape::{Shape, Shapes};
+
+use crate::ir::{Flags, Layout, Type, Value};
+use cranelift_entity::{PrimaryMap, entity_impl};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use std::{collections::BTreeSet, ops::Index};
+
+/// A recipe, and its first result.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Node(u32);
+entity_impl!(Node, "v");
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Region(u32);
+entity_impl!(Region, "region");
+
+impl Region {
+    /// Runs each time the fast path is entered. Its values are the invariants.
+    pub const ENTRY: Self = Self(0);
+    /// Runs once for each block of iterations.
+    pub const BODY: Self = Self(1);
+    /// Runs after the last block, and hands over to the scalar loop.
+    pub const RESUME: Self = Self(2);
+}
+
+pub type Args = SmallVec<[Node; 3]>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Floating,
+    Placed,
+    Erased,
+}
+
+#[derive(Clone, Debug)]
+pub struct Recipe {
+    pub kind: Kind,
+    pub ty: Type,
+    pub args: Args,
+    /// Fast-math permissions only: nothing in a plan promises away a case.
+    pub flags: Flags,
+    /// The instruction of the scalar loop that this stands for.
+    pub origin: Option<Value>,
+    /// For a floating recipe, the outermost region in which its operands exist.
+    pub region: Region,
+    pub status: Status,
+    /// Once per use.
+    pub users: Vec<Node>,
+}
+
+/// Straight-line recipes: one entry, and one exit apart from guards.
+#[derive(Clone, Debug, Default)]
+pub struct RegionData {
+    pub nodes: Vec<Node>,
+    /// The recipe that runs a nested region.
+    pub owner: Option<Node>,
+    pub depth: u32,
+}
+
+/// What a plan does that LLVM's vectorizer would not.
+#[derive(Clone, Copy, Debug, strum::Display, PartialEq, Eq, PartialOrd, Ord)]
+#[strum(serialize_all = "lowercase")]
+pub enum Feature {
+    #[strum(serialize = "early exit")]
+    EarlyExit,
+    #[strum(serialize = "rare case")]
+    RareCase,
+    #[strum(serialize = "hidden induction")]
+    HiddenInduction,
+    #[strum(serialize = "conditional check")]
+    ConditionalCheck,
+    #[strum(serialize = "value in memory")]
+    ValueInMemory,
+    Scan,
+    Selection,
+    Checksum,
+    #[strum(serialize = "checked sum")]
+    CheckedSum,
+    #[strum(serialize = "saturating sum")]
+    SaturatingSum,
+    Packing,
+    Reordering,
+    Forwarding,
+    Crossing,
+    #[strum(serialize = "serial part")]
+    SerialPart,
+    #[strum(serialize = "re-rolled")]
+    Rerolled,
+    #[strum(serialize = "outer loop")]
+    OuterLoop,
+    #[strum(serialize = "conditional access")]
+    ConditionalAccess,
+    #[strum(serialize = "narrow sum")]
+    NarrowSum,
+    #[strum(serialize = "saturating cast")]
+    SaturatingCast,
+    Division,
+    Table,
+    #[strum(serialize = "packed fields")]
+    PackedFields,
+}
+
+#[derive(Clone)]
+pub struct Plan {
+    pub recipes: PrimaryMap<Node, Recipe>,
+    pub regions: PrimaryMap<Region, RegionData>,
+    pub layout: Layout,
+    /// Every recipe is placed, after its operands.
+    pub is_scheduled: bool,
+    /// More lanes than this would break a dependence, or read too far.
+    pub max_lanes: u32,
+    /// The plan's iterations in one of the scalar loop, which is more than one after re-rolling.
+    pub rolled: u32,
+    pub features: BTreeSet<Feature>,
+    /// The origin that new recipes get.
+    pub origin: Option<Value>,
+    floating: FxHashMap<(Kind, Type, Args, Flags), Node>,
+}
+
+impl Plan {
+    pub fn new(layout: Layout) -> Self {
+        let region = |depth| RegionData { depth, ..RegionData::default() };
+        Self {
+            recipes: PrimaryMap::new(),
+            regions: [0, 1, u32::MAX].into_iter().map(region).collect(),
+            layout,
+            is_scheduled: false,
+            max_lanes: u32::MAX,
+            rolled: 1,
+            features: BTreeSet::new(),
+            origin: None,
+            floating: FxHashMap::default(),
+        }
+    }
+
+    /// The type of iteration counts.
+    pub fn count_type(&self) -> Type {
+        self.layout.pointer.as_int()
+    }
+}
+
+impl Index<Node> for Plan {
+    type Output = Recipe;
+    fn index(&self, node: Node) -> &Recipe {
+        &self.recipes[node]
+    }
+}
+
+impl Index<Region> for Plan {
+    type Output = RegionData;
+    fn index(&self, region: Region) -> &RegionData {
+        &self.regions[region]
+    }
+}

@@ -1,0 +1,199 @@
+//! Walks over a plan, and questions about its recipes.
+
+use super::{Kind, Node, Plan, Region, edit::Mapping};
+use crate::ir::{BinOp, CastOp, Emit, Int, Op, Sign, Type};
+use std::collections::BTreeSet;
+
+impl Plan {
+    /// The placed recipes of a region and those nested in it, in order, each owner before its region.
+    pub fn within(&self, region: Region) -> Vec<Node> {
+        let mut nodes = Vec::new();
+        for &node in &self[region].nodes {
+            nodes.push(node);
+            nodes.extend(self[node].kind.region().into_iter().flat_map(|inner| self.within(inner)));
+        }
+        nodes
+    }
+
+    pub fn placed(&self) -> Vec<Node> {
+        [Region::ENTRY, Region::BODY, Region::RESUME].into_iter().flat_map(|region| self.within(region)).collect()
+    }
+
+    /// The recipes of the body and its nested regions whose kind passes the test.
+    pub fn find(&self, test: impl Fn(&Kind) -> bool) -> Vec<Node> {
+        self.within(Region::BODY).into_iter().filter(|&node| test(&self[node].kind)).collect()
+    }
+
+    /// The phis of the vector loop itself.
+    pub fn phis(&self) -> Vec<Node> {
+        self[Region::BODY].nodes.iter().copied().filter(|&node| self[node].kind == Kind::Phi).collect()
+    }
+
+    pub fn finish(&self) -> Option<Node> {
+        self[Region::RESUME].nodes.iter().copied().find(|&node| self[node].kind == Kind::Finish)
+    }
+
+    pub fn position(&self, node: Node) -> usize {
+        self[self[node].region].nodes.iter().position(|&other| other == node).expect("the recipe is placed")
+    }
+
+    /// The `Repeat`, `Yield` or `Resume` that ends a region.
+    pub fn terminator(&self, region: Region) -> Node {
+        *self[region].nodes.last().expect("the region has a terminator")
+    }
+
+    /// The recipe of the body that is `node` or runs it.
+    pub fn outermost(&self, node: Node) -> Node {
+        self[self[node].region].owner.map_or(node, |owner| self.outermost(owner))
+    }
+
+    pub fn deepest(&self, nodes: &[Node]) -> Region {
+        let regions = nodes.iter().map(|&node| self[node].region);
+        regions.max_by_key(|&region| self[region].depth).unwrap_or(Region::ENTRY)
+    }
+
+    pub fn is_invariant(&self, node: Node) -> bool {
+        self[node].region == Region::ENTRY
+    }
+
+    /// Whether `node` is the same in every iteration of `region`, where it is in scope.
+    pub fn is_outside(&self, node: Node, region: Region) -> bool {
+        self[self[node].region].depth < self[region].depth
+    }
+
+    pub fn op(&self, node: Node) -> Option<(&Op, &[Node])> {
+        match &self[node].kind {
+            Kind::Op(op) => Some((op, &self[node].args)),
+            _ => None,
+        }
+    }
+
+    pub fn args<const N: usize>(&self, node: Node) -> [Node; N] {
+        self[node].args[..N].try_into().expect("the slice has this length")
+    }
+
+    /// A constant's signed value.
+    pub fn small(&self, node: Node) -> Option<i64> {
+        self.as_constant(node)?.to_i64()
+    }
+
+    pub fn is_true(&self, node: Node) -> bool {
+        self.as_constant(node).is_some_and(Int::is_all_ones)
+    }
+
+    pub fn is_zero(&self, node: Node) -> bool {
+        self.as_constant(node).is_some_and(Int::is_zero)
+    }
+
+    pub fn truth(&mut self, value: bool) -> Node {
+        self.int(Type::BOOL, value)
+    }
+
+    /// The mask of a load, store or call.
+    pub fn mask(&self, node: Node) -> Option<Node> {
+        matches!(self[node].kind, Kind::Load(_) | Kind::Store(_) | Kind::Call(_))
+            .then(|| self[node].args.last())?
+            .copied()
+    }
+
+    /// The type of one element that a memory recipe reads or writes.
+    pub fn accessed_type(&self, node: Node) -> Type {
+        match self[node].kind {
+            Kind::Store(_) | Kind::StoreGroup(..) => self[self[node].args[1]].ty,
+            Kind::Compress(_) => self[self[node].args[2]].ty,
+            _ => self[node].ty,
+        }
+    }
+
+    /// `roots` and the floating recipes that they are computed from, with the placed ones where that ends.
+    pub fn expression(&self, roots: &[Node]) -> BTreeSet<Node> {
+        closure(roots, |node| if self[node].kind.floats() { self[node].args.to_vec() } else { Vec::new() })
+    }
+
+    /// The placed recipes of the loop that `node` is computed from directly.
+    pub fn inputs(&self, node: Node) -> Vec<Node> {
+        let is_input = |&other: &Node| !self[other].kind.floats() && !self.is_invariant(other);
+        self.expression(&[node]).into_iter().filter(is_input).collect()
+    }
+
+    /// `roots` and all that they depend on, in this iteration or earlier ones.
+    pub fn slice(&self, roots: &[Node]) -> BTreeSet<Node> {
+        closure(roots, |node| {
+            let nested = self[node].kind.region().into_iter().flat_map(|region| &self[region].nodes);
+            self[node].args.iter().chain(nested).copied().collect()
+        })
+    }
+
+    /// `node` and all that depends on it, in this iteration or later ones.
+    pub fn dependents(&self, node: Node) -> BTreeSet<Node> {
+        closure(&[node], |node| self[node].users.iter().chain(&self[self[node].region].owner).copied().collect())
+    }
+
+    pub fn induction(&mut self, region: Region, start: Node, step: Node) -> Node {
+        self.float(Kind::Induction(region), self[start].ty, &[start, step])
+    }
+
+    /// The start and step of a value that is an induction of `region`, or is fixed there.
+    pub fn as_induction(&mut self, node: Node, region: Region) -> Option<(Node, Node)> {
+        if self[node].kind == Kind::Induction(region) {
+            return Some(self.args(node).into());
+        }
+        let ty = self[node].ty;
+        (self.is_outside(node, region) && (ty.is_int() || ty.is_ptr())).then(|| (node, self.int(ty.as_int(), 0)))
+    }
+
+    /// `start + step * count`, for an unsigned count of any width.
+    pub fn stepped(&mut self, start: Node, step: Node, count: Node) -> Node {
+        let count = self.resize(count, self[step].ty.bits(), Sign::Unsigned);
+        let distance = self.mul(count, step);
+        self.advance(start, distance)
+    }
+
+    /// `node` in iteration `count` of `region`. Placed recipes there must be in the mapping.
+    pub fn at_iteration(&mut self, node: Node, region: Region, count: Node, mapping: &mut Mapping) -> Node {
+        for other in self.expression(&[node]) {
+            if self[other].kind == Kind::Induction(region) {
+                let [start, step] = self.args(other);
+                let value = self.stepped(start, step, count);
+                mapping.insert(other, value);
+            }
+        }
+        self.substitute(node, mapping)
+    }
+
+    /// The constant `c` for which `node` is `c * variable` plus something that is not in `dependents`.
+    pub fn coefficient(&self, node: Node, variable: Node, dependents: &BTreeSet<Node>) -> Option<Int> {
+        let mut known = std::collections::BTreeMap::from([(variable, Int::new(self[variable].ty.bits(), 1))]);
+        // Floating recipes are numbered after their operands.
+        for current in self.expression(&[node]) {
+            let bits = self[current].ty.bits();
+            let of = |arg: &Node| known.get(arg).cloned();
+            let constant = |arg: &Node| self.as_constant(*arg);
+            let found = || match self.op(current)? {
+                (Op::Binary(BinOp::Add), [a, b]) => Some(of(a)?.add(&of(b)?)),
+                (Op::Binary(BinOp::Sub), [a, b]) => Some(of(a)?.sub(&of(b)?)),
+                (Op::Binary(op @ (BinOp::Mul | BinOp::Shl)), [a, b]) => {
+                    crate::ir::fold::binary(*op, &of(a)?, constant(b)?)
+                }
+                (Op::Index(scale), [a, b]) => Some(of(a)?.add(&of(b)?.mul(&Int::new(bits, *scale)))),
+                (Op::Cast(CastOp::Trunc), [a]) => Some(of(a)?.resize(bits, Sign::Unsigned)),
+                (Op::Select, [condition, a, b]) if !dependents.contains(condition) && of(a) == of(b) => of(a),
+                _ => None,
+            };
+            if let Some(found) = if dependents.contains(&current) { found() } else { Some(Int::new(bits, 0)) } {
+                known.entry(current).or_insert(found);
+            }
+        }
+        known.remove(&node)
+    }
+}
+
+fn closure(roots: &[Node], next: impl Fn(Node) -> Vec<Node>) -> BTreeSet<Node> {
+    let (mut seen, mut work) = (BTreeSet::new(), roots.to_vec());
+    while let Some(node) = work.pop() {
+        if seen.insert(node) {
+            work.extend(next(node));
+        }
+    }
+    seen
+}

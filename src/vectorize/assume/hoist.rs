@@ -1,0 +1,101 @@
+//! Moves loads from a fixed address to the entry. `memory` later checks that no store reaches them.
+
+use crate::ir::{Emit, Type};
+use crate::plan::{Access, Feature, Kind, Mapping, Node, Plan, Reach, Region};
+use crate::vectorize::context::Context;
+
+/// Returns whether it moved any.
+pub fn hoist_loads(plan: &mut Plan, cx: &mut Context) -> bool {
+    let mut changed = false;
+    for load in plan.find(|kind| matches!(kind, Kind::Load(_))) {
+        let address = plan[load].args[0];
+        let is_cell =
+            || plan[address].users.iter().any(|&user| plan[user].kind.writes() && plan[user].args[0] == address);
+        if plan.is_invariant(address)
+            && !is_cell()
+            && let Some(access) = make_safe(plan, cx, load)
+        {
+            plan.origin = plan[load].origin;
+            let invariant = plan.append(Region::ENTRY, Kind::Invariant(access), plan[load].ty, &[address]);
+            plan.replace_and_erase(load, invariant);
+            plan.features.insert(Feature::ValueInMemory);
+            changed = true;
+        }
+    }
+    changed
+}
+
+/// Makes it safe to read the load's address at the end of the entry: by finding that it always is, or by
+/// requiring what makes the scalar loop read it in its next iteration.
+pub fn make_safe(plan: &mut Plan, cx: &mut Context, load: Node) -> Option<Access> {
+    let ([address, mask], access) = (plan.args(load), plan[load].kind.access()?);
+    if cx.is_readable(plan, address, 0, plan[load].ty.bytes().into()) {
+        return Some(Access { align: 1, reach: Reach::Object });
+    }
+    if plan[load].region != Region::BODY || !plan.is_true(mask) {
+        return None;
+    }
+    let earlier = plan[Region::BODY].nodes[..plan.position(load)].to_vec();
+    let guards: Vec<_> = earlier
+        .iter()
+        .copied()
+        .filter(|&node| matches!(plan[node].kind, Kind::Guard(cause) if cause.cancels()))
+        .collect();
+    let conditions: Vec<_> = guards.iter().map(|&guard| plan[guard].args[0]).chain([address]).collect();
+    if earlier.iter().any(|&node| matches!(plan[node].kind, Kind::Loop(_))) {
+        return None;
+    }
+    let peeked = loads_for_first_iteration(plan, cx, &conditions)?;
+
+    let (zero, mut first) = (plan.int(Type::I32, 0), Mapping::default());
+    first.extend(plan.phis().into_iter().map(|phi| (phi, plan[phi].args[0])));
+    for node in earlier {
+        plan.origin = plan[node].origin;
+        match plan[node].kind {
+            Kind::Load(_) if peeked.contains(&node) => {
+                let args = plan.args::<2>(node).map(|arg| plan.at_iteration(arg, Region::BODY, zero, &mut first));
+                first.insert(node, plan.append(Region::ENTRY, plan[node].kind.clone(), plan[node].ty, &args));
+            }
+            Kind::Guard(cause) if guards.contains(&node) => {
+                let fails = plan.at_iteration(plan[node].args[0], Region::BODY, zero, &mut first);
+                let passes = plan.not(fails);
+                plan.require(passes, cause.retry());
+            }
+            _ => {}
+        }
+    }
+    Some(access)
+}
+
+/// The body's loads that the values need, if the entry can tell what they are in the first iteration.
+fn loads_for_first_iteration(plan: &Plan, cx: &Context, values: &[Node]) -> Option<Vec<Node>> {
+    let (mut loads, mut work) = (Vec::new(), values.to_vec());
+    while let Some(value) = work.pop() {
+        for node in plan.expression(&[value]) {
+            match plan[node].kind {
+                Kind::Phi => work.push(plan[node].args[0]),
+                Kind::Load(_) | Kind::Invariant(_) if may_follow_store(plan, cx, node) => return None,
+                Kind::Load(_) if plan.is_invariant(node) || loads.contains(&node) => {}
+                Kind::Load(_) if plan.is_true(plan[node].args[1]) => {
+                    loads.push(node);
+                    work.push(plan[node].args[0]);
+                }
+                Kind::Invariant(_) => {}
+                _ if plan[node].kind.floats() => {}
+                _ => return None,
+            }
+        }
+    }
+    Some(loads)
+}
+
+/// Whether a store earlier in the iteration may change what the load reads. The entry tests for that too late.
+fn may_follow_store(plan: &Plan, cx: &Context, load: Node) -> bool {
+    let (function, dominators) = (cx.around.function(), &cx.around.analyses.dominators);
+    let place = |node: Node| {
+        let (inst, block) = plan[node].origin.and_then(|inst| Some((inst, function[inst].block?)))?;
+        Some((dominators.rank(block), function[block].insts.iter().position(|&other| other == inst)?))
+    };
+    let mut stores = plan.placed().into_iter().filter(|&node| plan[node].kind.writes());
+    stores.any(|store| place(store) < place(load) && cx.may_alias(plan, store, load))
+}

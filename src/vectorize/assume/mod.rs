@@ -1,0 +1,40 @@
+//! Assumptions that make a loop ordinary, and the cheapest way to discharge each.
+
+pub mod caps;
+mod cells;
+mod choices;
+mod finish;
+mod hoist;
+mod inductions;
+pub mod linear;
+pub mod nests;
+
+pub use caps::cap_guards;
+pub use finish::resolve_finish;
+pub use nests::hoist_inner_guards;
+
+use super::{Refusal, context::Context};
+use crate::plan::Plan;
+
+/// Each round makes one assumption.
+const MAX_ROUNDS: usize = 200;
+
+/// Turns as many values as it can into invariants and inductions.
+pub fn straighten(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
+    let rules: [fn(&mut Plan, &mut Context) -> bool; 7] = [
+        |plan, _| inductions::recognize(plan),
+        |plan, _| nests::drop_uniform_masks(plan),
+        hoist::hoist_loads,
+        cells::promote_cell,
+        |plan, _| choices::settle_choice(plan),
+        linear::split_chosen_address,
+        linear::straighten_operand,
+    ];
+    for _ in 0..MAX_ROUNDS {
+        plan.sweep();
+        if !rules.iter().any(|rule| rule(plan, cx)) {
+            break;
+        }
+    }
+    Ok(())
+}

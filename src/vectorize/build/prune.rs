@@ -1,0 +1,87 @@
+//! Chooses the blocks that the fast path runs: those on a way round the loop that has a vector form.
+
+use super::calls;
+use crate::ir::{Attributes, Block, Effects, Loop, Marker, Op, Scalar, Value};
+use crate::vectorize::{Reason, Refusal, context::ScalarLoop, context::Surroundings};
+use std::collections::BTreeSet;
+
+/// Bounds the planning time of a loop, and the recursion depth of its transforms.
+const MAX_INSTRUCTIONS: usize = 800;
+/// Sets of blocks are 128-bit numbers.
+const MAX_BLOCKS: usize = 128;
+
+pub fn scalar_loop(around: &Surroundings, id: Loop) -> Result<ScalarLoop, Refusal> {
+    let (function, loops) = (around.function(), &around.analyses.loops);
+    let data = &loops[id];
+    let (preheader, latch) = data.preheader.zip(data.latch).ok_or(Reason::Irregular)?;
+    let insts = || data.blocks.iter().flat_map(|&block| &function[block].insts).copied();
+    if data.blocks.len() > MAX_BLOCKS || insts().nth(MAX_INSTRUCTIONS).is_some() {
+        return Err(Reason::TooLarge(MAX_INSTRUCTIONS).into());
+    }
+    if let Some(pinned) = insts().find(|&inst| function[inst].op.effects().contains(Effects::PINNED)) {
+        return Err(Reason::Opaque.at(Some(pinned)));
+    }
+
+    let mut obstacles = Vec::new();
+    let mut open: BTreeSet<_> = data.blocks.iter().copied().collect();
+    for &block in &data.blocks {
+        let Some(refusal) = function[block].insts.iter().find_map(|&inst| Some(obstacle(around, inst)?.at(Some(inst))))
+        else {
+            continue;
+        };
+        // An inner loop is run whole or not at all.
+        let child = data.children.iter().find(|&&child| loops.contains(child, block));
+        child.map_or(&[block][..], |&child| &loops[child].blocks).iter().for_each(|block| _ = open.remove(block));
+        obstacles.push((block, refusal));
+    }
+    let from_header = reachable(data.header, &open, |block| &function[block].succs[..]);
+    let to_latch =
+        reachable(latch, &from_header, |block| if block == data.header { &[] } else { &function[block].preds });
+    if to_latch.is_empty() {
+        let unavoidable = obstacles.iter().position(|(block, _)| around.analyses.dominators.dominates(*block, latch));
+        return Err(obstacles.swap_remove(unavoidable.unwrap_or(0)).1);
+    }
+    let planned = data.blocks.iter().copied().filter(|block| to_latch.contains(block)).collect();
+    Ok(ScalarLoop { id, preheader, header: data.header, latch, phis: function.phis(data.header).collect(), planned })
+}
+
+fn reachable<'a>(from: Block, open: &BTreeSet<Block>, next: impl Fn(Block) -> &'a [Block]) -> BTreeSet<Block> {
+    let (mut seen, mut work) = (BTreeSet::new(), vec![from]);
+    while let Some(block) = work.pop() {
+        if open.contains(&block) && seen.insert(block) {
+            work.extend(next(block));
+        }
+    }
+    seen
+}
+
+/// Whether the fast path may leave the instruction out.
+pub fn is_needless(around: &Surroundings, inst: Value) -> bool {
+    let data = &around.function()[inst];
+    match &data.op {
+        Op::Store { .. } | Op::Copy | Op::Marker(Marker::Lifetime) => around.slots.is_unobserved(data.args[0]),
+        Op::Marker(_) => true,
+        op => around.users[inst].is_empty() && data.ty.element == Scalar::Other && op.effects() == Effects::TRAPS,
+    }
+}
+
+fn obstacle(around: &Surroundings, inst: Value) -> Option<Reason> {
+    let function = around.function();
+    let data = &function[inst];
+    let types = || data.args.iter().chain([&inst]).map(|&value| function[value].ty);
+    let is_inexact = function.attributes.contains(Attributes::STRICT_FP) || around.target.unit().floats_are_unsafe;
+    match &data.op {
+        _ if is_needless(around, inst) => None,
+        Op::Call(callee) if !calls::is_pure(callee) && !calls::has_exact_form(function, inst) => {
+            Some(Reason::Call(crate::analyses::demangle(&callee.name)))
+        }
+        Op::Copy => Some(Reason::Call("memcpy".into())),
+        Op::Opaque(_) | Op::Marker(_) => Some(Reason::Opaque),
+        _ if types().any(|ty| ty.is_vector() || ty.element == Scalar::Other) => Some(Reason::Type),
+        Op::Load { .. } | Op::Store { .. } | Op::Phi(_) | Op::Select => None,
+        _ if is_inexact && types().any(|ty| ty.is_float()) && !data.flags.contains(crate::ir::Flags::FAST_MATH) => {
+            Some(Reason::InexactFloats)
+        }
+        _ => None,
+    }
+}

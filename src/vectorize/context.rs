@@ -1,0 +1,66 @@
+//! What the transforms know about the loop and its surroundings.
+
+use super::Refusal;
+use crate::analyses::Analyses;
+use crate::host::{Aliasing, Target};
+use crate::ir::{Attributes, Block, Function, Loop, Value};
+use crate::memory::{Memory, Slots};
+use crate::options::Options;
+use crate::scev::Scev;
+use cranelift_entity::SecondaryMap;
+
+/// What is the same for all loops of a function.
+pub struct Surroundings<'a> {
+    pub analyses: &'a Analyses,
+    pub options: &'a Options,
+    pub target: &'a dyn Target,
+    pub aliasing: &'a dyn Aliasing,
+    pub scev: Scev<'a>,
+    pub users: SecondaryMap<Value, Vec<Value>>,
+    pub slots: Slots,
+}
+
+impl<'a> Surroundings<'a> {
+    pub fn new(
+        analyses: &'a Analyses,
+        options: &'a Options,
+        target: &'a dyn Target,
+        aliasing: &'a dyn Aliasing,
+    ) -> Self {
+        let users = analyses.function.users();
+        let slots = Slots::new(&analyses.function, &users);
+        Self { analyses, options, target, aliasing, scev: Scev::new(analyses), users, slots }
+    }
+
+    pub fn function(&self) -> &'a Function {
+        &self.analyses.function
+    }
+
+    /// Whether memory may be read that the scalar loop might not have read.
+    pub fn may_speculate(&self) -> bool {
+        !self.options.no_speculate && !self.function().attributes.contains(Attributes::SANITIZED)
+    }
+}
+
+/// A loop with one way in and one back edge.
+#[derive(Clone, Debug)]
+pub struct ScalarLoop {
+    pub id: Loop,
+    pub preheader: Block,
+    pub header: Block,
+    pub latch: Block,
+    pub phis: Vec<Value>,
+    /// The blocks that the plan stands for. It leaves the others to the scalar loop.
+    pub planned: Vec<Block>,
+}
+
+pub struct Context<'a, 'b> {
+    pub around: &'b mut Surroundings<'a>,
+    pub scalar: ScalarLoop,
+    /// Empty until the transform `separate-streams`.
+    pub memory: Memory,
+    /// Why part of the plan runs one lane at a time, which is the likely cause if it does not pay.
+    pub handicap: Option<Refusal>,
+    /// The plan rests on a guess about a run-time stride.
+    pub is_guess: bool,
+}

@@ -1,0 +1,106 @@
+//! Turns a scheduled plan into code of a given width.
+//!
+//! Each value is made in the form that its shape allows: a strided one as its first lane, a varying one
+//! as one vector for each part of the block. Forms that nothing uses are removed at the end.
+
+mod control;
+mod lanes;
+mod memory;
+mod nested;
+mod packing;
+mod reductions;
+mod selection;
+mod shuffles;
+mod skeleton;
+mod values;
+mod vector_loop;
+
+use super::context::{ScalarLoop, Surroundings};
+use crate::host::VectorUnit;
+use crate::ir::{Block, Builder, Emit, Function, Int, Lanes, Op, Type, Value};
+use crate::plan::{Node, Plan, Shapes};
+use cranelift_entity::SecondaryMap;
+use smallvec::SmallVec;
+use std::{collections::BTreeMap, fmt};
+
+/// The shape of a block: `parts` vectors of `lanes` iterations each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Width {
+    pub lanes: Lanes,
+    pub parts: u32,
+}
+
+impl Width {
+    /// The least number of iterations.
+    pub fn total(self) -> u32 {
+        self.lanes.min * self.parts
+    }
+}
+
+impl fmt::Display for Width {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "vf={}, uf={}", self.lanes, self.parts)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Tuning {
+    pub main: Width,
+    /// A narrower loop for what the main one leaves.
+    pub tail: Option<Width>,
+    /// Fewer iterations than this do not pay for entering the fast path.
+    pub break_even: u32,
+}
+
+pub struct FastPath {
+    /// Goes between the scalar loop's preheader and its header, and returns the values of the header's phis.
+    pub code: Function,
+    pub main_header: Block,
+}
+
+/// One vector for each part.
+type Wide = SmallVec<[Value; 4]>;
+
+struct Lowering<'a, 'b> {
+    plan: &'a Plan,
+    shapes: &'a Shapes,
+    around: &'a Surroundings<'b>,
+    unit: VectorUnit,
+    builder: Builder,
+    /// An invariant's value, or the first lane's.
+    scalars: SecondaryMap<Node, Option<Value>>,
+    /// What each recurrence has reached, outside the vector loops.
+    states: BTreeMap<Node, Vec<Value>>,
+    /// The iterations run so far; in a vector loop, before the current block.
+    done: Value,
+    width: Width,
+    current: vector_loop::VectorLoop,
+}
+
+pub fn lower(plan: &Plan, shapes: &Shapes, around: &Surroundings, scalar: &ScalarLoop, tuning: Tuning) -> FastPath {
+    let mut builder = Builder::new(plan.layout);
+    let (done, unit) = (builder.int(plan.count_type(), 0), around.target.unit());
+    let (scalars, states, current) = Default::default();
+    let mut lowering =
+        Lowering { plan, shapes, around, unit, builder, scalars, states, done, width: tuning.main, current };
+    let main_header = lowering.skeleton(scalar, tuning);
+    let mut code = lowering.builder.function;
+    code.remove_dead_code();
+    FastPath { code, main_header }
+}
+
+impl Emit for Lowering<'_, '_> {
+    type Value = Value;
+
+    fn emit(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+        self.builder.emit(op, ty, args)
+    }
+
+    fn type_of(&self, value: Value) -> Type {
+        self.builder.type_of(value)
+    }
+
+    fn as_constant(&self, value: Value) -> Option<&Int> {
+        self.builder.as_constant(value)
+    }
+}

@@ -1,0 +1,133 @@
+//! Nested regions: inner loops, and cycles that run for one lane after another.
+
+use super::control::Odds;
+use super::{Lowering, Wide};
+use crate::ir::{Emit, LoopHints, Value};
+use crate::plan::{Kind, Node, Region, Shape};
+
+impl Lowering<'_, '_> {
+    /// Leaves the values of the region's recipes in `current.lane`, where its phis must be already.
+    pub(super) fn run_for_lane(&mut self, region: Region, index: Value) {
+        let plan = self.plan;
+        for &node in plan[region].nodes.iter().filter(|&&node| !matches!(plan[node].kind, Kind::Phi | Kind::Yield)) {
+            let args: Vec<_> = plan[node].args.iter().map(|&arg| self.lane(arg, index)).collect();
+            let value = self.one_lane(node, &args);
+            self.current.lane.extend(value.map(|value| (node, value)));
+        }
+    }
+
+    pub(super) fn serial(&mut self, region: Region) {
+        let plan = self.plan;
+        let phis: Vec<_> = plan[region].nodes.iter().copied().filter(|&node| plan[node].kind == Kind::Phi).collect();
+        let holders: Vec<_> = phis.iter().map(|&phi| self.hold(phi, |this| this.states[&phi][0])).collect();
+        let (mut carried, mut lanes) = (holders.clone(), Vec::new());
+        for index in 0..self.width.total() {
+            let index = self.count(index);
+            self.current.lane = phis.iter().copied().zip(carried).collect();
+            self.run_for_lane(region, index);
+            carried = phis.iter().map(|&phi| self.lane(plan[phi].args[1], index)).collect();
+            lanes.push(std::mem::take(&mut self.current.lane));
+        }
+        holders.into_iter().zip(carried).for_each(|(holder, next)| self.carry_on(holder, next));
+        for &node in lanes[0].keys() {
+            let values: Vec<_> = lanes.iter().map(|lane| lane[&node]).collect();
+            self.current.vectors[node] = Some(self.assemble(&values));
+        }
+    }
+
+    /// The value of `source`, in the form that the shape of `node` asks for.
+    fn in_form_of(&mut self, node: Node, source: Node) -> Wide {
+        if self.shapes.of(node) == Shape::Varying {
+            self.vector(source)
+        } else {
+            [self.scalar(source)].as_slice().into()
+        }
+    }
+
+    /// Gives each recipe its values from the list, in its form.
+    fn define(&mut self, nodes: &[Node], mut values: &[Value]) {
+        for &node in nodes {
+            if self.shapes.of(node) == Shape::Varying {
+                self.current.vectors[node] = values.split_off(..self.width.parts as usize).map(Wide::from);
+            } else {
+                self.scalars[node] = values.split_off_first().copied();
+            }
+        }
+    }
+
+    fn unset(&mut self, results: &[Node]) -> Vec<Value> {
+        let mut values = Vec::new();
+        for &node in results {
+            let (ty, is_varying) = (self.plan[node].ty, self.shapes.of(node) == Shape::Varying);
+            let (ty, count) = if is_varying { (ty.vector(self.width.lanes), self.width.parts) } else { (ty, 1) };
+            values.extend(std::iter::repeat_n(self.poison(ty), count as usize));
+        }
+        values
+    }
+
+    pub(super) fn inner_loop(&mut self, node: Node, region: Region) {
+        let (plan, mask) = (self.plan, self.plan[node].args[0]);
+        let results: Vec<_> =
+            plan[node].users.iter().copied().filter(|&user| matches!(plan[user].kind, Kind::Part(_))).collect();
+        let (is_entered, skipped) = (self.is_occupied(mask), self.unset(&results));
+        let depth = self.current.occupied.len();
+        self.current.occupied.push(mask);
+        let values = self.when(is_entered, Odds::Likely, &skipped, |this| this.iterate(region, &results));
+        self.current.occupied.truncate(depth);
+        self.define(&results, &values);
+    }
+
+    /// Runs the region until no lane wants to go on. Gives the values of `results`.
+    fn iterate(&mut self, region: Region, results: &[Node]) -> Vec<Value> {
+        let (plan, repeat) = (self.plan, &self.plan[self.plan.terminator(region)].args);
+        let is_carried = |&node: &Node| matches!(plan[node].kind, Kind::Phi | Kind::Induction(_) | Kind::Active);
+        let carried: Vec<_> = plan[region].nodes.iter().copied().filter(is_carried).collect();
+        let active = carried.iter().copied().find(|&node| plan[node].kind == Kind::Active);
+        let is_uniform = self.shapes.is_uniform_loop(plan, region);
+        let mut starts: Vec<_> = carried.iter().flat_map(|&node| self.in_form_of(node, plan[node].args[0])).collect();
+        let first_kept = starts.len();
+        starts.extend(self.unset(results));
+        let header = self.new_merge(&starts);
+        let phis = self.enter(&header, &starts);
+        self.define(&carried, &phis);
+        self.current.occupied.extend(active);
+        plan[region].nodes.iter().for_each(|&node| self.recipe(node));
+
+        let output =
+            |&part: &Node| if let Kind::Part(index) = plan[part].kind { repeat[1 + index as usize] } else { part };
+        let mut values: Vec<_> = results.iter().flat_map(|part| self.in_form_of(*part, output(part))).collect();
+        let (again, going_on) = if is_uniform {
+            (self.freeze(self.scalar(repeat[0])), active.map(|active| self.vector(active)))
+        } else {
+            // A lane that has left keeps the values of its last iteration, and cannot keep the loop going.
+            let (active, again) =
+                (self.vector(active.expect("a loop that lanes leave one by one has a mask")), self.vector(repeat[0]));
+            let kept = itertools::izip!(active.iter().cycle(), &values, &phis[first_kept..]);
+            values = kept.map(|(&active, &value, &kept)| self.select(active, value, kept)).collect();
+            let going_on = self.zip(&active, &again, |this, active, again| {
+                let again = this.freeze(again);
+                this.binary(crate::ir::BinOp::And, active, again)
+            });
+            let frozen = self.map(&going_on, Self::freeze);
+            (self.any(&frozen), Some(frozen))
+        };
+        let mut nexts = Vec::new();
+        for &node in &carried {
+            nexts.extend(match plan[node].kind {
+                Kind::Active => going_on.clone().expect("the mask was made"),
+                Kind::Phi => self.in_form_of(node, plan[node].args[1]),
+                _ => {
+                    let [current, step] = [node, plan[node].args[1]].map(|source| self.in_form_of(node, source));
+                    self.zip(&current, &step, Self::advance)
+                }
+            });
+        }
+        self.feed(&header, &[&nexts[..], &values].concat());
+        let (latch, exit) = (self.builder.block, self.builder.new_block());
+        self.fork(again, Odds::Likely, [header.block, exit]);
+        self.builder.function[latch].hints =
+            LoopHints { is_vectorized: true, keep_rolled: true, ..LoopHints::default() };
+        self.builder.block = exit;
+        values
+    }
+}

@@ -1,0 +1,169 @@
+//! Counts, compressing stores and expanding loads.
+
+use super::control::Odds;
+use super::{Lowering, Wide};
+use crate::ir::{BinOp, CastOp, Emit, Flags, Int, IntPred, Intrinsic, Lanes, MaskedOp, Op, Sign, Type, Value};
+use crate::plan::{Access, Node, Reach};
+
+/// Packed elements wait on the stack until there are this many bytes of them.
+const STAGED_BYTES: u32 = 2048;
+
+/// How a piece of a vector is rearranged by a shuffle from a table with a row for each mask.
+#[derive(Clone, Copy)]
+struct Packing {
+    lanes: u32,
+    /// What the shuffle moves, of which an element is one or more.
+    unit: Type,
+    span: u32,
+}
+
+impl Lowering<'_, '_> {
+    fn counted_mask(&mut self, count: Node) -> Wide {
+        let mask = self.vector(self.plan[count].args[0]);
+        self.map(&mask, Self::freeze)
+    }
+
+    pub(super) fn count_lanes(&mut self, node: Node) {
+        let (start, mask) = (self.states[&node][0], self.counted_mask(node));
+        let before = self.hold(node, |_| start);
+        let mut total = before;
+        let counts = self.map(&mask, |this, mask| {
+            let ones = this.resize(mask, this.plan.count_type().bits(), Sign::Unsigned);
+            let (inclusive, earlier) =
+                (this.prefixes(&Op::Binary(BinOp::Add), ones, Flags::empty()), this.splat(total));
+            let (own, count) = (this.sub(inclusive, ones), this.count_bits(Intrinsic::Ctpop, &[mask]));
+            total = this.add(total, count);
+            this.add(earlier, own)
+        });
+        self.carry_on(before, total);
+        self.current.vectors[node] = Some(counts);
+    }
+
+    fn packing(&self, ty: Type) -> Option<Packing> {
+        let units = [Type::I32, Type::I8]
+            .into_iter()
+            .filter(|unit| unit.bits() <= ty.bits() && ty.bits() <= 64 && !ty.is_ptr());
+        let (unit, span) = units.into_iter().find_map(|unit| Some((unit, self.shuffle_span(unit)?)))?;
+        Some(Packing { lanes: (span * unit.bits() / ty.bits()).min(8).min(self.width.lanes.min), unit, span })
+    }
+
+    /// Shuffles a piece so that lane `i` gets lane `source(mask, i)`.
+    fn rearrange(&mut self, piece: Value, mask: Value, packing: Packing, source: fn(u32, u32) -> u32) -> Value {
+        let ty = self.type_of(piece);
+        let (units, length) = (ty.bits() / packing.unit.bits(), packing.lanes * ty.bits() / packing.unit.bits());
+        let rows = itertools::iproduct!(0..1 << packing.lanes, 0..length);
+        let table = rows.map(|(mask, place)| (source(mask, place / units) * units + place % units) as u8).collect();
+        let (table, bits) = (self.emit(Op::Data(table), self.plan.layout.pointer, &[]), self.bitmask(&[mask]));
+        let row = self.resize(bits, self.plan.count_type().bits(), Sign::Unsigned);
+        let row = self.index(table, row, length.into());
+        let indices = self.emit(Op::Load { align: 1 }, Type::I8.vector(Lanes::fixed(length)), &[row]);
+        let (indices, piece) = (self.resize(indices, packing.unit.bits(), Sign::Unsigned), self.freeze(piece));
+        let piece = self.reinterpret(piece, packing.unit);
+        let piece = self.permute(piece, (0..packing.span).map(|lane| lane % length));
+        let picked = self.pick(piece, indices);
+        self.cast(CastOp::Bitcast, picked, ty)
+    }
+
+    /// Each piece of a wide value, with its piece of the mask.
+    fn pieces(&mut self, values: &[Value], mask: &[Value], lanes: u32) -> Vec<(Value, Value)> {
+        values
+            .iter()
+            .zip(mask)
+            .flat_map(|(&value, &mask)| self.split(value, lanes).into_iter().zip(self.split(mask, lanes)))
+            .collect()
+    }
+
+    pub(super) fn compress(&mut self, node: Node, access: Access) {
+        let ([base, count, value, mask], ty) = (self.plan.args(node), self.plan.accessed_type(node));
+        let (values, kept, size) = (self.vector(value), self.counted_mask(count), i64::from(ty.bytes()));
+        let (base, vector, mut position) =
+            (self.scalar(base), self.type_of(values[0]), self.current.holders[&count][0]);
+        match self.packing(ty).filter(|_| !self.around.target.has_masked(MaskedOp::Compress, vector, access.align)) {
+            Some(packing) => position = self.compress_by_staging(node, &values, &kept, packing),
+            None => {
+                for (&value, &kept) in values.iter().zip(&kept) {
+                    let (place, count) = (self.index(base, position, size), self.count_bits(Intrinsic::Ctpop, &[kept]));
+                    self.masked(MaskedOp::Compress, vector, access, &[value, place, kept]);
+                    position = self.add(position, count);
+                }
+            }
+        }
+        // A store without a mask also leaves the last value behind the kept ones, for later ones to overwrite.
+        if self.plan.is_true(mask) {
+            let (last, is_kept) = (self.last_of(values[values.len() - 1]), self.last_of(kept[kept.len() - 1]));
+            let back = self.resize(is_kept, self.plan.count_type().bits(), Sign::Signed);
+            let position = self.add(position, back);
+            let place = self.index(base, position, size);
+            self.write(place, last, access);
+        }
+    }
+
+    /// Nothing may be written past the last kept element, so whole vectors go to a buffer. Gives the new count.
+    fn compress_by_staging(&mut self, node: Node, values: &[Value], kept: &[Value], packing: Packing) -> Value {
+        let (count, size) = (self.plan[node].args[1], self.plan.accessed_type(node).bytes());
+        let (start, bytes) = (self.states[&count][0], (STAGED_BYTES + self.width.total() * size).into());
+        let buffer = self.before_loop(|this| this.emit(Op::Alloca { bytes, align: 16 }, this.plan.layout.pointer, &[]));
+        let zero = self.count(0);
+        let holders = [buffer, start, zero].map(|start| self.hold(node, |_| start));
+        let [_, flushed, mut staged] = holders;
+        for (piece, mask) in self.pieces(values, kept, packing.lanes) {
+            let packed = self.rearrange(piece, mask, packing, |mask, lane| {
+                (0..8).filter(|bit| mask >> bit & 1 == 1).nth(lane as usize).unwrap_or(0)
+            });
+            let (place, count) = (self.index(buffer, staged, size.into()), self.count_bits(Intrinsic::Ctpop, &[mask]));
+            self.write(place, packed, Access { align: 1, reach: Reach::Object });
+            staged = self.add(staged, count);
+        }
+        let (is_full, position) = (self.icmp_imm(IntPred::Uge, staged, STAGED_BYTES / size), self.add(flushed, staged));
+        let next = self.when(is_full, Odds::Rare, &[flushed, staged], |this| {
+            this.flush(node, &[buffer, flushed, staged]);
+            vec![position, zero]
+        });
+        holders[1..].iter().zip(next).for_each(|(&holder, next)| self.carry_on(holder, next));
+        position
+    }
+
+    pub(super) fn flush(&mut self, node: Node, holders: &[Value]) {
+        let (&[buffer, flushed, staged], size) = (holders, self.plan.accessed_type(node).bytes()) else {
+            panic!("{node} is not staged")
+        };
+        let (place, bytes) = (
+            self.index(self.scalar(self.plan[node].args[0]), flushed, size.into()),
+            self.binary_imm(BinOp::Mul, staged, size),
+        );
+        self.emit(Op::Copy, Type::VOID, &[place, buffer, bytes]);
+    }
+
+    pub(super) fn expand(&mut self, node: Node, access: Access) {
+        let ([base, count], ty) = (self.plan.args(node), self.plan[node].ty);
+        let (taken, mut position, target) =
+            (self.counted_mask(count), self.current.holders[&count][0], self.around.target);
+        let vector = ty.vector(self.width.lanes);
+        let has_load =
+            |packing: &Packing| target.has_masked(MaskedOp::Load, ty.vector(Lanes::fixed(packing.lanes)), access.align);
+        let packing =
+            self.packing(ty).filter(has_load).filter(|_| !target.has_masked(MaskedOp::Expand, vector, access.align));
+        self.current.vectors[node] = Some(self.map(&taken, |this, taken| {
+            let masks = packing.map_or([taken].as_slice().into(), |packing| this.split(taken, packing.lanes));
+            let pieces = this.map(&masks, |this, mask| {
+                let (place, count) = (
+                    this.index(this.scalar(base), position, ty.bytes().into()),
+                    this.count_bits(Intrinsic::Ctpop, &[mask]),
+                );
+                position = this.add(position, count);
+                let piece = this.type_of(mask).with_element(ty);
+                let unread = this.int(piece, 0);
+                let Some(packing) = packing else {
+                    return this.masked(MaskedOp::Expand, piece, access, &[place, mask, unread]);
+                };
+                let places = this.constants(ty.as_int(), (0..packing.lanes).map(|lane| Int::new(ty.bits(), lane)));
+                let count = this.resize(count, ty.bits(), Sign::Unsigned);
+                let count = this.emit(Op::Splat, piece.as_int(), &[count]);
+                let is_read = this.icmp(IntPred::Slt, places, count);
+                let packed = this.masked(MaskedOp::Load, piece, access, &[place, is_read, unread]);
+                this.rearrange(packed, mask, packing, |mask, lane| (mask & ((1 << lane) - 1)).count_ones())
+            });
+            this.concatenate(&pieces)
+        }));
+    }
+}

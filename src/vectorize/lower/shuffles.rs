@@ -1,0 +1,77 @@
+//! Shuffles by a vector of indices, which portable IR cannot express. Plans ask for them only on units that have them.
+
+use super::Lowering;
+use crate::host::Features;
+use crate::ir::{BinOp, CastOp, Emit, IntPred, Intrinsic, Lanes, Op, Type, Value};
+use crate::plan::Node;
+
+impl Lowering<'_, '_> {
+    /// How many elements one shuffle can choose from.
+    pub(super) fn shuffle_span(&self, element: Type) -> Option<u32> {
+        match element.bits() {
+            _ if self.plan.layout.big_endian || self.width.lanes.scalable => None,
+            8 if self.unit.features.intersects(Features::SSSE3 | Features::NEON) => Some(16),
+            32 if self.unit.features.contains(Features::AVX2) => Some(8),
+            _ => None,
+        }
+    }
+
+    /// Elements of a table of `shuffle_span` integers, for any number of indices that are in range.
+    pub(super) fn pick(&mut self, table: Value, indices: Value) -> Value {
+        let (ty, features) = (self.type_of(indices), self.unit.features);
+        let has_room = |bits: u32| ty.lane_count() * 8 >= bits && self.unit.bits >= bits;
+        let (name, lanes) = match ty.bits() {
+            32 => ("x86.avx2.permd", 8),
+            _ if features.contains(Features::NEON) => ("aarch64.neon.tbl1", 16),
+            _ if features.contains(Features::AVX512BW) && has_room(512) => ("x86.avx512.pshuf.b.512", 64),
+            _ if features.contains(Features::AVX2) && has_room(256) => ("x86.avx2.pshuf.b", 32),
+            _ => ("x86.ssse3.pshuf.b.128", 16),
+        };
+        // x86 shuffles bytes within each 16 of them.
+        let span = self.type_of(table).lane_count();
+        let table = self.permute(table, (0..lanes).map(|lane| lane % span));
+        let padded =
+            self.permute(indices, (0..ty.lane_count().next_multiple_of(lanes)).map(|lane| lane % ty.lane_count()));
+        let pieces = self.split(padded, lanes);
+        let picked = self.map(&pieces, |this, indices| {
+            this.emit(Op::Intrinsic(Intrinsic::Vector(name)), this.type_of(indices), &[table, indices])
+        });
+        let joined = self.concatenate(&picked);
+        self.with_lanes(joined, ty.lane_count())
+    }
+
+    /// One shuffle for each register of the table, and a tree of selects on the index's high bits.
+    pub(super) fn lookup(&mut self, node: Node, length: u32) {
+        let ([table, index], ty) = (self.plan.args(node), self.plan[node].ty);
+        let span = self.shuffle_span(ty).expect("lookups are planned for units that have them");
+        let registers = self.before_loop(|this| {
+            let whole =
+                this.emit(Op::Load { align: 1 }, ty.as_int().vector(Lanes::fixed(length)), &[this.scalar(table)]);
+            let whole = this.with_lanes(whole, length.next_multiple_of(span));
+            let whole = this.freeze(whole);
+            this.split(whole, span)
+        });
+        let indices = self.vector(index);
+        self.current.vectors[node] = Some(self.map(&indices, |this, indices| {
+            let low = if length > 128 {
+                this.binary_imm(BinOp::And, indices, span - 1)
+            } else {
+                this.within(indices, span, length)
+            };
+            let mut choices = this.map(&registers, |this, register| this.pick(register, low));
+            for bit in span.ilog2()..length.next_power_of_two().ilog2() {
+                let moved = this.binary_imm(BinOp::Shl, indices, ty.bits() - 1 - bit);
+                let is_upper = this.icmp_imm(IntPred::Slt, moved, 0);
+                choices = choices.chunks(2).map(|pair| this.select(is_upper, pair[pair.len() - 1], pair[0])).collect();
+            }
+            let found = if ty.is_ptr() { CastOp::IntToPtr } else { CastOp::Bitcast };
+            this.cast(found, choices[0], this.type_of(indices).with_element(ty))
+        }));
+    }
+
+    /// x86's shuffles ignore the bits between an index's low ones and its sign. NEON's do not.
+    fn within(&mut self, indices: Value, span: u32, length: u32) -> Value {
+        let is_needed = length > span && self.unit.features.contains(Features::NEON);
+        if is_needed { self.binary_imm(BinOp::And, indices, span - 1) } else { indices }
+    }
+}

@@ -1,0 +1,232 @@
+//! All that is around the vector loops.
+//!
+//! ```text
+//! scalar start (searches only)
+//! again:  entry       too short, or a lasting assumption fails -> leave;  a passing one fails -> pause
+//!         main loop, tail loop
+//!         resume      last iteration done -> the loop's exit;  little left -> leave
+//! pause:  some scalar iterations -> again
+//! leave:  the scalar loop
+//! ```
+
+use super::control::{Merge, Odds};
+use super::{Lowering, Tuning, Width};
+use crate::ir::{BinOp, Block, Emit, IntPred, Intrinsic, Op, Type, Value};
+use crate::plan::{Cause, Kind, Limit, Node, Region, Retry};
+use crate::vectorize::context::ScalarLoop;
+
+/// Most searches end within this many steps.
+const SCALAR_START: u32 = 4;
+/// The longest scalar run between two attempts that keep failing.
+const MAX_BACK_OFF: u32 = 1024;
+
+/// The ways out of the fast path.
+struct Ways {
+    leave: Merge,
+    /// Takes the carried values, the iterations that are needed, and those that the fast path ran.
+    pause: Option<Merge>,
+}
+
+/// The least of the caps so far: of those that last, and of all.
+#[derive(Clone, Copy, PartialEq)]
+struct Caps {
+    lasting: Value,
+    all: Value,
+}
+
+impl Lowering<'_, '_> {
+    /// Gives the main loop's header.
+    pub(super) fn skeleton(&mut self, scalar: &ScalarLoop, tuning: Tuning) -> Block {
+        let (plan, function) = (self.plan, self.around.function());
+        let starts = scalar
+            .phis
+            .iter()
+            .map(|&phi| function.incoming_from(phi, scalar.preheader).expect("the preheader is a predecessor"));
+        let mut state: Vec<_> = starts.map(|start| self.builder.host(function, start)).collect();
+        let has = |test: fn(&Kind) -> bool| plan.placed().into_iter().any(|node| test(&plan[node].kind));
+        if has(|kind| *kind == Kind::Guard(Cause::Exit)) {
+            let steps = self.count(SCALAR_START.div_ceil(plan.rolled));
+            state = self.scalar_run(steps, &state);
+        }
+        let pauses = has(|kind| match kind {
+            Kind::Guard(cause) => cause.retry() == Retry::Later,
+            _ => matches!(kind, Kind::Cap(Limit::Pause) | Kind::Require(Retry::Later)),
+        });
+        let zero = self.done;
+        let again = pauses.then(|| self.new_merge(&[&state[..], &[zero]].concat()));
+        if let Some(again) = &again {
+            state = self.enter(again, &[&state[..], &[zero]].concat());
+            state.pop();
+        }
+        let ways = Ways {
+            leave: self.new_merge(&state),
+            pause: pauses.then(|| self.new_merge(&[&state[..], &[zero, zero]].concat())),
+        };
+
+        let caps = self.entry(&state, &ways, tuning);
+        let main_header = self.vector_loops(caps.all, tuning);
+        self.resume(&ways, caps, tuning);
+        if let Some((pause, again)) = ways.pause.zip(again) {
+            self.pause(&pause, &again, tuning);
+        }
+        self.builder.block = ways.leave.block;
+        self.builder.terminate(Op::Return, &ways.leave.phis, &[]);
+        main_header
+    }
+
+    fn scalar_run(&mut self, steps: Value, state: &[Value]) -> Vec<Value> {
+        let run = self.emit(Op::ScalarRun, Type::VOID, &[&[steps], state].concat());
+        (0..).zip(state).map(|(index, &value)| self.emit(Op::Result(index), self.type_of(value), &[run])).collect()
+    }
+
+    fn entry(&mut self, state: &[Value], ways: &Ways, tuning: Tuning) -> Caps {
+        let (plan, zero, unbounded) = (self.plan, self.done, self.int_like(self.done, -1));
+        let mut caps = Caps { lasting: unbounded, all: unbounded };
+        let mut tested = caps;
+        for &node in &plan[Region::ENTRY].nodes {
+            self.builder.origin = plan[node].origin;
+            match plan[node].kind {
+                Kind::State(index) => self.scalars[node] = Some(state[index as usize]),
+                Kind::Width => {
+                    let lanes = self.iterations(tuning.main);
+                    self.scalars[node] = Some(self.resize(lanes, plan[node].ty.bits(), crate::ir::Sign::Unsigned));
+                }
+                Kind::Require(retry) => {
+                    let holds = self.frozen_operand(node);
+                    let fails = self.not(holds);
+                    match ways.pause.as_ref().filter(|_| retry == Retry::Later) {
+                        Some(pause) => self.go_to_if(fails, Odds::Unlikely, pause, &[state, &[zero, zero]].concat()),
+                        None => self.go_to_if(fails, Odds::Rare, &ways.leave, state),
+                    }
+                }
+                Kind::Cap(limit) => {
+                    let count = self.frozen_operand(node);
+                    let is_same = caps.lasting == caps.all;
+                    caps.all = self.intrinsic(Intrinsic::UMin, &[caps.all, count]);
+                    if limit != Limit::Pause {
+                        caps.lasting =
+                            if is_same { caps.all } else { self.intrinsic(Intrinsic::UMin, &[caps.lasting, count]) };
+                    }
+                }
+                Kind::Enough => {
+                    let block = self.iterations(tuning.narrowest());
+                    if caps.lasting != tested.lasting {
+                        let break_even = self.count(tuning.break_even);
+                        let least = self.intrinsic(Intrinsic::UMax, &[block, break_even]);
+                        let is_short = self.icmp(IntPred::Ult, caps.lasting, least);
+                        self.go_to_if(
+                            is_short,
+                            if tested.lasting == unbounded { Odds::Even } else { Odds::Rare },
+                            &ways.leave,
+                            state,
+                        );
+                    }
+                    if let Some(pause) =
+                        ways.pause.as_ref().filter(|_| caps.all != tested.all && caps.all != caps.lasting)
+                    {
+                        let is_short = self.icmp(IntPred::Ult, caps.all, block);
+                        self.go_to_if(is_short, Odds::Unlikely, pause, &[state, &[caps.all, zero]].concat());
+                    }
+                    tested = caps;
+                }
+                _ => self.invariant(node),
+            }
+        }
+        caps
+    }
+
+    /// The scalar loop might never have branched on it.
+    fn frozen_operand(&mut self, node: Node) -> Value {
+        let operand = self.scalar(self.plan[node].args[0]);
+        self.freeze(operand)
+    }
+
+    /// A recipe of the entry or the resume region.
+    fn invariant(&mut self, node: Node) {
+        let recipe = &self.plan[node];
+        self.scalars[node] = match recipe.kind {
+            Kind::Done => Some(self.done),
+            Kind::Final => match self.plan[recipe.args[0]].kind {
+                Kind::Part(index) => Some(self.states[&self.plan[recipe.args[0]].args[0]][index as usize]),
+                _ => Some(self.states[&recipe.args[0]][0]),
+            },
+            _ => {
+                let args: Vec<_> = recipe.args.iter().map(|&arg| self.scalar(arg)).collect();
+                self.one_lane(node, &args)
+            }
+        };
+    }
+
+    fn vector_loops(&mut self, limit: Value, tuning: Tuning) -> Block {
+        self.start_recurrences();
+        let Some(tail) = tuning.tail else { return self.vector_loop(tuning.main, limit, true) };
+        let mut header = self.builder.block;
+        for width in [tuning.main, tail] {
+            let (left, block) = (self.sub(limit, self.done), self.iterations(width));
+            let has_room = self.icmp(IntPred::Uge, left, block);
+            let progress = |this: &Self| this.states.values().flatten().copied().chain([this.done]).collect::<Vec<_>>();
+            let merged = self.when(has_room, Odds::Even, &progress(self), |this| {
+                let own = this.vector_loop(width, limit, width == tail);
+                header = if width == tail { header } else { own };
+                progress(this)
+            });
+            self.states.values_mut().flatten().chain([&mut self.done]).zip(merged).for_each(|(old, new)| *old = new);
+        }
+        header
+    }
+
+    fn resume(&mut self, ways: &Ways, caps: Caps, tuning: Tuning) {
+        let plan = self.plan;
+        for &node in &plan[Region::RESUME].nodes {
+            self.builder.origin = plan[node].origin;
+            if !matches!(plan[node].kind, Kind::Finish | Kind::Resume) {
+                self.invariant(node);
+                continue;
+            }
+            let values: Vec<_> = plan[node].args.iter().map(|&arg| self.scalar(arg)).collect();
+            if plan[node].kind == Kind::Finish {
+                let (finish, finished) = (self.new_merge(&[]), self.freeze(values[0]));
+                self.go_to_if(finished, Odds::Even, &finish, &[]);
+                self.in_block(finish.block, |this| this.builder.terminate(Op::Finish, &values[1..], &[]));
+                continue;
+            }
+            if let Some(pause) = &ways.pause {
+                let block = self.iterations(tuning.narrowest());
+                let (left, before_cap) = (self.sub(caps.lasting, self.done), self.sub(caps.all, self.done));
+                let (has_room, needed) =
+                    (self.icmp(IntPred::Uge, left, block), self.intrinsic(Intrinsic::UMin, &[before_cap, block]));
+                self.go_to_if(has_room, Odds::Even, pause, &[&values[..], &[needed, self.done]].concat());
+            }
+            self.go_to(&ways.leave, &values);
+        }
+    }
+
+    /// Runs the scalar loop past the trouble, and for longer each time that an attempt has not paid.
+    fn pause(&mut self, pause: &Merge, again: &Merge, tuning: Tuning) {
+        self.builder.block = pause.block;
+        let ([state @ .., needed, progress], [.., back_off]) = (&pause.phis[..], &again.phis[..]) else {
+            unreachable!("the merges have these phis")
+        };
+        let block = tuning.narrowest().total();
+        let has_paid = self.icmp_imm(IntPred::Uge, *progress, tuning.break_even.max(block));
+        let (one, most) = (self.count(1), self.count(MAX_BACK_OFF));
+        let longer = self.intrinsic(Intrinsic::UMax, &[*needed, *back_off]);
+        let steps = self.select(has_paid, *needed, longer);
+        let steps = self.intrinsic(Intrinsic::UMax, &[steps, one]);
+        let steps = self.advance_imm(steps, i64::from(self.plan.rolled) - 1);
+        let steps = self.binary_imm(BinOp::UDiv, steps, self.plan.rolled);
+
+        let (halved, doubled) = (self.binary_imm(BinOp::LShr, *back_off, 1), self.binary_imm(BinOp::Shl, *back_off, 1));
+        let raised = self.advance_imm(doubled, block.into());
+        let raised = self.intrinsic(Intrinsic::UMin, &[raised, most]);
+        let back_off = self.select(has_paid, halved, raised);
+        let state = self.scalar_run(steps, state);
+        self.go_to(again, &[&state[..], &[back_off]].concat());
+    }
+}
+
+impl Tuning {
+    fn narrowest(self) -> Width {
+        self.tail.unwrap_or(self.main)
+    }
+}

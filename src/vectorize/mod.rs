@@ -1,0 +1,142 @@
+//! Decides which loops of a function get a fast path. `docs/vectorizer.md` describes how.
+
+mod assume;
+mod build;
+mod context;
+mod cost;
+mod expand;
+mod facts;
+mod forward;
+mod groups;
+mod lower;
+mod narrow;
+mod pipeline;
+mod recurrences;
+mod refusal;
+mod reroll;
+mod schedule;
+mod speculate;
+mod tune;
+
+pub use assume::{caps::as_count, nests::last_iteration};
+pub use context::{Context, ScalarLoop, Surroundings};
+pub use refusal::{Reason, Refusal};
+
+use crate::contain::contain;
+use crate::ir::{Attributes, Function, Loop};
+use crate::plan::{Kind, Plan, Shapes};
+use itertools::Itertools;
+use std::collections::BTreeMap;
+
+/// A smaller gain is within the error of the cost model.
+const MIN_SPEED_UP: f32 = 1.3;
+/// An outer loop has to be this much better than its inner ones, since it is more code and needs longer counts.
+const OUTER_GAIN: f32 = 1.5;
+/// The most levels of loops in one plan.
+const MAX_NEST: u32 = 3;
+
+pub struct Choice {
+    pub scalar: ScalarLoop,
+    pub plan: Plan,
+    pub estimate: tune::Estimate,
+    /// What `llvm::fast_path` puts in front of the loop.
+    pub code: Function,
+}
+
+pub enum Verdict {
+    Vectorized(Box<Choice>),
+    Refused(Refusal),
+    /// Lathe went wrong, as the text says.
+    Failed(String),
+}
+
+impl Choice {
+    pub fn summary(&self) -> String {
+        let features = self.plan.features.iter().map(|feature| format!(", {feature}")).join("");
+        format!("vectorized loop ({}{features})", self.estimate.tuning.main)
+    }
+}
+
+/// Inner loops first. Loops that are vectorized already, or that the options exclude, get no verdict.
+pub fn decide(around: &mut Surroundings) -> BTreeMap<Loop, Verdict> {
+    let (analyses, mut verdicts) = (around.analyses, BTreeMap::new());
+    // For each loop, its levels and the best speed-up within it.
+    let mut nests = BTreeMap::<Loop, (u32, f32)>::new();
+    for id in analyses.loops.iter() {
+        let children = &analyses.loops[id].children;
+        let levels = 1 + children.iter().map(|child| nests[child].0).max().unwrap_or(0);
+        let inner = children.iter().map(|child| nests[child].1).fold(0.0, f32::max);
+        let mut best = inner;
+        let is_done = analyses.loops[id].latch.is_some_and(|latch| analyses.function[latch].hints.is_vectorized);
+        if is_done {
+            best = f32::INFINITY;
+        } else if around.options.selects_loop(analyses, id) {
+            let verdict = match contain(|| choose(around, id, levels, &mut best)) {
+                Ok(Ok(choice)) => Verdict::Vectorized(Box::new(choice)),
+                Ok(Err(refusal)) => Verdict::Refused(refusal),
+                Err(panic) => Verdict::Failed(panic),
+            };
+            if matches!(verdict, Verdict::Vectorized(_)) && levels > 1 {
+                let nested = verdicts.iter_mut().filter(|(other, _)| analyses.loops.encloses(id, **other));
+                nested.for_each(|(_, verdict)| *verdict = Verdict::Refused(Reason::OuterIsBetter.into()));
+            }
+            verdicts.insert(id, verdict);
+        }
+        nests.insert(id, (levels, best));
+    }
+    verdicts
+}
+
+/// `best` comes in as the best speed-up of an inner loop, and goes out with this loop's counted.
+fn choose(around: &mut Surroundings, id: Loop, levels: u32, best: &mut f32) -> Result<Choice, Refusal> {
+    let (analyses, options) = (around.analyses, around.options);
+    let is_doomed = options.panic_in.as_ref().is_some_and(|names| names.is_match(&analyses.demangled_name()));
+    assert!(!is_doomed, "the option panic-in asked for this");
+    check_allowed(around, id, levels, *best)?;
+    let scalar = build::scalar_loop(around, id)?;
+    let mut cx = Context { around, scalar, memory: <_>::default(), handicap: None, is_guess: false };
+    let plan = pipeline::plan_loop(&mut cx)?;
+    let is_ordinary = plan.features.is_empty() && !has_masked_store(&plan) && !options.force;
+    if is_ordinary && analyses.loops[id].parent.is_none() {
+        return Err(cx.handicap.unwrap_or(Reason::Ordinary.into()));
+    }
+    let estimate = tune::tune(&plan, &mut cx)?;
+    if levels > 1 && estimate.speed_up < *best * OUTER_GAIN {
+        return Err(Reason::InnerIsBetter.into());
+    } else if estimate.speed_up < MIN_SPEED_UP && !options.force {
+        return Err(cx.handicap.unwrap_or(Reason::Unprofitable(estimate.speed_up).into()));
+    }
+    *best = if cx.is_guess { estimate.speed_up.min(1.0) } else { estimate.speed_up };
+    if is_ordinary {
+        return Err(cx.handicap.unwrap_or(Reason::Ordinary.into()));
+    }
+    let code = lower::lower(&plan, &Shapes::new(&plan), cx.around, &cx.scalar, estimate.tuning).code;
+    Ok(Choice { scalar: cx.scalar, plan, estimate, code })
+}
+
+fn has_masked_store(plan: &Plan) -> bool {
+    plan.find(|kind| matches!(kind, Kind::Store(_))).into_iter().any(|store| !plan.is_true(plan[store].args[2]))
+}
+
+fn check_allowed(around: &Surroundings, id: Loop, levels: u32, inner: f32) -> Result<(), Reason> {
+    let (function, loops) = (around.function(), &around.analyses.loops);
+    let is_off = |other: Loop| {
+        loops[other]
+            .latch
+            .map(|latch| function[latch].hints)
+            .is_some_and(|hints| hints.vectorize == Some(false) || hints.width == Some(1))
+    };
+    Err(if around.target.unit().bits < 64 || function.attributes.contains(Attributes::NO_IMPLICIT_FLOAT) {
+        Reason::NoVectors
+    } else if function.attributes.intersects(Attributes::OPTIMIZE_SIZE | Attributes::COLD) && !around.options.force {
+        Reason::Cold
+    } else if inner.is_infinite() || levels > MAX_NEST {
+        Reason::InnerIsBetter
+    } else if is_off(id)
+        || loops[id].children.iter().any(|&child| is_off(child) || loops[child].children.iter().copied().any(is_off))
+    {
+        Reason::Pragma
+    } else {
+        return Ok(());
+    })
+}

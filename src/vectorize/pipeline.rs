@@ -1,0 +1,43 @@
+//! The transforms, in order.
+
+use super::context::Context;
+use super::{
+    Reason, Refusal, assume, build, expand, forward, groups, narrow, recurrences, reroll, schedule, speculate,
+};
+use crate::memory;
+use crate::plan::{Kind, Plan};
+
+type Transform = fn(&mut Plan, &mut Context) -> Result<(), Refusal>;
+
+const TRANSFORMS: [(&str, Transform); 15] = [
+    ("straighten", assume::straighten),
+    ("hoist-inner-guards", assume::hoist_inner_guards),
+    ("resolve-finish", assume::resolve_finish),
+    ("cap-guards", assume::cap_guards),
+    ("require-work", require_work),
+    ("classify-recurrences", recurrences::classify),
+    ("reroll", reroll::reroll),
+    ("expand", expand::expand),
+    ("separate-streams", memory::separate_streams),
+    ("forward", forward::forward),
+    ("classify-forwarded", recurrences::classify_scans),
+    ("speculate", speculate::speculate),
+    ("narrow", narrow::narrow),
+    ("form-groups", groups::form_groups),
+    ("schedule", schedule::schedule),
+];
+
+/// A scheduled plan for the loop.
+pub fn plan_loop(cx: &mut Context) -> Result<Plan, Refusal> {
+    let mut plan = build::build(cx)?;
+    for (_name, transform) in TRANSFORMS {
+        plan.sweep();
+        transform(&mut plan, cx)?;
+    }
+    Ok(plan)
+}
+
+/// A loop of inductions alone is for `lathe-simplify`.
+fn require_work(plan: &mut Plan, _: &mut Context) -> Result<(), Refusal> {
+    if plan.find(|kind| !matches!(kind, Kind::Guard(_))).is_empty() { Err(Reason::Empty.into()) } else { Ok(()) }
+}

@@ -1,0 +1,83 @@
+//! Cycles whose steps compose: by one associative operation, or as affine maps.
+
+use super::serves_only;
+use crate::ir::{BinOp, Emit, Flags, Intrinsic, Op, Type};
+use crate::plan::{Feature, Fold, Kind, Mapping, Node, Plan};
+use crate::vectorize::{Reason, context::Context};
+use std::collections::BTreeSet;
+
+/// If every way from the phi to its next value applies one operation, then `next = phi op term`, and
+/// the term is `next` with the neutral element for the phi.
+pub fn as_scan(plan: &mut Plan, cx: &mut Context, phi: Node) -> Option<()> {
+    let ([start, next], ty) = (plan.args(phi), plan[phi].ty);
+    let (op, flags) = operation(plan, phi)?;
+    let permission = match op {
+        Op::Binary(BinOp::FAdd | BinOp::FMul) => Flags::REASSOC,
+        Op::Intrinsic(Intrinsic::MinNum | Intrinsic::MaxNum) => Flags::NSZ,
+        _ => Flags::empty(),
+    };
+    if !flags.contains(permission) {
+        cx.handicap = Some(Reason::FloatOrder.at(plan[next].origin));
+        return None;
+    }
+    let neutral = plan.emit(Op::Const(op.neutral(ty)?), ty, &[]);
+    let mut term = plan.with(next, phi, neutral);
+    // `phi || term` hides a term that is poison.
+    if ty == Type::BOOL {
+        term = plan.freeze(term);
+    }
+    plan.features.extend((op == Op::Intrinsic(Intrinsic::UAddSat)).then_some(Feature::SaturatingSum));
+    let scan = plan.insert_before(phi, Kind::Scan(op), ty, &[start, term]);
+    plan.recipes[scan].flags = if ty.is_float() { flags } else { Flags::empty() };
+    let inclusive = plan.float(Kind::Part(1), ty, &[scan]);
+    plan.substitute_all(Mapping::from_iter([(next, inclusive), (phi, scan)]));
+    plan.erase(phi);
+    Some(())
+}
+
+/// The one operation of the phi's cycle, and the flags that all its uses share.
+pub fn operation(plan: &Plan, phi: Node) -> Option<(Op, Flags)> {
+    let dependents = plan.dependents(phi);
+    let mut found: Option<(Op, Flags)> = None;
+    for node in plan.expression(&[plan[phi].args[1]]).intersection(&dependents).copied().filter(|&node| node != phi) {
+        let Some(op) = step(plan, node, &dependents)? else { continue };
+        let (known, flags) = found.get_or_insert((op.clone(), Flags::all()));
+        (*known == op).then(|| *flags &= plan[node].flags)?;
+    }
+    found
+}
+
+/// What one recipe of a cycle applies; `Some(None)` for a choice between two of the cycle's values.
+fn step(plan: &Plan, node: Node, dependents: &BTreeSet<Node>) -> Option<Option<Op>> {
+    let (op, args) = plan.op(node)?;
+    let is_cyclic: Vec<_> = args.iter().map(|arg| dependents.contains(arg)).collect();
+    let is_mask = plan[node].ty == Type::BOOL;
+    Some(Some(match (op, &is_cyclic[..]) {
+        (Op::Select, [false, true, true]) => return Some(None),
+        (Op::Select, [true, false, false] | [false, false, true]) if is_mask && plan.is_true(args[1]) => {
+            Op::Binary(BinOp::Or)
+        }
+        (Op::Select, [true, false, false] | [false, true, false]) if is_mask && plan.is_zero(args[2]) => {
+            Op::Binary(BinOp::And)
+        }
+        (Op::Binary(BinOp::Sub), [true, false]) => Op::Binary(BinOp::Add),
+        (Op::Binary(BinOp::FSub), [true, false]) | (Op::Intrinsic(Intrinsic::FMulAdd), [false, false, true]) => {
+            Op::Binary(BinOp::FAdd)
+        }
+        (_, [true, false] | [false, true]) if op.neutral(plan[node].ty).is_some() => op.clone(),
+        _ => return None,
+    }))
+}
+
+/// `next = phi * factor + term`, as in a polynomial hash.
+pub fn as_horner(plan: &mut Plan, _: &mut Context, phi: Node) -> Option<()> {
+    let ([start, next], ty) = (plan.args(phi), plan[phi].ty);
+    (ty.is_int() && serves_only(plan, phi, phi)).then_some(())?;
+    let factor = plan.coefficient(next, phi, &plan.dependents(phi))?;
+    let zero = plan.int(ty, 0);
+    let term = plan.with(next, phi, zero);
+    let reduce = plan.insert_before(phi, Kind::Reduce(Fold::Horner(factor)), ty, &[start, term]);
+    plan.replace_and_erase(phi, reduce);
+    plan.features.insert(Feature::Checksum);
+    Some(())
+}

@@ -1,0 +1,152 @@
+//! Phis that keep the values of one chosen iteration: the best by some key, or the last that met a condition.
+
+use crate::ir::{BinOp, Emit, FloatPred, IntPred, Intrinsic, Op, Type};
+use crate::plan::{Cause, Feature, Kind, Mapping, Node, Order, Plan, Region, Retry, Status};
+use crate::vectorize::context::Context;
+
+/// The phi takes `value` where `hit` holds, and else stays.
+#[derive(Clone, Copy)]
+struct Update {
+    phi: Node,
+    hit: Node,
+    value: Node,
+}
+
+/// What decides a selection.
+struct Contest {
+    /// Only lanes in the mask take part.
+    mask: Node,
+    key: Node,
+    order: Option<Order>,
+    /// A NaN key counts as better in the scalar loop.
+    nan_wins: bool,
+}
+
+fn update(plan: &mut Plan, phi: Node) -> Update {
+    fn split(plan: &mut Plan, node: Node, phi: Node, depth: u32) -> (Node, Node) {
+        if node == phi {
+            return (plan.truth(false), plan.poison(plan[phi].ty));
+        }
+        if let Some((Op::Select, &[condition, a, b])) = plan.op(node).filter(|_| depth > 0) {
+            let ((hit_a, value_a), (hit_b, value_b)) = (split(plan, a, phi, depth - 1), split(plan, b, phi, depth - 1));
+            return (plan.select(condition, hit_a, hit_b), plan.select(condition, value_a, value_b));
+        }
+        (plan.truth(true), node)
+    }
+    let (hit, value) = split(plan, plan[phi].args[1], phi, 6);
+    Update { phi, hit, value }
+}
+
+/// The updates of all phis that change exactly where `hit` holds.
+fn updates_at(plan: &mut Plan, hit: Node) -> Vec<Update> {
+    let all: Vec<_> = plan.phis().into_iter().map(|phi| update(plan, phi)).collect();
+    all.into_iter().filter(|update| plan.equivalent(update.hit, hit)).collect()
+}
+
+pub fn by_key(plan: &mut Plan, cx: &mut Context, phi: Node) -> Option<()> {
+    let hit = update(plan, phi).hit;
+    let conditions = plan.conjuncts(hit, true);
+    let (test, value, best, key, order, nan_wins) = conditions.into_iter().find_map(|(test, value)| {
+        let (best, key, order, nan_wins) = contest(plan, test, value)?;
+        Some((test, value, best, key, order, nan_wins))
+    })?;
+    let holds = plan.truth(value);
+    let mask = plan.with(hit, test, holds);
+    let own = update(plan, best);
+    let is_extreme = match (plan.op(own.value), order.sign) {
+        (Some((&Op::Intrinsic(which), &[a, b])), Some(sign)) => {
+            which == if order.prefers_less { Intrinsic::min(sign) } else { Intrinsic::max(sign) }
+                && [(a, b), (b, a)].contains(&(best, key))
+        }
+        _ => false,
+    };
+    (own.value == key && plan.equivalent(own.hit, hit) || is_extreme && plan.equivalent(own.hit, mask)).then_some(())?;
+    let mut updates = updates_at(plan, hit);
+    updates.retain(|update| update.phi != best);
+    updates.iter_mut().for_each(|update| update.value = plan.with(update.value, test, holds));
+    updates.insert(0, Update { phi: best, hit, value: key });
+    select(plan, cx, &updates, &Contest { mask, key, order: Some(order), nan_wins })
+}
+
+/// Reads `test` having `value` as a key that beats a phi: the phi, the key, the order, and whether NaN wins.
+fn contest(plan: &Plan, test: Node, value: bool) -> Option<(Node, Node, Order, bool)> {
+    let (op, &[a, b]) = plan.op(test)? else { return None };
+    let is_best = |node: Node| plan.phis().contains(&node) && plan.slice(&plan[node].args).contains(&node);
+    let (best, key) = [(b, a), (a, b)].into_iter().find(|&(best, _)| is_best(best) && !plan[best].ty.is_ptr())?;
+    let (sign, outcomes) = match *op {
+        Op::FCmp(pred) => (None, pred),
+        Op::ICmp(pred) => {
+            let side = if matches!(pred, IntPred::Ult | IntPred::Ule | IntPred::Slt | IntPred::Sle) {
+                FloatPred::LESS
+            } else {
+                FloatPred::GREATER
+            };
+            let is_strict = matches!(pred, IntPred::Ult | IntPred::Ugt | IntPred::Slt | IntPred::Sgt);
+            (Some(pred.sign()?), if is_strict { side } else { side | FloatPred::EQUAL })
+        }
+        _ => return None,
+    };
+    let outcomes = if value { outcomes } else { !outcomes };
+    let outcomes = if key == a { outcomes } else { outcomes.swapped() };
+    let prefers_less = outcomes.contains(FloatPred::LESS);
+    let order = Order { sign, prefers_less, last_wins_tie: outcomes.contains(FloatPred::EQUAL) };
+    let is_supported = sign.is_some() || crate::ir::Int::from_float(plan[key].ty, 0.0).is_some();
+    let nan_wins = sign.is_none() && outcomes.contains(FloatPred::UNORDERED);
+    (prefers_less != outcomes.contains(FloatPred::GREATER) && is_supported).then_some((best, key, order, nan_wins))
+}
+
+pub fn by_position(plan: &mut Plan, cx: &mut Context, phi: Node) -> Option<()> {
+    let Update { hit, value, .. } = update(plan, phi);
+    (!plan.is_true(hit) && !plan.slice(&[hit]).contains(&phi)).then_some(())?;
+    let updates = updates_at(plan, hit);
+    if updates.len() > 1 || !plan.is_invariant(value) {
+        return select(plan, cx, &updates, &Contest { mask: hit, key: hit, order: None, nan_wins: false });
+    }
+    // With one possible value, all that matters is whether there has been a hit.
+    let ([start], no, hit) = (plan.args(phi), plan.truth(false), plan.freeze(hit));
+    let any = plan.insert_before(phi, Kind::Scan(Op::Binary(BinOp::Or)), Type::BOOL, &[no, hit]);
+    let kept = plan.select(any, value, start);
+    plan.replace_and_erase(phi, kept);
+    Some(())
+}
+
+/// Replaces the phis by a selection, unless the loop has other uses for them.
+fn select(plan: &mut Plan, cx: &Context, updates: &[Update], contest: &Contest) -> Option<()> {
+    let mut trial = plan.clone();
+    let (region, first) = (trial.new_region(Region::BODY), updates[0]);
+    let starts = updates.iter().map(|update| trial[update.phi].args[0]);
+    let args: Vec<_> = [contest.mask, contest.key].into_iter().chain(starts).collect();
+    let selection = trial.insert_before(first.phi, Kind::Selection(contest.order, region), Type::VOID, &args);
+
+    // Loading the winner's values again is cheaper than keeping them for all lanes.
+    let (mut reloaded, all) = (Mapping::default(), trial.truth(true));
+    let stores = plan.placed().into_iter().filter(|&node| plan[node].kind.writes()).collect::<Vec<_>>();
+    for load in plan[Region::BODY].nodes.iter().copied().filter(|&node| matches!(plan[node].kind, Kind::Load(_))) {
+        let [address, mask] = plan.args(load);
+        if plan.implies_any(first.hit, &[mask]) && stores.iter().all(|&store| !cx.may_alias(plan, store, load)) {
+            let address = trial.substitute(address, &mut reloaded.clone());
+            trial.origin = plan[load].origin;
+            reloaded.insert(load, trial.append(region, plan[load].kind.clone(), plan[load].ty, &[address, all]));
+        }
+    }
+    let values: Vec<_> = updates.iter().map(|update| trial.substitute(update.value, &mut reloaded)).collect();
+    trial.append(region, Kind::Yield, Type::VOID, &values);
+    if contest.nan_wins {
+        let (is_nan, is_number) = (
+            trial.fcmp(FloatPred::UNORDERED, contest.key, contest.key),
+            trial.fcmp(!FloatPred::UNORDERED, args[2], args[2]),
+        );
+        let fails = trial.and_then(contest.mask, is_nan);
+        trial.append(Region::BODY, Kind::Guard(Cause::Detour), Type::VOID, &[fails]);
+        trial.require(is_number, Retry::Later);
+    }
+    for (index, update) in (0..).zip(updates) {
+        let ty = trial[update.phi].ty;
+        let part = trial.float(Kind::Part(index), ty, &[selection]);
+        let [old, new] = [update.phi, part].map(|node| trial.float(Kind::Final, ty, &[node]));
+        trial.replace(old, new);
+    }
+    trial.sweep();
+    trial.features.insert(Feature::Selection);
+    updates.iter().all(|update| trial[update.phi].status == Status::Erased).then(|| *plan = trial)
+}
