@@ -10,6 +10,7 @@ mod host;
 mod ir;
 #[allow(unsafe_code)]
 mod llvm;
+mod lower;
 mod memory;
 mod options;
 mod plan;

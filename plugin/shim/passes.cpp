@@ -76,7 +76,10 @@ bool optimizesForSpeed(OptimizationLevel Level) {
 
 } // namespace
 
+void registerCallLowering(PassBuilder &);
+
 extern "C" void lathe_register(PassBuilder &Builder) {
+  registerCallLowering(Builder);
   Builder.registerPipelineParsingCallback(
       [](StringRef Name, FunctionPassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {
         return addPass(Passes, Name);

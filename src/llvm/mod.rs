@@ -10,6 +10,7 @@ mod entry;
 mod fast_path;
 mod ffi;
 mod import;
+mod lower;
 mod metadata;
 mod queries;
 mod vectorize;
