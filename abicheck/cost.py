@@ -1,0 +1,31 @@
+"""Counts the instructions of the same callers and callees after -O2, from clang and from Lathe."""
+
+import re
+from collections import Counter
+
+from scripts.toolchain import plugin, run
+
+from .batch import Batch, Tally
+from .execute import clang_command
+
+_LINE = re.compile(r"^(?:calle[er](\d+):|\t+[a-z])", re.MULTILINE)
+
+
+def _instructions(assembly: str) -> Counter[int]:
+    counts: Counter[int] = Counter()
+    number = -1
+    for label in _LINE.findall(assembly):
+        number = int(label) if label else number
+        counts[number] += not label
+    return counts
+
+
+def count(batch: Batch, tally: Tally) -> None:
+    command = [*clang_command(batch.config), "-O2", "-S", "-o-"]
+    for side in ("caller", "callee"):
+        theirs = _instructions(run([*command, batch.write_c(side)]).stdout)
+        ours = _instructions(run([*command, f"-fpass-plugin={plugin()}", batch.write_ir(side)]).stdout)
+        for signature in batch.signatures:
+            assert theirs[signature.number] and ours[signature.number], f"no code for {signature}"
+            tally.counts["clang's instructions"] += theirs[signature.number]
+            tally.counts["Lathe's instructions"] += ours[signature.number]

@@ -1,0 +1,206 @@
+"""The values on which a reference compiler is no oracle. docs/call-lowering-checks.md gives the rule for each."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import takewhile
+
+from .configs import Config
+from .layout import Layouts, Leaf
+from .model import Record, Signature, Value, Vector, describe, parts
+
+
+@dataclass(frozen=True)
+class Case:
+    """One value of one signature."""
+
+    layouts: Layouts
+    signature: Signature
+    value: Value
+
+    @property
+    def size(self) -> int:
+        return self.layouts.size(self.value.type)
+
+    @property
+    def align(self) -> int:
+        return self.layouts.align(self.value.type)
+
+    @property
+    def leaves(self) -> list[Leaf]:
+        return list(self.layouts.leaves(self.value.type, None))
+
+    @property
+    def is_one_register(self) -> bool:
+        """It wraps one float or one vector."""
+        return (len(self.leaves) == 1 and self.leaves[0].scalar.is_float) or (
+            self.size == 16 and "<" in describe(self.value.type)
+        )
+
+    def is_aligned_after(self, pattern: str) -> bool:
+        """It is aligned beyond a word, and the description of an earlier argument starts like this."""
+        earlier = takewhile(lambda value: value is not self.value, self.signature.arguments)
+        return self.align > 8 and any(re.match(pattern, describe(value.type)) for value in earlier)
+
+    @property
+    def place(self) -> str:
+        if self.value is self.signature.result:
+            return "result"
+        return "fixed" if any(self.value is value for value in self.signature.fixed) else "variadic"
+
+
+@dataclass(frozen=True)
+class Exclusion:
+    name: str
+    checks: str
+    configs: str  # a pattern for the start of the configuration's name
+    description: str  # a pattern to find in the value's "c-type"
+    places: str = "result fixed variadic"
+    condition: Callable[[Case], bool] = lambda _: True
+
+    def matches(self, case: Case) -> bool:
+        found = case.place in self.places and re.search(self.description, describe(case.value.type))
+        return bool(found) and self.condition(case)
+
+
+CLANG = "compare run cost"
+EVERY = f"{CLANG} run-gcc"
+ARGUMENTS = "fixed variadic"
+NO_VARIADIC_VECTORS = "ppc32|sparc32|hexagon|wasm|m68k|xtensa|avr|msp430|lanai|ve|xcore|arc|csky"
+X86_64 = "x86_64(?!-ms)|x32|darwin-x64|win64-sysv"
+
+
+def _has_lone_bfloat(case: Case) -> bool:
+    low = {(leaf.scalar.name, leaf.bit_offset) for leaf in case.leaves if leaf.bit_offset < 64}
+    return 8 < case.size <= 16 and ("bf16", 0) in low and all(offset == 0 for _, offset in low)
+
+
+def _is_sum_of_members(case: Case) -> bool:
+    ty = case.value.type
+    sizes = [case.layouts.size(member.type) for member in ty.fields] if isinstance(ty, Record) else []
+    return len(sizes) > 1 and sum(sizes) == case.size <= 16
+
+
+def _vectors(case: Case) -> list[Vector]:
+    return [part for part in parts(case.value.type) if isinstance(part, Vector)]
+
+
+def _lacks_vectorcall_register(case: Case) -> bool:
+    has_odd_float = any(leaf.scalar.name in ("f16", "bf16", "f80", "f128") for leaf in case.leaves)
+    return has_odd_float or any(case.layouts.size(vector) > 16 for vector in _vectors(case))
+
+
+def _has_odd_vector(case: Case) -> bool:
+    return any(vector.lanes == 1 or case.layouts.size(vector) < 8 for vector in _vectors(case))
+
+
+def _may_straddle(case: Case) -> bool:
+    """Roughly, it has two words and starts in the eighth."""
+    earlier = takewhile(lambda value: value is not case.value, case.signature.arguments)
+    words = sum(2 if 8 < case.layouts.size(value.type) <= 16 else 1 for value in earlier)
+    return 8 < case.size <= 16 and 5 <= words <= 9
+
+
+EXCLUSIONS = [
+    # Lathe refuses these.
+    Exclusion("in-place class", EVERY, "win32-msvc", "nontrivial", "fixed"),
+    Exclusion("GPU class", EVERY, "nvptx|.*kernel", "nontrivial", "fixed"),
+    Exclusion("multi-value member", EVERY, "wasm32-mv", r"\[\]|\{.*\{[^}]*:[1-9]|\{.*\{.*\}.*:[1-9].*\}.*\}", "fixed"),
+    Exclusion("variadic vector refused", EVERY, NO_VARIADIC_VECTORS, "^<", "variadic"),
+    Exclusion(
+        "variadic vector refused",
+        EVERY,
+        "wasm",
+        "<",
+        "variadic",
+        lambda case: case.size in map(case.layouts.size, _vectors(case)),
+    ),
+    Exclusion("variadic vector refused", EVERY, "aix", "^<", "variadic", lambda case: case.size != 16),
+    # clang departs from the ABI's document, on both sides of the call.
+    Exclusion("class in registers", CLANG, "ppc64", "nontrivial", "fixed", lambda case: case.is_one_register),
+    Exclusion("class in registers", CLANG, "x86_64-regcall|win64-vectorcall|avr|bpf", "nontrivial", "fixed"),
+    Exclusion("ppc32 complex", CLANG, "ppc32", "^complex"),
+    Exclusion("lone bf16", CLANG, X86_64, "bf16", condition=_has_lone_bfloat),
+    Exclusion(
+        "wide union",
+        CLANG,
+        "x86_64-avx",
+        r"union(?=.*\[).*(<|f128)",
+        condition=lambda case: 16 < case.size <= 64,
+    ),
+    Exclusion("padded union", CLANG, "i386|win32|iamcu|darwin-i386", "^union", ARGUMENTS, _is_sum_of_members),
+    Exclusion("complex integer member", CLANG, r"rv|la\d", r".complex i", condition=lambda case: len(case.leaves) == 2),
+    Exclusion("aligned empty record", CLANG, "mips", "", ARGUMENTS, lambda case: case.size == 0 and case.align > 4),
+    Exclusion("aligned pair", CLANG, "mips.*-n", "^[iu]128", ARGUMENTS),
+    Exclusion(
+        "aligned pair",
+        CLANG,
+        "sparc64",
+        r"\{",
+        ARGUMENTS,
+        lambda case: case.size <= 16 and case.is_aligned_after("f32|<|[fiu]128|u?bitint"),
+    ),
+    Exclusion("aligned pair", CLANG, "mips.*-n", "", ARGUMENTS, lambda case: case.is_aligned_after("complex f32")),
+    # clang crashes.
+    Exclusion("empty record", CLANG, "x86_64-regcall|avr", "", ARGUMENTS, lambda case: case.size == 0),
+    Exclusion(
+        "variadic half", CLANG, "winarm64", "^b?f16", ARGUMENTS, lambda case: case.signature.variadic is not None
+    ),
+    Exclusion("complex member", CLANG, "wasm32-mv", "complex f128", "fixed"),
+    Exclusion(
+        "vectorcall without registers",
+        "run cost",
+        ".*vectorcall",
+        "f16|f80|f128|<",
+        condition=_lacks_vectorcall_register,
+    ),
+    Exclusion(
+        "long vector result", CLANG, "sparc32", "^<", "result", lambda case: len(case.leaves) > 4 or case.size > 16
+    ),
+    Exclusion("quad float popped", "run cost", "i386-(std|fast|this|vector)call|win32-msvc-", "^f128", "fixed"),
+    # clang's callers do not put the value where its `va_arg` looks. Lathe's do.
+    Exclusion(
+        "variadic vector",
+        "compare",
+        "x86_64-ms|aarch64-soft|i386|win|iamcu|darwin-i386|arm(?!64)|thumb|sparc64",
+        "^<",
+        "variadic",
+    ),
+    Exclusion("variadic floats", "compare", "sparc64", r"(\{|complex ).*f\d", "variadic", lambda case: case.size <= 16),
+    Exclusion("variadic vector", "compare", "ppc64-", "<", "variadic", lambda case: case.size % 16 == 0),
+    Exclusion("variadic floats", "compare", "mips.*-n", "^complex f(32|128)", "variadic"),
+    Exclusion("variadic floats", "compare", "ppc64-elfv2", "union.*f32", "variadic", lambda case: case.size == 4),
+    Exclusion("multi-value variadic", "compare", "wasm32-mv", r"\{|complex", "variadic"),
+    Exclusion("last register", "compare", "winarm64", r"\{|complex", "variadic", _may_straddle),
+    # Neither side of clang is right.
+    Exclusion(
+        "record before variadic",
+        "run cost",
+        "hexagon-musl",
+        r"\{|complex|<|bitint",
+        "fixed",
+        lambda case: case.size > 4 and case.signature.variadic is not None,
+    ),
+    Exclusion(
+        "short variadic record", CLANG, "hexagon", r"\{|complex", "variadic", lambda case: case.align < case.size <= 8
+    ),
+    Exclusion("multi-value union", "run cost", "wasm32-mv", "union.*(bool|bitint)", "fixed"),
+    # gcc 12 has no such type.
+    Exclusion("not in gcc", "run-gcc", "", "<3 x|bf16"),
+    # gcc and clang disagree, and Lathe follows clang.
+    Exclusion("gcc: flexible member", "run-gcc", "x86_64|i386|rv", r"\[\]"),
+    Exclusion("gcc: odd vector", "run-gcc", "", "<", condition=_has_odd_vector),
+    Exclusion("gcc: odd vector", "run-gcc", "x86_64$", "^<", condition=lambda case: case.size > 16),
+    Exclusion("gcc: odd vector", "run-gcc", "x86_64-avx", "^<", condition=lambda case: case.size > 32),
+    Exclusion("gcc: odd vector", "run-gcc", "x86_64-avx", r"(union|\{\}).*<|<.*\{\}"),
+    Exclusion("gcc: odd vector", "run-gcc", "i386", "<", condition=lambda case: case.size != 16),
+    Exclusion("gcc: aligned record", "run-gcc", "i386", r"\{.*(<|f128)|complex f128", ARGUMENTS),
+    Exclusion("gcc: complex", "run-gcc", "mips", "^complex", "result fixed"),
+    Exclusion("gcc: SPARC record", "run-gcc", "sparc64", r"pack|union|align|:|complex i|\[|\{\}"),
+    Exclusion("gcc: odd vector", "run-gcc", "ppc32|mips|sparc64", "<"),
+    Exclusion("gcc: empty member", "run-gcc", "", r"pad |\[0\]"),
+]
+
+
+def applying(check: str, config: Config) -> list[Exclusion]:
+    return [e for e in EXCLUSIONS if check in e.checks.split() and re.match(e.configs, config.name)]
