@@ -16,6 +16,7 @@ from fuzz.campaign import Choices, LoopJob, OutsideJob, Tally
 from fuzz.compile import Machine, Setting
 from fuzz.model import LANGUAGES
 from scripts.toolchain import ROOT, ToolError, default_jobs, plugin, positive
+from scripts.units import UNITS
 
 # Run S tests the programs numbered from S times this.
 SEEDS_PER_RUN = 1_000_000
@@ -39,6 +40,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--options", action="append", default=[], help="LATHE_OPTIONS; may repeat (default: a mix, mostly forced)")
     add("--march", action="append", help="may repeat (default: each x86-64 level that this processor has)")
     add("--pipeline", choices=("full", "bare"), help="put IR through -O3, or almost only Lathe (default: both)")
+    add("--unit", choices=UNITS, help="compile C and IR for this vector unit, and run them on its emulator")
     add("--target", metavar="TRIPLE", help="compile C and IR for another Linux target")
     add("--cflags", type=words, default=(), help="more flags for clang, as in --cflags=-march=armv9-a")
     add("--runner", type=words, default=(), metavar="COMMAND", help="what runs the target's programs")
@@ -52,9 +54,13 @@ def parse_arguments() -> argparse.Namespace:
     add("--jobs", type=positive, default=default_jobs(), help="parallel compiler runs")
     add("--out", type=Path, default=ROOT / "target" / "fuzz", help="where failures are kept")
     arguments = parser.parse_args()
-    c_flags_matter = arguments.target or arguments.cflags
+    if arguments.unit and (arguments.target or arguments.cflags or arguments.runner or arguments.march):
+        parser.error("--unit stands for --target, --cflags, --runner and --march")
+    if arguments.unit and UNITS[arguments.unit].stand_in and (arguments.csmith or arguments.stress):
+        parser.error(f"--unit {arguments.unit} works for generated loops only")
+    c_flags_matter = arguments.unit or arguments.target or arguments.cflags
     if c_flags_matter and "rust" in (arguments.language or ()):
-        parser.error("--target and --cflags work for C and IR only")
+        parser.error("--unit, --target and --cflags work for C and IR only")
     # C comes twice because it is the cheapest to compile.
     usual = ["c"] if arguments.subject == "ubsan" else ["c", "ir"] if c_flags_matter else ["c", "ir", "rust", "c"]
     arguments.language = arguments.language or usual
@@ -70,6 +76,7 @@ def host_marches() -> list[str | None]:
 
 def make_jobs(arguments: argparse.Namespace, folder: Path) -> Iterator[Job]:
     machine = Machine(arguments.target, arguments.cflags, arguments.runner)
+    machine = Machine.of(UNITS[arguments.unit]) if arguments.unit else machine
     base = Setting(machine, arguments.subject, "", None, False, arguments.wrapper)
     marches = arguments.march or ([None] if machine.target or machine.cflags else host_marches())
     choices = Choices(arguments.options, marches, arguments.pipeline)

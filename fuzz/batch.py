@@ -33,7 +33,8 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Driver:
-    command: Command
+    # One for each vector length.
+    commands: list[Command]
     rust_caller: Path
 
     @staticmethod
@@ -44,7 +45,7 @@ class Driver:
         if "rust" in languages:
             search_path = f"-Clink-arg=-Wl,-rpath,{rust_library_folder()}"
             run([*RUSTC, "--edition=2024", "-O", search_path, RUNTIME / "call.rs", "-o", caller])
-        return Driver([*machine.runner, driver], caller)
+        return Driver([[*runner, driver] for runner in machine.runners], caller)
 
 
 class Batch:
@@ -66,11 +67,12 @@ class Batch:
             unoptimized(setting.machine, "c", folder / "probe.c", probe),
             unoptimized(setting.machine, language, self.source, reference),
         ]
-        self.run_command = [*driver.command, *libraries, *([driver.rust_caller] if language == "rust" else [])]
+        caller = [driver.rust_caller] if language == "rust" else []
+        self.run_commands = [[*command, *libraries, *caller] for command in driver.commands]
 
     def script(self) -> str:
         """Shell commands that build and run the batch again."""
-        commands = [*self.oracle_commands, *self.subject_commands, self.run_command]
+        commands = [*self.oracle_commands, *self.subject_commands, *self.run_commands]
         return "".join(f"{shell_line(command, self.setting.env)}\n" for command in commands)
 
     def test(self) -> Outcome:
@@ -85,13 +87,13 @@ class Batch:
         for command in self.oracle_commands:
             run(command)
         try:
-            lines = run(self.run_command).stdout.splitlines()
+            runs = [run(command).stdout.splitlines() for command in self.run_commands]
         except ToolError as error:
             return self._isolate(error)
 
         outcome = Outcome(remarks=read_remarks(self.remarks))
-        for program, line in zip(self.programs, lines, strict=True):
-            _, verdict, detail = line.split(" ", 2)
+        for program, *lines in zip(self.programs, *runs, strict=True):
+            _, verdict, detail = min((line.split(" ", 2) for line in lines), key=lambda words: words[1] == "ok")
             if verdict == "ok":
                 outcome.accepted_inputs.append(int(detail))
             else:

@@ -9,6 +9,7 @@ from typing import Literal
 from fuzz.model import Language
 from scripts import toolchain
 from scripts.toolchain import Command, llvm_tool
+from scripts.units import UNOPTIMIZED_IR, Runner, Unit
 
 Subject = Literal["lathe", "stock", "ubsan"]
 RUSTC = ["rustc", "--crate-type=cdylib", "-Cprefer-dynamic", "-Cdebug-assertions=off", "-Ccodegen-units=1"]
@@ -22,7 +23,16 @@ class Machine:
 
     target: str | None = None
     cflags: tuple[str, ...] = ()
-    runner: tuple[str, ...] = ()
+    runner: Runner = ()
+    unit: Unit | None = None
+
+    @staticmethod
+    def of(unit: Unit) -> "Machine":
+        return Machine(unit.machine.triple, unit.machine.flags, unit.machine.runners[0], unit)
+
+    @property
+    def runners(self) -> tuple[Runner, ...]:
+        return self.unit.machine.runners if self.unit else (self.runner,)
 
     @property
     def clang(self) -> list[str]:
@@ -30,6 +40,8 @@ class Machine:
         return [llvm_tool("clang"), *target, *self.cflags, "-std=gnu23", "-w", "-ffp-contract=off", "-fuse-ld=lld"]
 
     def arguments(self) -> list[str]:
+        if self.unit:
+            return [f"--unit={self.unit.name}"]
         settings = {"target": self.target, "cflags": shlex.join(self.cflags), "runner": shlex.join(self.runner)}
         return [f"--{name}={value}" for name, value in settings.items() if value]
 
@@ -61,10 +73,13 @@ class Setting:
         command = [*self.wrapper, *self.machine.clang, "-O3", *([f"-march={self.march}"] if self.march else [])]
         if self.subject == "ubsan":
             return [*command, "-O0", "-fsanitize=undefined", "-fsanitize-trap=undefined"]
-        if self.subject == "lathe":
-            command += [f"-fpass-plugin={toolchain.plugin()}", f"-foptimization-record-file={remarks / 'clang.yaml'}"]
-            command += ["-foptimization-record-passes=lathe"]
-        return command
+        return [*command, *self._plugin_flags(remarks)]
+
+    def _plugin_flags(self, remarks: Path) -> list[str]:
+        if self.subject != "lathe":
+            return []
+        record = [f"-foptimization-record-file={remarks / 'clang.yaml'}", "-foptimization-record-passes=lathe"]
+        return [f"-fpass-plugin={toolchain.plugin()}", *record]
 
     def commands(self, language: Language, source: Path, library: Path, remarks: Path) -> list[Command]:
         """Builds `library`, and leaves Lathe's remarks as YAML files in the folder `remarks`."""
@@ -80,6 +95,13 @@ class Setting:
             backend = [*self.machine.clang, "-O2", "-fno-vectorize", f"-march={self.march}"]
             opt: Command = [*self.wrapper, llvm_tool("opt"), "-S", *flags, source, "-o", optimized]
             return [opt, [*backend, *_shared(optimized, library)]]
+        if (unit := self.machine.unit) and unit.stand_in:
+            plain, optimized = library.with_suffix(".plain.ll"), library.with_suffix(".ll")
+            return [
+                [*self.machine.clang, "-fPIC", *UNOPTIMIZED_IR, source, "-o", plain],
+                *unit.plan(plain, ["-O3", *self._plugin_flags(remarks)], optimized),
+                [*self.machine.clang, "-O0", *_shared(optimized, library)],
+            ]
         return [[*self.optimizing_clang(remarks), *_shared(source, library)]]
 
 

@@ -8,8 +8,10 @@ from pathlib import Path
 
 from bench.runner import catalog, report
 from bench.runner.build import Builder, Config
+from bench.runner.cross import NOT_RUN, CrossBuilder
 from bench.runner.measure import Result, Timer, check
 from scripts.toolchain import ROOT, ToolError, default_jobs, plugin, positive
+from scripts.units import UNITS
 
 
 def size_list(text: str) -> list[int]:
@@ -24,6 +26,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--sizes", type=size_list, default="4,16,64,4096", help="elements per call (default: %(default)s)")
     add("--data", choices=catalog.DATA_HELPERS, default="typical", help="time this data, on the kernels that have it")
     add("--march", default="x86-64-v3", help="the processor to compile for (default: %(default)s)")
+    add("--unit", choices=UNITS, help="check the kernels on this vector unit or its emulator, and time nothing")
     add("--options", default=os.environ.get("LATHE_OPTIONS", ""), help="LATHE_OPTIONS for the Lathe builds")
     add("--alone", action="store_true", help="turn LLVM's loop vectorizer off in the Lathe builds, and force")
     add("--gcc", action="store_true", help="also time gcc on C and C++")
@@ -36,9 +39,11 @@ def parse_arguments() -> argparse.Namespace:
     add("--jobs", type=positive, default=default_jobs(), help="parallel builds")
     add("--build-dir", type=Path, default=ROOT / "target" / "bench", help="where builds and assembly are kept")
     arguments = parser.parse_args()
-    arguments.check_only |= bool(arguments.sanitize)
+    arguments.check_only |= bool(arguments.sanitize or arguments.unit)
+    if arguments.unit and (arguments.sanitize or arguments.alone or arguments.gcc):
+        parser.error("--unit does not go with --sanitize, --alone or --gcc")
     if arguments.chart and arguments.check_only:
-        parser.error("--chart needs timings, which --check-only and --sanitize leave out")
+        parser.error("--chart needs timings, which --check-only, --sanitize and --unit leave out")
     return arguments
 
 
@@ -58,7 +63,12 @@ def choose_kernels(arguments: argparse.Namespace) -> list[catalog.Kernel]:
 def check_all(arguments: argparse.Namespace, configs: list[Config]) -> list[Result]:
     kernels = choose_kernels(arguments)
     options = ";".join(filter(None, ["force" if arguments.alone else "", arguments.options]))
-    builder = Builder(arguments.build_dir.resolve(), arguments.march, options, arguments.alone, arguments.sanitize)
+    folder = arguments.build_dir.resolve()
+    builder = (
+        CrossBuilder(folder, UNITS[arguments.unit], options)
+        if arguments.unit
+        else Builder(folder, arguments.march, options, arguments.alone, arguments.sanitize)
+    )
     builder.build_harness()
     with ThreadPoolExecutor(arguments.jobs) as pool:
         return list(pool.map(lambda kernel: check(builder, kernel, configs), kernels))
@@ -99,14 +109,19 @@ def main() -> int:
         for suite in suites.values():
             if timed := [result for result in suite if not result.error]:
                 time_suite(timed, arguments, report.Table(arguments.sizes, configs))
+    elif arguments.remarks and not arguments.json:
+        for result in correct:
+            print("\n    ".join([result.kernel.path.name, *result.remarks]))
     if arguments.chart and correct:
         arguments.chart.write_text(report.as_chart(correct, arguments.sizes[-1]))
     if arguments.json:
         print(report.as_json(suites, arguments.sizes))
     else:
         vectorized = sum(result.vectorized for result in correct)
-        print(f"{len(correct)} of {len(results)} kernels match -O0; Lathe vectorized {vectorized}.")
-        print(f"Assembly: {os.path.relpath(arguments.build_dir)}/NAME/lathe-{arguments.march}*.s")
+        unrun = sum(result.programs["lathe"].result_hash == NOT_RUN for result in correct)
+        matching = f"{len(correct) - unrun} of {len(results) - unrun} kernels match -O0"
+        print(f"{matching}{f', and {unrun} more compile' if unrun else ''}; Lathe vectorized {vectorized}.")
+        print(f"Assembly: {os.path.relpath(arguments.build_dir)}/NAME/lathe-{arguments.unit or arguments.march}*.s")
     return 0 if len(correct) == len(results) else 1
 
 

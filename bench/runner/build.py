@@ -14,6 +14,8 @@ from scripts.toolchain import Command, ToolError, llvm_tool, run
 HARNESS = toolchain.ROOT / "bench" / "harness"
 # RUSTC_BOOTSTRAP changes the default mangling, and every build must agree with the driver on names.
 RUSTC = ["rustc", "--edition=2024", "-Ccodegen-units=1", "-Csymbol-mangling-version=v0"]
+# Guarded blocks end at a page, so operator new cannot promise more than the element's alignment.
+DRIVER_FLAGS = ["-O1", "-DDRIVER", "-fnew-alignment=1", "-fno-aligned-allocation"]
 
 Config = Literal["O0", "stock", "lathe", "gcc"]
 
@@ -57,7 +59,7 @@ def _cached(log: Path, command: Command, inputs: list[Path], env: Mapping[str, s
     return log.read_text().removeprefix(heading)
 
 
-def _make(output: Path, command: Command, inputs: list[Path], env: Mapping[str, str] | None = None) -> str:
+def make(output: Path, command: Command, inputs: list[Path], env: Mapping[str, str] | None = None) -> str:
     log = output.with_name(output.name + ".log")
     if not output.exists():
         log.unlink(missing_ok=True)
@@ -77,10 +79,10 @@ class Builder:
         self.folder.mkdir(parents=True, exist_ok=True)
         source, output = HARNESS / "harness.c", self._c_harness
         command: Command = [llvm_tool("clang"), "-O2", *self._sanitize, "-c", source, "-o", output]
-        _make(output, command, [source, HARNESS / "harness.h"])
+        make(output, command, [source, HARNESS / "harness.h"])
         source = HARNESS / "harness.rs"
         command = [*RUSTC, "-O", "--crate-type=lib", "--emit=link,obj", source, "--out-dir", self.folder]
-        _make(self.folder / "harness.o", command, [source])
+        make(self.folder / "harness.o", command, [source])
 
     def build(self, kernel: Kernel, config: Config) -> Program:
         """Compiles, links and runs the check."""
@@ -95,7 +97,7 @@ class Builder:
             inputs.append(toolchain.plugin())
             env = toolchain.lathe_env(self.options)
         compiler = self._rustc(config) if kernel.language == "rs" else self._cc(kernel, config)
-        diagnostics = _make(assembly, [*compiler, *kernel.flags, source, "-o", assembly], inputs, env)
+        diagnostics = make(assembly, [*compiler, *kernel.flags, source, "-o", assembly], inputs, env)
         if warnings := toolchain.lathe_warnings(diagnostics):
             raise ToolError("\n".join(warnings))
 
@@ -130,28 +132,20 @@ class Builder:
         output = loop.with_name("driver.o")
         if kernel.language != "rs":
             source = _write_if_changed(loop.with_stem("driver"), kernel.loop + kernel.driver)
-            # Guarded blocks end at a page, so operator new cannot promise more than the element's alignment.
-            flags = [
-                "-O1",
-                "-DDRIVER",
-                f"-I{HARNESS}",
-                "-ffp-contract=off",
-                "-fnew-alignment=1",
-                "-fno-aligned-allocation",
-            ]
+            flags = [*DRIVER_FLAGS, f"-I{HARNESS}", "-ffp-contract=off"]
             headers = [HARNESS / "kernel.h", HARNESS / "harness.h"]
-            _make(output, [llvm_tool("clang"), *flags, "-c", source, "-o", output], [source, *headers])
+            make(output, [llvm_tool("clang"), *flags, "-c", source, "-o", output], [source, *headers])
             return [output, self._c_harness]
         # The library only lends its signatures and symbol names: the code that gets linked is the assembly.
         library, harness = loop.with_name("libkernel.rlib"), self.folder / "harness.o"
-        _make(library, [*RUSTC, "-O", "--crate-type=lib", loop, "-o", library], [loop])
+        make(library, [*RUSTC, "-O", "--crate-type=lib", loop, "-o", library], [loop])
         source = _write_if_changed(loop.with_stem("driver"), "use kernel::*;\n" + kernel.driver)
         crates = [f"--extern=kernel={library}", f"--extern=harness={self.folder / 'libharness.rlib'}"]
         command: Command = [*RUSTC, "-O", "-Cprefer-dynamic", "--emit=obj", *crates, source, "-o", output]
-        _make(output, command, [source, library, harness])
+        make(output, command, [source, library, harness])
         return [output, harness]
 
     def _link(self, kernel: Kernel, objects: list[Path], program: Path) -> None:
         libraries = _rust_std() if kernel.language == "rs" else ["-lstdc++"] if kernel.language == "cpp" else []
         command: Command = [llvm_tool("clang"), "-fuse-ld=lld", *self._sanitize, *objects, *libraries, "-lm"]
-        _make(program, [*command, "-o", program], objects)
+        make(program, [*command, "-o", program], objects)

@@ -11,6 +11,7 @@ from subprocess import PIPE
 
 from bench.runner.build import Builder, Config, Program
 from bench.runner.catalog import Kernel
+from bench.runner.cross import CrossBuilder
 from scripts.toolchain import VECTORIZED, ToolError
 
 BATCH_NANOSECONDS = 250_000
@@ -40,7 +41,7 @@ class Result:
         return self.nanoseconds["stock"][size] / self.nanoseconds[config][size]
 
 
-def check(builder: Builder, kernel: Kernel, configs: list[Config]) -> Result:
+def check(builder: Builder | CrossBuilder, kernel: Kernel, configs: list[Config]) -> Result:
     result = Result(kernel)
     try:
         expected = builder.build(kernel, "O0").result_hash

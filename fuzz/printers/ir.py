@@ -7,7 +7,7 @@ from fuzz import model as m
 _FRAME_FIELDS = f"[{m.ARRAYS} x ptr], [{m.ARRAYS} x i64], i64, [{m.RESULTS} x i64], [{m.RESULTS} x double]"
 PRELUDE = f"""\
 %frame = type {{ {_FRAME_FIELDS}, ptr, i64, i64 }}
-declare void @fuzz_panic(i32) cold noreturn
+declare void @fuzz_panic(i32 signext) cold noreturn
 declare void @fuzz_grow(ptr) cold
 declare float @sqrtf(float) nounwind willreturn memory(errnomem: write)
 declare double @sqrt(double) nounwind willreturn memory(errnomem: write)
@@ -165,7 +165,7 @@ class IrPrinter:
             case m.Break(counter):
                 self.end_block(f"br label %{self.exits[counter]}")
             case m.Panic(code):
-                self.emit(f"call void @fuzz_panic(i32 {code})")
+                self.emit(f"call void @fuzz_panic(i32 signext {code})")
                 self.end_block("unreachable")
             case m.Loop():
                 self.loop(statement)

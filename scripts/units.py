@@ -1,0 +1,80 @@
+"""The vector units that the benchmark and the fuzzer can compile for, and what runs each."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from scripts.toolchain import Command, llvm_tool
+
+Runner = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Unit:
+    name: str
+    triple: str
+    flags: tuple[str, ...]
+    # One for each vector length.
+    runners: tuple[Runner, ...]
+    # Where nothing runs the unit's programs: a machine with the same data layout, which runs the IR planned for it.
+    stand_in: "Unit | None" = None
+
+    @property
+    def clang(self) -> list[str]:
+        return [llvm_tool("clang"), f"--target={self.triple}", *self.flags]
+
+    @property
+    def machine(self) -> "Unit":
+        return self.stand_in or self
+
+    def plan(self, source: Path, flags: list[str], output: Path) -> list[Command]:
+        """Optimizes unoptimized IR of another target for this one, compiles it, and leaves it without a target."""
+        neutral, planned = output.with_suffix(".in.ll"), output.with_suffix(".planned.ll")
+        clang = [*self.clang, "-w", "-S"]
+        return [
+            _without_target(source, neutral),
+            [*clang, *flags, "-emit-llvm", neutral, "-o", planned],
+            [*clang, "-O2", "-Xclang", "-disable-llvm-passes", planned, "-o", output.with_suffix(".planned.s")],
+            _without_target(planned, output),
+        ]
+
+
+def _without_target(source: Path, output: Path) -> Command:
+    edits = [r"/^target /d", r's/"(target-cpu|target-features|tune-cpu|probe-stack)"="[^"]*"//g']
+    edits += [r's/^(attributes #[0-9]+ = \{) +\}/\1 "untargeted" }/', r"/^!llvm.module.flags/d", f"w {output}"]
+    return ["sed", "-nE", *(f"--expression={edit}" for edit in edits), source]
+
+
+def _qemu(machine: str, triple: str, *cpus: str) -> tuple[Runner, ...]:
+    return tuple((f"qemu-{machine}", "-L", f"/usr/{triple}", "-cpu", cpu) for cpu in cpus)
+
+
+def _emulated(name: str, triple: str, flags: str, machine: str, *cpus: str) -> Unit:
+    return Unit(name, triple, tuple(flags.split()), _qemu(machine, triple, *cpus))
+
+
+NATIVE: tuple[Runner, ...] = ((),)
+UNOPTIMIZED_IR = ["-O3", "-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm"]
+_SVE = [f"max,sve-default-vector-length={length}" for length in (16, 32, 64)]
+_RVV = [f"rv64,v=true,vlen={length},vext_spec=v1.0" for length in (128, 256)]
+_X86 = Unit("sse2", "x86_64-linux-gnu", ("-march=x86-64",), NATIVE)
+# Without NEON, which would flush denormals.
+_ARM = _emulated("arm", "arm-linux-gnueabihf", "-march=armv7-a -mfpu=vfpv4", "arm", "max")
+
+UNITS = {
+    unit.name: unit
+    for unit in [
+        _X86,
+        Unit("avx2", _X86.triple, ("-march=x86-64-v3",), NATIVE),
+        Unit("avx512", _X86.triple, ("-march=x86-64-v4", "-mprefer-vector-width=512"), NATIVE),
+        _emulated("neon", "aarch64-linux-gnu", "-march=armv8-a", "aarch64", "cortex-a72"),
+        _emulated("neon32", "arm-linux-gnueabihf", "-march=armv7-a -mfpu=neon", "arm", "max"),
+        _emulated("sve", "aarch64-linux-gnu", "-march=armv8.2-a+sve", "aarch64", *_SVE),
+        _emulated("sve2", "aarch64-linux-gnu", "-march=armv9-a", "aarch64", *_SVE),
+        _emulated("rvv", "riscv64-linux-gnu", "-march=rv64gcv", "riscv64", *_RVV),
+        _emulated("vsx", "powerpc64le-linux-gnu", "-mcpu=pwr9", "ppc64le", "power9"),
+        _emulated("z", "s390x-linux-gnu", "-march=z14", "s390x", "max"),
+        Unit("wasm", "wasm32-wasi", ("-msimd128",), (), _ARM),
+        Unit("lsx", "loongarch64-linux-gnu", ("-mlsx",), (), _X86),
+        Unit("hvx", "hexagon-linux-musl", ("-mv67", "-G0", "-mhvx", "-fvectorize"), (), _ARM),
+    ]
+}
