@@ -51,7 +51,14 @@ pub fn emit(editor: &mut Editor, analyses: &Analyses, choice: &Choice) {
             }
         }
     });
-    let (from, values) = way_in.expect("a fast path returns");
+    // A fast path that always goes on in its own copy of the loop leaves the original unreachable.
+    // SAFETY: the new block gets a terminator, and the values are only placeholders.
+    let (from, values) = way_in.unwrap_or_else(|| unsafe {
+        let block = LLVMInsertBasicBlockInContext(editor.context.llvm, header, c"".as_ptr());
+        LLVMPositionBuilderAtEnd(editor.builder, block);
+        LLVMBuildBr(editor.builder, header);
+        (block, phis.iter().map(|&phi| LLVMGetPoison(LLVMTypeOf(phi))).collect())
+    });
     redirect(header, &phis, preheader, from, &values);
 }
 

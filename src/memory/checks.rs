@@ -99,15 +99,20 @@ fn find_streams(plan: &mut Plan, cx: &mut Context) -> Vec<Draft> {
     drafts
 }
 
+fn all_keep_to_columns(plan: &mut Plan, cx: &mut Context, a: &Draft, b: &Draft) -> bool {
+    let own = |draft: &Draft, member: &Member| {
+        Some(Walk { low: member.offset, high: member.offset + member.bytes, ..draft.walk.clone()? })
+    };
+    iproduct!(&a.members, &b.members).all(|(x, y)| {
+        let both_read = !plan[x.node].kind.writes() && !plan[y.node].kind.writes();
+        both_read || own(a, x).zip(own(b, y)).is_some_and(|(x, y)| keep_to_columns(plan, cx, &x, &y))
+    })
+}
+
 /// For a stream with a run-time step or in an inner loop.
 fn within_stream(plan: &mut Plan, cx: &mut Context, draft: &Draft) -> Option<Conflict> {
     let walk = draft.walk.as_ref()?;
-    let own = |member: &Member| Walk { low: member.offset, high: member.offset + member.bytes, ..walk.clone() };
-    let mut pairs = iproduct!(&draft.members, &draft.members)
-        .filter(|pair| plan[pair.0.node].kind.writes())
-        .collect_vec()
-        .into_iter();
-    if pairs.all(|(a, b)| keep_to_columns(plan, cx, &own(a), &own(b))) {
+    if all_keep_to_columns(plan, cx, draft, draft) {
         return Some(Conflict::InOrder);
     }
     let extent = walk.extent(plan)?;
@@ -125,7 +130,7 @@ fn between_streams(plan: &mut Plan, cx: &mut Context, a: &Draft, b: &Draft) -> O
     let (walk_a, walk_b) = (a.walk.as_ref()?, b.walk.as_ref()?);
     (plan[walk_a.start].ty == plan[walk_b.start].ty).then_some(())?;
     let is_one_array = cx.base(plan, walk_a.start) == cx.base(plan, walk_b.start);
-    if is_one_array && keep_to_columns(plan, cx, walk_a, walk_b) {
+    if is_one_array && all_keep_to_columns(plan, cx, a, b) {
         return Some(Some(Conflict::InOrder));
     }
     // Windows into one array overlap as a rule.

@@ -92,6 +92,8 @@ pub enum Feature {
     ConditionalCheck,
     #[strum(serialize = "value in memory")]
     ValueInMemory,
+    #[strum(serialize = "delayed value")]
+    DelayedValue,
     Scan,
     Selection,
     Checksum,

@@ -96,6 +96,13 @@ impl Plan {
             .copied()
     }
 
+    /// Whether the recipe loads in all lanes from addresses that no data has a say in.
+    pub fn is_plain_load(&self, node: Node) -> bool {
+        self[node].kind.access().is_some()
+            && !self[node].kind.writes()
+            && self[node].args.iter().all(|&arg| self.inputs(arg).is_empty())
+    }
+
     /// The type of one element that a memory recipe reads or writes.
     pub fn accessed_type(&self, node: Node) -> Type {
         match self[node].kind {

@@ -97,7 +97,7 @@ pub enum Retry {
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Hash)]
 #[strum(serialize_all = "lowercase")]
 pub enum Limit {
-    /// The loop ends there. Tested first, so that a short loop pays for nothing else.
+    /// The loop ends there. One of these is tested first, so that a short loop pays for nothing else.
     End,
     /// An assumption that nearly always lasts ends there.
     Check,

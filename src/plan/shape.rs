@@ -105,5 +105,6 @@ fn stride_of(plan: &Plan, node: Node, op: &Op, strides: &[i64]) -> Option<i64> {
         (Op::Select, &[0, a, b]) if a == b => a,
         _ => return None,
     };
-    Int::new(plan[node].ty.bits(), stride).to_i64()
+    // Masks are uniform or varying.
+    Int::new(plan[node].ty.bits(), stride).to_i64().filter(|_| plan[node].ty.bits() > 1)
 }

@@ -74,7 +74,12 @@ fn dependence_graph(plan: &Plan, cx: &Context) -> Graph {
             Reach::Page => plan.position(guard) < plan.position(node),
             Reach::Object | Reach::Neighbour => false,
         };
-        if kind.writes() || cancels && must_wait {
+        // A detour leaves garbage in its lane, which must not become an address, a mask or an argument.
+        let may_see_garbage = || {
+            let is_carried = || plan.slice(&[node]).iter().any(|&other| plan[other].kind.is_recurrence());
+            !plan.is_plain_load(node) && (!plan.slice(&[guard]).contains(&node) || is_carried())
+        };
+        if kind.writes() || must_wait && (cancels || may_see_garbage()) {
             add(guard, node, 0);
         }
     }
@@ -116,7 +121,8 @@ fn check_serial(plan: &Plan, cycle: &[Node], known: Option<Refusal>) -> Result<R
 /// Puts first what is needed to see that the loop is too short, and tests the caps after that and at the end.
 fn order_entry(plan: &mut Plan) {
     let entry = plan[Region::ENTRY].nodes.clone();
-    let mut first = entry.iter().copied().filter(|&node| plan[node].kind == Kind::Cap(Limit::End)).collect_vec();
+    let ends = entry.iter().copied().filter(|&node| plan[node].kind == Kind::Cap(Limit::End));
+    let mut first = Vec::from_iter(ends.min_by_key(|&cap| plan.slice(&[cap]).len()));
     let needed = plan.slice(&first);
     let may_trap = |node: &Node| {
         needed.contains(node) && plan[*node].kind.access().is_some_and(|access| access.reach == Reach::Certain)
@@ -158,6 +164,8 @@ impl Placer<'_> {
             None => {
                 if self.plan[node].kind == Kind::Phi {
                     self.plan.recipes[node].kind = Kind::Previous;
+                    let is_used = self.plan[node].users.iter().any(|&user| self.plan[user].kind != Kind::Final);
+                    self.plan.features.extend(is_used.then_some(Feature::DelayedValue));
                 }
                 self.place(node);
             }

@@ -4,7 +4,7 @@
 //! too low, which only makes the scalar loop do more.
 
 use crate::ir::{BinOp, Emit, Int, IntPred, Intrinsic, Op, Sign};
-use crate::plan::{Cause, Feature, Kind, Limit, Mapping, Node, Plan, Region, Retry};
+use crate::plan::{Cause, Feature, Kind, Limit, Mapping, Node, Plan, Region};
 use crate::vectorize::{Reason, Refusal, context::Context};
 
 pub fn cap_guards(plan: &mut Plan, _: &mut Context) -> Result<(), Refusal> {
@@ -37,7 +37,7 @@ fn cap(plan: &mut Plan, mut count: Node, fails: Node, cause: Cause) {
     // The latch's test comes after all the work of its iteration, so the fast path may do that too, and leave.
     if let Some(finish) = plan.finish().filter(|_| cause == Cause::Latch) {
         let (one, done) = (plan.int_like(count, 1), plan.float(Kind::Done, plan.count_type(), &[]));
-        count = plan.intrinsic(Intrinsic::UAddSat, &[count, one]);
+        count = one_more(plan, count);
         let (last, has_run) = (plan.sub(done, one), plan.icmp_imm(IntPred::Ne, done, 0));
         let left = plan.at_iteration(fails, Region::BODY, last, &mut Mapping::default());
         let left = plan.and_then(has_run, left);
@@ -45,7 +45,12 @@ fn cap(plan: &mut Plan, mut count: Node, fails: Node, cause: Cause) {
         plan.set_operand(finish, 0, finished);
     }
     plan.features.extend(cause.feature());
-    plan.cap(count, if cause.retry() == Retry::Later { Limit::Pause } else { Limit::End });
+    let limit = match cause {
+        Cause::Latch | Cause::Exit => Limit::End,
+        Cause::Panic => Limit::Check,
+        Cause::Rare | Cause::Detour => Limit::Pause,
+    };
+    plan.cap(count, limit);
 }
 
 /// A guard passes as long as any one of the conditions for its failure is false.
@@ -133,8 +138,13 @@ fn comparison(plan: &mut Plan, condition: Node, value: bool) -> Option<(IntPred,
 /// The iterations in which a value that moves by `stride` has moved by at most `room`.
 pub fn steps_within(plan: &mut Plan, room: Node, stride: u64) -> Node {
     let steps = plan.binary_imm(BinOp::UDiv, room, stride);
-    let (steps, one) = (as_count(plan, steps), plan.int(plan.count_type(), 1));
-    plan.intrinsic(Intrinsic::UAddSat, &[steps, one])
+    let steps = as_count(plan, steps);
+    one_more(plan, steps)
+}
+
+/// The largest count wraps to 0 at run time, which is too low, and cheaper than saturating.
+fn one_more(plan: &mut Plan, count: Node) -> Node {
+    if plan.is_true(count) { count } else { plan.advance_imm(count, 1) }
 }
 
 pub fn steps_before_wrap(plan: &mut Plan, start: Node, stride: i64, sign: Sign) -> Node {
@@ -142,6 +152,11 @@ pub fn steps_before_wrap(plan: &mut Plan, start: Node, stride: i64, sign: Sign) 
     let end = if stride > 0 { Int::max_value(bits, sign) } else { Int::min_value(bits, sign) };
     let end = plan.int_like(start, end.value(sign));
     let room = if stride > 0 { plan.sub(end, start) } else { plan.sub(start, end) };
+    // Here the largest count is a common one.
+    if bits >= plan.count_type().bits() {
+        let steps = plan.binary_imm(BinOp::UDiv, room, stride.unsigned_abs());
+        return as_count(plan, steps);
+    }
     steps_within(plan, room, stride.unsigned_abs())
 }
 

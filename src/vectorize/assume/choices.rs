@@ -50,6 +50,39 @@ pub fn settle_choice(plan: &mut Plan) -> bool {
     false
 }
 
+/// Splits the iterations where a test on the index, which decides what is accessed, changes its answer.
+pub fn settle_index_test(plan: &mut Plan) -> bool {
+    let is_counted = |node: Node| {
+        plan.is_invariant(node)
+            || plan[node].kind == Kind::Induction(Region::BODY) && plan.small(plan[node].args[1]).is_some()
+    };
+    let accesses = plan.find(|kind| matches!(kind, Kind::Load(_) | Kind::Store(_)));
+    let deciding = accesses.into_iter().flat_map(|access| {
+        let chosen = plan
+            .expression(&plan[access].args[..1])
+            .into_iter()
+            .filter(|&node| plan[node].ty.is_ptr() && matches!(plan.op(node), Some((Op::Select, _))));
+        chosen.map(|select| plan[select].args[0]).chain(plan.mask(access)).collect::<Vec<_>>()
+    });
+    let mut tests =
+        plan.expression(&deciding.collect::<Vec<_>>()).into_iter().filter(|&node| plan[node].region == Region::BODY);
+    let found = tests.find_map(|test| match plan.op(test)? {
+        (&Op::ICmp(pred), &[a, b]) if is_counted(a) && is_counted(b) => Some((test, pred)),
+        _ => None,
+    });
+    let Some((test, pred)) = found else { return false };
+    let zero = plan.int(Type::I32, 0);
+    let value = match pred {
+        IntPred::Eq | IntPred::Ne => plan.truth(pred == IntPred::Ne),
+        _ => plan.at_iteration(test, Region::BODY, zero, &mut Default::default()),
+    };
+    let (is_false, was_false) = (plan.not(test), plan.not(value));
+    let failures = [plan.and_then(value, is_false), plan.and_then(was_false, test)];
+    Assumption { choice: test, value, fails: failures[0], premise: None }.make(plan, Cause::Rare);
+    plan.insert(Region::BODY, 0, Kind::Guard(Cause::Rare), Type::VOID, &failures[1..]);
+    true
+}
+
 /// A choice that the loop's exit hangs on goes the other way only at the end.
 fn cause(plan: &Plan, assumption: &Assumption) -> Cause {
     let exits = plan.find(|kind| matches!(kind, Kind::Guard(Cause::Latch)));

@@ -21,12 +21,14 @@ const MAX_ROUNDS: usize = 200;
 
 /// Turns as many values as it can into invariants and inductions.
 pub fn straighten(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
-    let rules: [fn(&mut Plan, &mut Context) -> bool; 7] = [
+    let rules: [fn(&mut Plan, &mut Context) -> bool; 9] = [
         |plan, _| inductions::recognize(plan),
         |plan, _| nests::drop_uniform_masks(plan),
+        nests::hoist_inner_load,
         hoist::hoist_loads,
         cells::promote_cell,
         |plan, _| choices::settle_choice(plan),
+        |plan, _| choices::settle_index_test(plan),
         linear::split_chosen_address,
         linear::straighten_operand,
     ];

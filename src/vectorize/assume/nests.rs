@@ -16,6 +16,36 @@ pub fn drop_uniform_masks(plan: &mut Plan) -> bool {
     !masks.is_empty()
 }
 
+/// Loads before an inner loop what it would load in each iteration.
+pub fn hoist_inner_load(plan: &mut Plan, cx: &mut Context) -> bool {
+    let loads = plan.find(|kind| matches!(kind, Kind::Load(_)));
+    loads.into_iter().any(|load| hoist(plan, cx, load).is_some())
+}
+
+fn hoist(plan: &mut Plan, cx: &Context, load: Node) -> Option<()> {
+    let ([address, mask], region) = (plan.args(load), plan[load].region);
+    let (owner, inside) = (plan[region].owner?, plan.within(region));
+    let is_in_the_way = |&node: &Node| {
+        matches!(plan[node].kind, Kind::Guard(_)) || plan[node].kind.writes() && cx.may_alias(plan, node, load)
+    };
+    (plan.is_outside(address, region) && !inside.iter().any(is_in_the_way)).then_some(())?;
+    let inputs = plan.inputs(mask).into_iter().filter(|input| inside.contains(input));
+    let start =
+        |input: Node| matches!(plan[input].kind, Kind::Phi | Kind::Active).then(|| (input, plan[input].args[0]));
+    let mut first: Mapping = inputs.map(start).collect::<Option<_>>()?;
+    // A lane that loads in any iteration has then loaded in the first.
+    let active = inside.iter().copied().find(|&node| plan[node].kind == Kind::Active).unwrap_or(plan[owner].args[0]);
+    let goes_on = plan.and_then(active, plan[plan.terminator(region)].args[0]);
+    plan.implies_any(goes_on, &[mask]).then_some(())?;
+    let zero = plan.int(Type::I32, 0);
+    let mask = plan.at_iteration(mask, region, zero, &mut first);
+    plan.origin = plan[load].origin;
+    let hoisted =
+        plan.insert(plan[owner].region, plan.position(owner), plan[load].kind.clone(), plan[load].ty, &[address, mask]);
+    plan.replace_and_erase(load, hoisted);
+    Some(())
+}
+
 /// A number that no iteration of an inner loop goes past, counting from 0, and the condition for that.
 pub fn last_iteration(plan: &mut Plan, region: Region) -> Option<(Node, Node)> {
     let again = plan[plan.terminator(region)].args[0];

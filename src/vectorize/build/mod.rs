@@ -75,7 +75,7 @@ impl PlanBuilder<'_, '_, '_> {
             for &inst in &function[step.block].insts {
                 self.plan.origin = Some(inst);
                 match function[inst].op {
-                    Op::Phi(_) if step.block == data.header => {}
+                    Op::Phi(_) if self.values.contains_key(&inst) => {}
                     Op::Phi(_) => self.blend(inst, &step.entries),
                     Op::Jump | Op::Branch | Op::Switch => self.branch(step.block, region, local, mask),
                     _ if prune::is_needless(self.cx.around, inst) => {}
@@ -105,8 +105,17 @@ impl PlanBuilder<'_, '_, '_> {
             repeat.push(value);
             plan.float(Kind::Part(repeat.len() as u32 - 2), plan[value].ty, &[owner])
         };
-        let exits =
+        let mut exits =
             loops.exits(function, id).filter(|edge| self.cx.scalar.planned.contains(&edge.1)).unique().collect_vec();
+        // Where all ways out meet, the loop itself chooses between their values.
+        let meeting = exits.iter().map(|edge| edge.1).all_equal_value().ok();
+        if let Some(to) = meeting.filter(|&to| exits.len() > 1 && function[to].preds.len() == exits.len()) {
+            for phi in function.phis(to) {
+                self.blend(phi, &exits);
+                self.values.insert(phi, leave(&mut self.plan, self.values[&phi]));
+            }
+            self.edges.extend(exits.drain(..).map(|edge| (edge, local)));
+        }
         let carried_out = exits
             .iter()
             .flat_map(|&(from, to)| function.phis(to).flat_map(move |phi| function.incoming_from(phi, from)));
@@ -124,9 +133,15 @@ impl PlanBuilder<'_, '_, '_> {
 
     fn blend(&mut self, phi: Value, entries: &[(Block, Block)]) {
         let mut choices = entries.iter().map(|edge| (self.edges[edge], self.incoming(phi, edge.0))).collect_vec();
-        // The last choice needs no mask, so let it be the one with the most edges.
+        // The last choice needs no mask, so let it be the one with the most edges, or the longest condition.
         let uses = choices.iter().counts_by(|choice| choice.1);
-        choices.sort_by_key(|choice| (uses[&choice.1], !matches!(self.plan[choice.1].kind, Kind::Op(_))));
+        choices.sort_by_key(|choice| {
+            (
+                uses[&choice.1],
+                self.plan.conjuncts(choice.0, true).len(),
+                !matches!(self.plan[choice.1].kind, Kind::Op(_)),
+            )
+        });
         let (_, otherwise) = choices.pop().expect("a planned block has a planned predecessor");
         let blend = choices.into_iter().rfold(otherwise, |rest, (mask, value)| self.plan.select(mask, value, rest));
         self.values.insert(phi, blend);

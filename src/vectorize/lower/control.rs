@@ -4,6 +4,7 @@ use super::Lowering;
 use crate::ir::{Block, Emit, Value};
 
 /// A block that several edges lead to, each with values for its phis.
+#[derive(Clone)]
 pub struct Merge {
     pub block: Block,
     pub phis: Vec<Value>,

@@ -3,16 +3,19 @@
 use super::control::Odds;
 use super::{Lowering, Wide};
 use crate::host::{Features, Measure, Operand};
-use crate::ir::{BinOp, CastOp, Emit, Flags, Lanes, MaskedOp, Op, Type, Value};
+use crate::ir::{BinOp, CastOp, Emit, Flags, IntPred, Lanes, MaskedOp, Op, Type, Value};
 use crate::plan::{Access, Group, Node, Reach, Shape};
 use crate::vectorize::groups::MAX_STRIDE;
 
 impl Lowering<'_, '_> {
-    /// The lanes that act, frozen; `None` for all of them.
+    /// The lanes that act; `None` for all of them. The scalar loop branches on a mask, so it is not poison.
     fn lanes_acting(&mut self, mask: Node) -> Option<Wide> {
         let is_full = self.plan.is_true(mask) || self.shapes.is_uniform(mask) && self.current.occupied.contains(&mask);
-        let parts = (!is_full).then(|| self.vector(mask))?;
-        Some(self.map(&parts, Self::freeze))
+        (!is_full).then(|| self.vector(mask))
+    }
+
+    pub(super) fn has_mask_registers(&self) -> bool {
+        self.unit.features.contains(Features::AVX512BW) || self.width.lanes.scalable
     }
 
     pub(super) fn is_occupied(&mut self, mask: Node) -> Value {
@@ -208,24 +211,32 @@ impl Lowering<'_, '_> {
             }
             Vec::new()
         };
-        let has_mask_registers = self.unit.features.contains(Features::AVX512BW) || self.width.lanes.scalable;
+
         match acting {
             Some(_) if self.shapes.is_uniform(mask) => {
                 let acts = self.is_occupied(mask);
                 self.when(acts, Odds::Even, &[], |this| write_all(this, None));
             }
             // Masked stores are slow or missing, and real masks are often full or empty.
-            Some(acting) if !has_mask_registers => {
-                let (is_full, done) =
-                    (self.horizontal(&Op::Binary(BinOp::And), &acting, Flags::empty()), self.new_merge(&[]));
-                let full = self.new_merge(&[]);
+            Some(acting) if !self.has_mask_registers() => {
+                let [full, mixed, done] = [(); 3].map(|()| self.new_merge(&[]));
+                if acting.len() > 1 {
+                    // One part is enough to tell most mixed masks.
+                    let bits = self.bitmask(&acting[..1]);
+                    let bits = self.advance_imm(bits, 1);
+                    let is_mixed = self.icmp_imm(IntPred::Ugt, bits, 1);
+                    self.go_to_if(is_mixed, Odds::Unlikely, &mixed, &[]);
+                }
+                let is_full = self.horizontal(&Op::Binary(BinOp::And), &acting, Flags::empty());
                 self.go_to_if(is_full, Odds::Even, &full, &[]);
                 let is_mixed = self.any(&acting);
-                self.when(is_mixed, Odds::Even, &[], |this| write_all(this, Some(&acting)));
-                self.go_to(&done, &[]);
-                self.builder.block = full.block;
-                write_all(self, None);
-                self.enter(&done, &[]);
+                self.fork(is_mixed, Odds::Even, [mixed.block, done.block]);
+                for (way, acting) in [(full, None), (mixed, Some(&acting))] {
+                    self.builder.block = way.block;
+                    write_all(self, acting);
+                    self.go_to(&done, &[]);
+                }
+                self.builder.block = done.block;
             }
             _ => _ = write_all(self, acting.as_ref()),
         }

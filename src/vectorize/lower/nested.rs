@@ -2,7 +2,7 @@
 
 use super::control::Odds;
 use super::{Lowering, Wide};
-use crate::ir::{Emit, LoopHints, Value};
+use crate::ir::{BinOp, Emit, IntPred, LoopHints, Sign, Type, Value};
 use crate::plan::{Kind, Node, Region, Shape};
 
 impl Lowering<'_, '_> {
@@ -77,6 +77,15 @@ impl Lowering<'_, '_> {
         self.define(&results, &values);
     }
 
+    /// Without mask registers, a backend packs a phi of `i1` lanes and unpacks it again in each iteration.
+    fn widen_mask(&mut self, value: Value) -> Value {
+        let ty = self.type_of(value);
+        if ty.bits() != 1 || !ty.is_vector() || self.has_mask_registers() {
+            return value;
+        }
+        self.resize(value, (self.unit.bits / ty.lane_count()).clamp(8, 64), Sign::Signed)
+    }
+
     /// Runs the region until no lane wants to go on. Gives the values of `results`.
     fn iterate(&mut self, region: Region, results: &[Node]) -> Vec<Value> {
         let (plan, repeat) = (self.plan, &self.plan[self.plan.terminator(region)].args);
@@ -87,8 +96,12 @@ impl Lowering<'_, '_> {
         let mut starts: Vec<_> = carried.iter().flat_map(|&node| self.in_form_of(node, plan[node].args[0])).collect();
         let first_kept = starts.len();
         starts.extend(self.unset(results));
-        let header = self.new_merge(&starts);
-        let phis = self.enter(&header, &starts);
+        let wide_starts = self.map(&starts, Self::widen_mask);
+        let header = self.new_merge(&wide_starts);
+        let wide_phis = self.enter(&header, &wide_starts);
+        let phis = self.zip(&wide_phis, &starts, |this, phi, start| {
+            if this.type_of(phi) == this.type_of(start) { phi } else { this.icmp_imm(IntPred::Slt, phi, 0) }
+        });
         self.define(&carried, &phis);
         self.current.occupied.extend(active);
         plan[region].nodes.iter().for_each(|&node| self.recipe(node));
@@ -100,16 +113,29 @@ impl Lowering<'_, '_> {
             (self.freeze(self.scalar(repeat[0])), active.map(|active| self.vector(active)))
         } else {
             // A lane that has left keeps the values of its last iteration, and cannot keep the loop going.
-            let (active, again) =
-                (self.vector(active.expect("a loop that lanes leave one by one has a mask")), self.vector(repeat[0]));
+            let active = self.vector(active.expect("a loop that lanes leave one by one has a mask"));
             let kept = itertools::izip!(active.iter().cycle(), &values, &phis[first_kept..]);
             values = kept.map(|(&active, &value, &kept)| self.select(active, value, kept)).collect();
-            let going_on = self.zip(&active, &again, |this, active, again| {
-                let again = this.freeze(again);
-                this.binary(crate::ir::BinOp::And, active, again)
-            });
-            let frozen = self.map(&going_on, Self::freeze);
-            (self.any(&frozen), Some(frozen))
+            let place = carried.iter().take_while(|&&node| plan[node].kind != Kind::Active);
+            let place: usize = place.map(|&node| self.in_form_of(node, node).len()).sum();
+            let (mut going_on, mut all_may) =
+                (Wide::from(&wide_phis[place..][..active.len()]), self.int(Type::BOOL, 1));
+            for (condition, value) in plan.conjuncts(repeat[0], true) {
+                let holds = self.in_form_of(condition, condition);
+                let holds = self.map(&holds, |this, holds| {
+                    let holds = this.freeze(holds);
+                    let holds = if value { holds } else { this.not(holds) };
+                    this.widen_mask(holds)
+                });
+                match self.shapes.is_uniform(condition) {
+                    true => all_may = self.binary(BinOp::And, all_may, holds[0]),
+                    false => going_on = self.zip(&going_on, &holds, |this, a, b| this.binary(BinOp::And, a, b)),
+                }
+            }
+            let remaining = self.tree(&going_on, &mut |this, a, b| this.binary(BinOp::Or, a, b));
+            let remaining = self.icmp_imm(IntPred::Slt, remaining, 0);
+            let any_will = self.any(&[remaining]);
+            (self.binary(BinOp::And, any_will, all_may), Some(going_on))
         };
         let mut nexts = Vec::new();
         for &node in &carried {
@@ -122,7 +148,8 @@ impl Lowering<'_, '_> {
                 }
             });
         }
-        self.feed(&header, &[&nexts[..], &values].concat());
+        let nexts = self.map(&[&nexts[..], &values].concat(), Self::widen_mask);
+        self.feed(&header, &nexts);
         let (latch, exit) = (self.builder.block, self.builder.new_block());
         self.fork(again, Odds::Likely, [header.block, exit]);
         self.builder.function[latch].hints =

@@ -48,7 +48,7 @@ impl Lowering<'_, '_> {
     }
 
     /// Shuffles a piece so that lane `i` gets lane `source(mask, i)`.
-    fn rearrange(&mut self, piece: Value, mask: Value, packing: Packing, source: fn(u32, u32) -> u32) -> Value {
+    fn rearrange(&mut self, piece: Value, mask: Value, packing: Packing, source: impl Fn(u32, u32) -> u32) -> Value {
         let ty = self.type_of(piece);
         let (units, length) = (ty.bits() / packing.unit.bits(), packing.lanes * ty.bits() / packing.unit.bits());
         let rows = itertools::iproduct!(0..1 << packing.lanes, 0..length);
@@ -156,12 +156,17 @@ impl Lowering<'_, '_> {
                 let Some(packing) = packing else {
                     return this.masked(MaskedOp::Expand, piece, access, &[place, mask, unread]);
                 };
-                let places = this.constants(ty.as_int(), (0..packing.lanes).map(|lane| Int::new(ty.bits(), lane)));
+                // The vector ends with the last element taken. Lanes in an unreadable page are slow even when off.
+                let places =
+                    this.constants(ty.as_int(), (0..packing.lanes).rev().map(|lane| Int::new(ty.bits(), lane)));
                 let count = this.resize(count, ty.bits(), Sign::Unsigned);
                 let count = this.emit(Op::Splat, piece.as_int(), &[count]);
-                let is_read = this.icmp(IntPred::Slt, places, count);
+                let (is_read, first) =
+                    (this.icmp(IntPred::Slt, places, count), this.binary_imm(BinOp::Sub, position, packing.lanes));
+                let place = this.index(this.scalar(base), first, ty.bytes().into());
                 let packed = this.masked(MaskedOp::Load, piece, access, &[place, is_read, unread]);
-                this.rearrange(packed, mask, packing, |mask, lane| (mask & ((1 << lane) - 1)).count_ones())
+                let source = |mask: u32, lane: u32| packing.lanes - (mask >> lane).count_ones().max(1);
+                this.rearrange(packed, mask, packing, source)
             });
             this.concatenate(&pieces)
         }));

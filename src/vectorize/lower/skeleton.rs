@@ -6,7 +6,7 @@
 //!         main loop, tail loop
 //!         resume      last iteration done -> the loop's exit;  little left -> leave
 //! pause:  some scalar iterations -> again
-//! leave:  the scalar loop
+//! leave:  the scalar loop; if there is a pause, that copy of it
 //! ```
 
 use super::control::{Merge, Odds};
@@ -52,25 +52,36 @@ impl Lowering<'_, '_> {
             Kind::Guard(cause) => cause.retry() == Retry::Later,
             _ => matches!(kind, Kind::Cap(Limit::Pause) | Kind::Require(Retry::Later)),
         });
-        let zero = self.done;
-        let again = pauses.then(|| self.new_merge(&[&state[..], &[zero]].concat()));
-        if let Some(again) = &again {
+        let (entry, zero) = (&plan[Region::ENTRY].nodes[..], self.done);
+        let scalar_loop = self.new_merge(&state);
+        let mut ways = Ways { leave: scalar_loop.clone(), pause: None };
+        let mut again = None;
+        if pauses {
+            // Only short loops get to the original, so the backend can keep its register saves out of their way.
+            let first_test = entry.split_inclusive(|&node| plan[node].kind == Kind::Enough).next().unwrap_or_default();
+            if first_test
+                .iter()
+                .all(|&node| !matches!(plan[node].kind, Kind::Cap(Limit::Pause) | Kind::Require(Retry::Later)))
+            {
+                self.entry(first_test, &state, &ways, tuning);
+            }
+            let again = again.insert(self.new_merge(&[&state[..], &[zero]].concat()));
             state = self.enter(again, &[&state[..], &[zero]].concat());
             state.pop();
+            ways = Ways {
+                leave: self.new_merge(&state),
+                pause: Some(self.new_merge(&[&state[..], &[zero, zero]].concat())),
+            };
         }
-        let ways = Ways {
-            leave: self.new_merge(&state),
-            pause: pauses.then(|| self.new_merge(&[&state[..], &[zero, zero]].concat())),
-        };
 
-        let caps = self.entry(&state, &ways, tuning);
+        let caps = self.entry(entry, &state, &ways, tuning);
         let main_header = self.vector_loops(caps.all, tuning);
         self.resume(&ways, caps, tuning);
         if let Some((pause, again)) = ways.pause.zip(again) {
-            self.pause(&pause, &again, tuning);
+            self.pause(&pause, &ways.leave, &again, tuning);
         }
-        self.builder.block = ways.leave.block;
-        self.builder.terminate(Op::Return, &ways.leave.phis, &[]);
+        self.builder.block = scalar_loop.block;
+        self.builder.terminate(Op::Return, &scalar_loop.phis, &[]);
         main_header
     }
 
@@ -79,11 +90,11 @@ impl Lowering<'_, '_> {
         (0..).zip(state).map(|(index, &value)| self.emit(Op::Result(index), self.type_of(value), &[run])).collect()
     }
 
-    fn entry(&mut self, state: &[Value], ways: &Ways, tuning: Tuning) -> Caps {
+    fn entry(&mut self, nodes: &[Node], state: &[Value], ways: &Ways, tuning: Tuning) -> Caps {
         let (plan, zero, unbounded) = (self.plan, self.done, self.int_like(self.done, -1));
         let mut caps = Caps { lasting: unbounded, all: unbounded };
         let mut tested = caps;
-        for &node in &plan[Region::ENTRY].nodes {
+        for &node in nodes {
             self.builder.origin = plan[node].origin;
             match plan[node].kind {
                 Kind::State(index) => self.scalars[node] = Some(state[index as usize]),
@@ -157,22 +168,29 @@ impl Lowering<'_, '_> {
         };
     }
 
-    fn vector_loops(&mut self, limit: Value, tuning: Tuning) -> Block {
+    fn vector_loops(&mut self, mut limit: Value, tuning: Tuning) -> Block {
         self.start_recurrences();
-        let Some(tail) = tuning.tail else { return self.vector_loop(tuning.main, limit, true) };
-        let mut header = self.builder.block;
+        let Some(tail) = tuning.tail else { return self.vector_loop(tuning.main, limit).0 };
+        let mut main_header = None;
         for width in [tuning.main, tail] {
             let (left, block) = (self.sub(limit, self.done), self.iterations(width));
             let has_room = self.icmp(IntPred::Uge, left, block);
-            let progress = |this: &Self| this.states.values().flatten().copied().chain([this.done]).collect::<Vec<_>>();
-            let merged = self.when(has_room, Odds::Even, &progress(self), |this| {
-                let own = this.vector_loop(width, limit, width == tail);
-                header = if width == tail { header } else { own };
-                progress(this)
+            let progress = |this: &Self, limit| {
+                this.states.values().flatten().copied().chain([this.done, limit]).collect::<Vec<_>>()
+            };
+            let merged = self.when(has_room, Odds::Even, &progress(self, limit), |this| {
+                let (header, limit) = this.vector_loop(width, limit);
+                main_header.get_or_insert(header);
+                progress(this, limit)
             });
-            self.states.values_mut().flatten().chain([&mut self.done]).zip(merged).for_each(|(old, new)| *old = new);
+            self.states
+                .values_mut()
+                .flatten()
+                .chain([&mut self.done, &mut limit])
+                .zip(merged)
+                .for_each(|(old, new)| *old = new);
         }
-        header
+        main_header.expect("the main loop was made")
     }
 
     fn resume(&mut self, ways: &Ways, caps: Caps, tuning: Tuning) {
@@ -202,7 +220,7 @@ impl Lowering<'_, '_> {
     }
 
     /// Runs the scalar loop past the trouble, and for longer each time that an attempt has not paid.
-    fn pause(&mut self, pause: &Merge, again: &Merge, tuning: Tuning) {
+    fn pause(&mut self, pause: &Merge, leave: &Merge, again: &Merge, tuning: Tuning) {
         self.builder.block = pause.block;
         let ([state @ .., needed, progress], [.., back_off]) = (&pause.phis[..], &again.phis[..]) else {
             unreachable!("the merges have these phis")
@@ -220,8 +238,15 @@ impl Lowering<'_, '_> {
         let raised = self.advance_imm(doubled, block.into());
         let raised = self.intrinsic(Intrinsic::UMin, &[raised, most]);
         let back_off = self.select(has_paid, halved, raised);
-        let state = self.scalar_run(steps, state);
-        self.go_to(again, &[&state[..], &[back_off]].concat());
+
+        let run = self.new_merge(&pause.phis);
+        self.go_to(&run, &[state, &[steps, back_off]].concat());
+        self.builder.block = leave.block;
+        let all = self.int_like(steps, -1);
+        let values = self.enter(&run, &[&leave.phis[..], &[all, most]].concat());
+        let (state, [steps, back_off]) = values.split_last_chunk().expect("the merge has these phis");
+        let state = self.scalar_run(*steps, state);
+        self.go_to(again, &[&state[..], &[*back_off]].concat());
     }
 }
 

@@ -61,8 +61,9 @@ impl Lowering<'_, '_> {
         }
     }
 
-    /// Runs at least one block, and then more while there is room below `limit`. Gives the header.
-    pub(super) fn vector_loop(&mut self, width: Width, limit: Value, is_last: bool) -> Block {
+    /// Runs at least one block, and then more while there is room below `limit`. Gives the header, and the
+    /// limit for a later loop.
+    pub(super) fn vector_loop(&mut self, width: Width, limit: Value) -> (Block, Value) {
         let (plan, preheader, header) = (self.plan, self.builder.block, self.builder.new_block());
         (self.width, self.current) = (width, VectorLoop { preheader, header, ..VectorLoop::default() });
         self.fence();
@@ -70,6 +71,7 @@ impl Lowering<'_, '_> {
         let last = self.sub(limit, block);
         self.builder.block = header;
         self.done = self.carry(|_| first);
+        self.carry(|_| limit);
         for &node in &plan[Region::BODY].nodes {
             self.test_guards_before(node);
             self.recipe(node);
@@ -88,8 +90,7 @@ impl Lowering<'_, '_> {
         self.in_block(preheader, |this| this.builder.jump(header));
 
         // With nothing to carry or to store, the lanes before the first that fails are done too.
-        let can_skip =
-            is_last && self.current.stops.len() == 1 && self.states.is_empty() && plan.find(Kind::writes).is_empty();
+        let can_skip = self.current.stops.len() == 1 && self.states.is_empty() && plan.find(Kind::writes).is_empty();
         for (stop, failing) in std::mem::take(&mut self.current.stops) {
             self.builder.block = stop;
             let mut values = phis.clone();
@@ -97,19 +98,21 @@ impl Lowering<'_, '_> {
                 let passed = self.first_lane(&failing);
                 let copies = self.binary_imm(BinOp::UDiv, passed, plan.rolled);
                 let passed = self.binary_imm(BinOp::Mul, copies, plan.rolled);
-                values[0] = self.add(self.done, passed);
+                // No block can start there, and it might not be aligned as the caps assume.
+                values[..2].fill(self.add(self.done, passed));
             }
             self.go_to(&exit, &values);
         }
         self.builder.block = exit.block;
         self.done = exit.phis[0];
+        let limit = exit.phis[1];
         self.fence();
         let after: BTreeMap<_, _> = phis.into_iter().zip(exit.phis).collect();
         for (node, holders) in std::mem::take(&mut self.current.holders) {
             self.builder.origin = plan[node].origin;
             self.conclude(node, &holders.iter().map(|holder| after[holder]).collect::<Vec<_>>());
         }
-        header
+        (header, limit)
     }
 
     /// Keeps LLVM from drawing conclusions from the size of the loads that may pass their object's end.
@@ -194,13 +197,12 @@ impl Lowering<'_, '_> {
             _ => vec![node],
         };
         let cancels = self.current.failing.as_ref().is_some_and(|failing| failing.1);
-        let must_wait = |kind: &Kind| {
+        let must_wait = |member: Node| {
+            let kind = &plan[member].kind;
             let is_safe = kind.access().is_some_and(|access| matches!(access.reach, Reach::Object | Reach::Neighbour));
-            kind.writes()
-                || matches!(kind, Kind::Loop(_))
-                || cancels && !is_safe && kind.effects().contains(Effects::TRAPS)
+            kind.effects().contains(Effects::TRAPS) && !is_safe && (cancels || !plan.is_plain_load(member))
         };
-        if members.into_iter().any(|member| must_wait(&plan[member].kind)) {
+        if members.into_iter().any(must_wait) {
             self.test_guards();
         }
     }
