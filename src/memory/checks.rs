@@ -72,7 +72,7 @@ pub fn separate_streams(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal
 /// Whether the access happens at another time than the scalar loop's, so that no order can make up for it.
 fn is_moved_out(plan: &Plan, member: &Member) -> bool {
     matches!(plan[member.node].region, Region::ENTRY | Region::RESUME)
-        || matches!(plan[member.node].kind, Kind::Lookup(_) | Kind::Compress(_))
+        || matches!(plan[member.node].kind, Kind::Lookup(..) | Kind::Compress(_))
 }
 
 fn find_streams(plan: &mut Plan, cx: &mut Context) -> Vec<Draft> {

@@ -35,7 +35,7 @@ impl Walk {
             Kind::Compress(_) | Kind::Expand(_) => {
                 Self { step: plan.int_like(walk.step, bytes), is_exact: false, ..walk }
             }
-            Kind::Lookup(length) => Self { high: bytes * i64::from(length), is_exact: false, ..walk },
+            Kind::Lookup(length, _) => Self { high: bytes * i64::from(length), is_exact: false, ..walk },
             _ => walk,
         })
     }

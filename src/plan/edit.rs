@@ -21,6 +21,7 @@ impl Plan {
         }
         let region = match key.0 {
             Kind::Induction(region) => region,
+            Kind::Lane => Region::BODY,
             Kind::Done | Kind::Final | Kind::Last => Region::RESUME,
             _ => self.deepest(args),
         };

@@ -18,7 +18,7 @@ impl fmt::Display for Kind {
             Self::Guard(cause) => write!(f, "{name} ({cause})"),
             Self::Scan(op) | Self::Reduce(Fold::Combine(op)) => write!(f, "{name} {op}"),
             Self::Reduce(Fold::Widening(_)) => write!(f, "{name} widening"),
-            Self::Reduce(Fold::Horner(factor)) => write!(f, "{name} horner x{factor}"),
+            Self::Reduce(Fold::Horner) => write!(f, "{name} horner"),
             Self::Reduce(Fold::Moment) => write!(f, "{name} moment"),
             Self::Reduce(Fold::Bounded(sign)) => write!(f, "{name} bounded {sign}"),
             Self::Selection(Some(order), _) => {

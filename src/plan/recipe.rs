@@ -1,7 +1,7 @@
 //! What each recipe does. Operands are in brackets; a mask is an `i1` that says whether a lane acts.
 
 use super::{Feature, Region};
-use crate::ir::{Callee, Effects, Int, Op, Sign};
+use crate::ir::{Callee, Effects, Op, Sign};
 use std::rc::Rc;
 use strum::{Display, IntoStaticStr};
 
@@ -14,6 +14,8 @@ pub enum Kind {
     State(u32),
     /// The iterations in the widest block.
     Width,
+    /// The lane's place in its block.
+    Lane,
     /// `[start, step]`: `start + step * k` in iteration `k` of the region. A pointer steps in bytes.
     Induction(Region),
     /// `[recipe]`: another of its results.
@@ -60,8 +62,8 @@ pub enum Kind {
     StoreGroup(Access, Group),
     /// `[address]`: an integer whose bytes are loaded one by one, so that one that is poison spoils no other.
     LoadBytes(Access),
-    /// `[table, index]`: an element of a table of this length, which is kept in registers.
-    Lookup(u32),
+    /// `[table, index]`: an element of a table of this length, which is loaded before the loop.
+    Lookup(u32, Reach),
     /// `[base, count]`: loads the element at index `count`, in the lanes that it counts.
     Expand(Access),
     /// `[base, count, value, mask]`: stores at index `count`. The mask is the count's own, or true.
@@ -145,8 +147,8 @@ pub enum Fold {
     Combine(Op),
     /// A sum of narrower unsigned terms, none above this.
     Widening(u64),
-    /// `value * factor + term`.
-    Horner(Int),
+    /// `value * factor + term`, with the invariant factor as a third operand.
+    Horner,
     /// A sum. Part 1 is the sum of `term * k`.
     Moment,
     /// A sum. Part 1 holds in some lane of each block in which a partial sum overflows, and seldom elsewhere.
@@ -178,7 +180,7 @@ pub enum Reach {
     Object,
     /// The bytes are in the page that the first lane certainly reads.
     Page,
-    /// As `Page`, by the first lane of an earlier load.
+    /// The bytes are in a page that an earlier load, or the fast path's first iteration, certainly reads.
     Neighbour,
 }
 
@@ -197,20 +199,20 @@ impl Kind {
         use Kind::*;
         match self {
             Invariant(_) | Load(_) | LoadGroup(..) | LoadBytes(_) | Expand(_) => Effects::READS | Effects::TRAPS,
-            Lookup(_) => Effects::READS,
+            Lookup(..) => Effects::READS,
             Store(_) | StoreGroup(..) | Compress(_) => Effects::WRITES | Effects::TRAPS,
             Call(_) | Selection(..) => Effects::TRAPS,
             Require(_) | Cap(_) | Enough | Guard(_) | Finish | Resume => Effects::LEAVES,
             // An inner loop ends only for lanes that the scalar loop would run.
             Loop(_) => Effects::TRAPS,
-            Op(_) | State(_) | Width | Induction(_) | Part(_) | Done | Final | Last => Effects::empty(),
+            Op(_) | State(_) | Width | Lane | Induction(_) | Part(_) | Done | Final | Last => Effects::empty(),
             Phi | Previous | Scan(_) | Reduce(_) | Count | Active | Repeat | Serial(_) | Yield => Effects::empty(),
         }
     }
 
     pub fn floats(&self) -> bool {
         use Kind::*;
-        matches!(self, Op(_) | State(_) | Width | Induction(_) | Part(_) | Done | Final | Last)
+        matches!(self, Op(_) | State(_) | Width | Lane | Induction(_) | Part(_) | Done | Final | Last)
     }
 
     /// Whether it carries a value between iterations. Until scheduling, its operands may come after it.
@@ -232,7 +234,7 @@ impl Kind {
         match self {
             Invariant(access) | Load(access) | Store(access) | Expand(access) | Compress(access) => Some(*access),
             LoadGroup(access, _) | StoreGroup(access, _) | LoadBytes(access) => Some(*access),
-            Lookup(_) => Some(Access { align: 1, reach: Reach::Object }),
+            Lookup(..) => Some(Access { align: 1, reach: Reach::Object }),
             _ => None,
         }
     }

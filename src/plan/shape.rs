@@ -64,6 +64,7 @@ impl Shapes {
             _ if matches!(recipe.region, Region::ENTRY | Region::RESUME) => Some(Shape::UNIFORM),
             _ if matches!(owner, Some(Kind::Serial(_) | Kind::Selection(..))) => Some(Shape::Varying),
             Kind::Induction(Region::BODY) => Some(plan.small(recipe.args[1]).map_or(Shape::Varying, Shape::Strided)),
+            Kind::Lane => Some(Shape::Strided(1)),
             Kind::Induction(_) => only_if_uniform(arg(1), arg(0)),
             Kind::Phi if owner.is_some() => join(arg(0), arg(1)),
             Kind::Load(_) => only_if_uniform(arg(0), Some(Shape::UNIFORM)),

@@ -6,6 +6,7 @@ use crate::host::{Aliasing, Target};
 use crate::ir::{Attributes, Block, Function, Loop, Value};
 use crate::memory::{Memory, Slots};
 use crate::options::Options;
+use crate::plan::Node;
 use crate::scev::Scev;
 use cranelift_entity::SecondaryMap;
 
@@ -61,6 +62,8 @@ pub struct Context<'a, 'b> {
     pub memory: Memory,
     /// Why part of the plan runs one lane at a time, which is the likely cause if it does not pay.
     pub handicap: Option<Refusal>,
+    /// The inner loops that may never end.
+    pub endless: Vec<Node>,
     /// The plan rests on a guess about a run-time stride.
     pub is_guess: bool,
 }

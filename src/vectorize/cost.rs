@@ -16,6 +16,8 @@ const SCALAR_ISSUE: f32 = 4.0;
 const VECTOR_ISSUE: f32 = 3.0;
 /// Assumed for an inner loop.
 const INNER_ITERATIONS: f32 = 32.0;
+/// Filling the pipeline for an inner loop, and mispredicting its end.
+const INNER_EXIT_CYCLES: f32 = 20.0;
 const CALL_COST: u32 = 24;
 /// What a branch on data loses to mispredictions, on average.
 const DATA_BRANCH_CYCLES: f32 = 0.75;
@@ -46,7 +48,8 @@ impl<'a> Costs<'a> {
             let child = loops[id].children.iter().copied().find(|&child| loops.contains(child, block));
             let mut targets: Vec<_> = match child {
                 Some(child) if loops[child].header == block => {
-                    inner_loops += frequency[block] * INNER_ITERATIONS * self.iteration(analyses, child, included);
+                    inner_loops += frequency[block]
+                        * (INNER_ITERATIONS * self.iteration(analyses, child, included) + INNER_EXIT_CYCLES);
                     loops.exits(function, child).map(|(_, to)| (to, 1)).collect()
                 }
                 Some(_) => continue,

@@ -1,11 +1,11 @@
 //! Rewrites operations that vector units lack into ones that they have.
 
-use super::{Refusal, context::Context};
+use super::{Refusal, assume::linear::assume_no_wrap, context::Context};
 use crate::host::{Features, Measure, Operand};
 use crate::ir::{
     Attributes, BinOp, CastOp, Emit, FloatKind, FloatPred, Int, IntPred, Intrinsic, Lanes, Op, Scalar, Sign, Type,
 };
-use crate::plan::{Feature, Kind, Node, Plan, Shapes};
+use crate::plan::{Feature, Kind, Node, Plan, Reach, Region, Retry, Shapes};
 
 /// The cost of a saturating conversion of four lanes above which the target has no instruction for it.
 const NATIVE_CONVERSION_COST: u32 = 8;
@@ -32,24 +32,63 @@ fn table_lookup(plan: &mut Plan, cx: &mut Context, load: Node) -> Option<()> {
     let (address, ty) = (plan[load].args[0], plan[load].ty);
     let (&Op::Index(scale), &[table, index]) = plan.op(address)? else { return None };
     let features = cx.around.target.unit().features;
-    let most = match ty.bits() {
-        8 if features.intersects(Features::SSSE3 | Features::NEON) => 256,
-        32 if features.contains(Features::AVX2) => 32,
+    let (most, index_bits) = match ty.bits() {
+        8 if features.intersects(Features::SSSE3 | Features::NEON) => (256, 8),
+        16 | 32 if features.contains(Features::AVX2) => (32, 32),
         _ => return None,
     };
     (plan.is_invariant(table) && scale == i64::from(ty.bytes()) && !plan.layout.big_endian).then_some(())?;
     let (mut low, mut high) = cx.range(plan, index, Sign::Signed);
-    let (object, size) = cx.object(plan, table)?;
-    if cx.around.function().facts[cx.base(plan, table)?].is_object && object == table {
+    if let Some((object, size)) = cx.object(plan, table)
+        && object == table
+        && cx.around.function().facts[cx.base(plan, table)?].is_object
+    {
         (low, high) = (low.max(0), high.min(i128::from(size / scale as u64) - 1));
     }
-    (low >= 0 && (1..most).contains(&high) && cx.is_readable(plan, table, 0, (high + 1) * i128::from(scale)))
-        .then_some(())?;
-    let index = plan.resize(index, ty.bits(), Sign::Unsigned);
-    plan.recipes[load].kind = Kind::Lookup(high as u32 + 1);
+    (low >= 0 && (1..most).contains(&high)).then_some(())?;
+    let bytes = (high + 1) * i128::from(scale);
+    let reach = if cx.is_readable(plan, table, 0, bytes) {
+        Reach::Object
+    } else {
+        within_one_page(plan, cx, load, table, bytes)?
+    };
+    let index = short_period(plan, index).unwrap_or(index);
+    let index = plan.resize(index, index_bits, Sign::Unsigned);
+    plan.recipes[load].kind = Kind::Lookup(high as u32 + 1, reach);
     plan.set_operands(load, &[table, index]);
     plan.features.insert(Feature::Table);
     Some(())
+}
+
+/// The loop reads some element of the table, so all of it can be read if it is in one page.
+fn within_one_page(plan: &mut Plan, cx: &Context, load: Node, table: Node, bytes: i128) -> Option<Reach> {
+    let page = cx
+        .around
+        .target
+        .unit()
+        .readable_span
+        .filter(|&page| cx.around.may_speculate() && i128::from(page) >= 16 * bytes)?;
+    let earlier = plan[Region::BODY].nodes.iter().take_while(|&&node| node != load);
+    let is_certain = earlier.into_iter().all(|&node| !matches!(plan[node].kind, Kind::Guard(_) | Kind::Loop(_)));
+    (is_certain && plan[load].region == Region::BODY && plan.is_true(plan[load].args[1])).then_some(())?;
+    let address = plan.resize(table, plan[table].ty.bits(), Sign::Unsigned);
+    let place = plan.binary_imm(BinOp::And, address, page - 1);
+    let fits = plan.icmp_imm(IntPred::Ule, place, i128::from(page) - bytes);
+    plan.require(fits, Retry::Never);
+    Some(Reach::Page)
+}
+
+/// `i % period` on 16-bit lanes, which start again from the remainder after each pause.
+fn short_period(plan: &mut Plan, index: Node) -> Option<Node> {
+    let (Op::Binary(BinOp::URem), &[counter, period]) = plan.op(index)? else { return None };
+    let (start, step) = plan.as_induction(counter, Region::BODY)?;
+    (plan.small(step)? == 1 && plan.is_invariant(period) && plan[index].ty.bits() > 16).then_some(())?;
+    assume_no_wrap(plan, start, 1, Sign::Unsigned);
+    let first = plan.copy_with(index, &[start, period]);
+    let [first, step, period] = [first, step, period].map(|value| plan.resize(value, 16, Sign::Unsigned));
+    assume_no_wrap(plan, first, 1, Sign::Unsigned);
+    let counter = plan.induction(Region::BODY, first, step);
+    Some(plan.binary(BinOp::URem, counter, period))
 }
 
 /// Backends divide by a constant well, and by anything else one lane at a time.

@@ -113,7 +113,8 @@ impl Context<'_, '_> {
             Op::Binary(Mul) => {
                 let ((a, b), (c, d)) = (of(0, sign), of(1, sign));
                 let corners = [a.checked_mul(c)?, a.checked_mul(d)?, b.checked_mul(c)?, b.checked_mul(d)?];
-                (*corners.iter().min()?, *corners.iter().max()?)
+                let least = *corners.iter().min()?;
+                (if args[0] == args[1] { least.max(0) } else { least }, *corners.iter().max()?)
             }
             Op::Binary(Shl) => pair(of(0, sign), (1 << amount()?, 1 << amount()?), |a, b| a * b),
             Op::Binary(op @ (LShr | AShr)) => {

@@ -37,6 +37,11 @@ pub fn narrow(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
     Ok(())
 }
 
+/// `node` truncated, if that can be computed without any wide vector.
+pub fn low_bits(plan: &mut Plan, cx: &mut Context, node: Node, bits: u32) -> Option<Node> {
+    Narrower { plan, cx, bits, budget: BUDGET }.low_bits(node)
+}
+
 /// Sums narrow terms as they are, less their least value, and adds that back at the end.
 fn narrow_sum(plan: &mut Plan, cx: &mut Context, sum: Node) -> Option<()> {
     let (term, ty) = (plan[sum].args[1], plan[sum].ty);
@@ -44,7 +49,7 @@ fn narrow_sum(plan: &mut Plan, cx: &mut Context, sum: Node) -> Option<()> {
     let (least, most) = cx.range(plan, term, Sign::Signed);
     let least = least.min(0);
     let bits = [8, 16].into_iter().find(|&bits| bits < ty.bits() && most - least < 1 << bits)?;
-    let low = Narrower { plan, cx, bits, budget: BUDGET }.low_bits(term)?;
+    let low = low_bits(plan, cx, term, bits)?;
     let is_narrow = |&input: &Node| plan[input].ty.bits() < ty.bits();
     plan.inputs(term).iter().any(is_narrow).then_some(())?;
     let biased = plan.binary_imm(BinOp::Sub, low, least);
@@ -73,7 +78,6 @@ struct Narrower<'a, 'b, 'c> {
 }
 
 impl Narrower<'_, '_, '_> {
-    /// `node` truncated, if that can be computed without any wide vector.
     fn low_bits(&mut self, node: Node) -> Option<Node> {
         use {BinOp::*, Intrinsic::*};
         self.budget = self.budget.checked_sub(1)?;

@@ -2,14 +2,14 @@
 
 use super::context::Context;
 use super::{
-    Reason, Refusal, assume, build, expand, forward, groups, narrow, recurrences, reroll, schedule, speculate,
+    Reason, Refusal, assume, build, expand, forward, groups, narrow, recurrences, reroll, schedule, skew, speculate,
 };
 use crate::memory;
 use crate::plan::{Kind, Plan};
 
 type Transform = fn(&mut Plan, &mut Context) -> Result<(), Refusal>;
 
-const TRANSFORMS: [(&str, Transform); 15] = [
+const TRANSFORMS: &[(&str, Transform)] = &[
     ("straighten", assume::straighten),
     ("hoist-inner-guards", assume::hoist_inner_guards),
     ("resolve-finish", assume::resolve_finish),
@@ -22,6 +22,7 @@ const TRANSFORMS: [(&str, Transform); 15] = [
     ("forward", forward::forward),
     ("classify-forwarded", recurrences::classify_scans),
     ("speculate", speculate::speculate),
+    ("skew", skew::skew),
     ("narrow", narrow::narrow),
     ("form-groups", groups::form_groups),
     ("schedule", schedule::schedule),
@@ -30,7 +31,7 @@ const TRANSFORMS: [(&str, Transform); 15] = [
 /// A scheduled plan for the loop.
 pub fn plan_loop(cx: &mut Context) -> Result<Plan, Refusal> {
     let mut plan = build::build(cx)?;
-    for (_name, transform) in TRANSFORMS {
+    for &(_name, transform) in TRANSFORMS {
         plan.sweep();
         transform(&mut plan, cx)?;
     }

@@ -83,6 +83,14 @@ fn dependence_graph(plan: &Plan, cx: &Context) -> Graph {
             add(guard, node, 0);
         }
     }
+    for &endless in cx.endless.iter().filter(|&&node| plan[node].status == Status::Placed) {
+        let later = plan[Region::BODY]
+            .nodes
+            .iter()
+            .filter(|&&node| node != endless && plan[node].kind.effects().contains(Effects::TRAPS));
+        let needed = plan.slice(&[&cx.endless[..], &plan.find(|kind| matches!(kind, Kind::Guard(_)))].concat());
+        later.filter(|node| !needed.contains(node)).for_each(|&node| add(endless, node, 0));
+    }
     // A neighbour is safe once the load that leads it is.
     let loads = |reach| plan.find(|kind| kind.access().is_some_and(|access| access.reach == reach));
     let leaders =

@@ -1,7 +1,11 @@
 //! Makes it safe to run the loads that a guard needs, in lanes that the guard may cancel.
 
-use super::{Reason, Refusal, assume::caps::steps_within, context::Context};
-use crate::ir::{BinOp, Effects, Emit, IntPred, Intrinsic, Sign};
+use super::{
+    Reason, Refusal,
+    assume::{caps::steps_within, hoist::reach_first_iteration},
+    context::Context,
+};
+use crate::ir::{BinOp, Effects, Emit, IntPred, Intrinsic, Sign, Type};
 use crate::plan::{Access, Kind, Limit, Node, Plan, Reach, Region};
 
 /// An object must be at least this large to be worth more than a page. A reference is dereferenceable
@@ -16,12 +20,14 @@ pub fn speculate(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
             plan.features.extend(cause.feature());
         }
     }
-    let needed = plan.slice(&plan.find(|kind| matches!(kind, Kind::Guard(cause) if cause.cancels())));
+    let guards = plan.find(|kind| matches!(kind, Kind::Guard(cause) if cause.cancels()));
+    // An inner loop that never ends cancels the later lanes too.
+    let needed = plan.slice(&[&guards[..], &cx.endless].concat());
     let mut leaders: Vec<Node> = Vec::new();
     for node in plan.find(|kind| kind.effects().contains(Effects::TRAPS)) {
         let (is_needed, origin) = (needed.contains(&node), plan[node].origin);
         let Kind::Load(access) = plan[node].kind else {
-            if is_needed {
+            if is_needed && (!cx.endless.contains(&node) || plan.slice(&guards).contains(&node)) {
                 return Err(Reason::Speculation.at(origin));
             }
             continue;
@@ -34,7 +40,7 @@ pub fn speculate(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
             Access { align: 1, reach: Reach::Object }
         } else if !is_needed {
             continue;
-        } else if plan[node].region != Region::BODY || !plan.is_true(mask) {
+        } else if plan[node].region != Region::BODY || !plan.is_true(mask) && plan.is_invariant(address) {
             return Err(Reason::Speculation.at(origin));
         } else if plan.is_invariant(address) {
             Access { reach: Reach::Page, ..access }
@@ -80,7 +86,18 @@ fn stay_in_page(plan: &mut Plan, cx: &mut Context, load: Node, leaders: &mut Vec
     });
     let (first, reach) = neighbour.map_or((start, bytes), |(start, offset)| (start, offset + bytes));
     let size = stride.unsigned_abs();
-    let can_align = size.is_power_of_two() && reach as u64 <= size;
+    // If the first lane of each block is not sure to load, the entry sees that the very first one does.
+    let is_tested_first =
+        |guard: Node| plan.position(guard) < plan.position(load) && plan.slice(&[guard]).contains(&load);
+    let is_unsure = !plan.is_true(plan[load].args[1])
+        || plan.find(|kind| matches!(kind, Kind::Guard(_))).into_iter().any(is_tested_first);
+    if is_unsure && neighbour.is_none() {
+        plan.append(Region::ENTRY, Kind::Enough, Type::VOID, &[]);
+        reach_first_iteration(plan, cx, load)?;
+    }
+    let all = plan.truth(true);
+    plan.set_operand(load, 1, all);
+    let can_align = size.is_power_of_two() && reach as u64 <= size && !is_unsure;
     if page < MIN_PAGE && !(can_align && leaders.is_empty()) {
         return None;
     }
@@ -109,5 +126,5 @@ fn stay_in_page(plan: &mut Plan, cx: &mut Context, load: Node, leaders: &mut Vec
     }
     plan.cap(count, Limit::Pause);
     leaders.extend(neighbour.is_none().then_some(load));
-    Some(if neighbour.is_some() { Reach::Neighbour } else { Reach::Page })
+    Some(if neighbour.is_some() || is_unsure { Reach::Neighbour } else { Reach::Page })
 }

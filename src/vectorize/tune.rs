@@ -8,7 +8,7 @@ use crate::plan::{Cause, Kind, Plan, Region, Shapes};
 use itertools::Itertools;
 
 /// A wider or longer block has to be this much faster, since it leaves more to the tail and is more code.
-const WIDER_GAIN: f32 = 1.06;
+const WIDER_GAIN: f32 = 1.02;
 /// Unrolling stops at about this many cycles for a block.
 const MAX_BLOCK_CYCLES: f32 = 48.0;
 const MAX_LANES: u32 = 64;

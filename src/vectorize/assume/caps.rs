@@ -7,10 +7,11 @@ use crate::ir::{BinOp, Emit, Int, IntPred, Intrinsic, Op, Sign};
 use crate::plan::{Cause, Feature, Kind, Limit, Mapping, Node, Plan, Region};
 use crate::vectorize::{Reason, Refusal, context::Context};
 
-pub fn cap_guards(plan: &mut Plan, _: &mut Context) -> Result<(), Refusal> {
+pub fn cap_guards(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
     for guard in plan[Region::BODY].nodes.clone() {
         let Kind::Guard(cause) = plan[guard].kind else { continue };
         let [fails] = plan.args(guard);
+        let fails = for_any_small_index(plan, cx, fails).filter(|_| cause == Cause::Panic).unwrap_or(fails);
         plan.origin = plan[guard].origin;
         if plan.is_true(fails) {
             return Err(Reason::TooShort.at(plan.origin));
@@ -31,6 +32,19 @@ pub fn cap_guards(plan: &mut Plan, _: &mut Context) -> Result<(), Refusal> {
         plan.erase(finish);
     }
     Ok(())
+}
+
+/// The bounds check of an index into a small table, for the largest index that there can be.
+fn for_any_small_index(plan: &mut Plan, cx: &mut Context, fails: Node) -> Option<Node> {
+    let (pred, index, length) = match plan.comparison(fails, true)? {
+        (pred @ (IntPred::Uge | IntPred::Ugt), index, length) => (pred, index, length),
+        (pred @ (IntPred::Ule | IntPred::Ult), length, index) => (pred.swapped(), index, length),
+        _ => return None,
+    };
+    (plan.is_invariant(length) && plan.as_constant(length).is_none() && plan[index].ty.is_int()).then_some(())?;
+    let largest = Some(cx.range(plan, index, Sign::Unsigned).1).filter(|&largest| largest < 255)?;
+    let largest = plan.int_like(index, largest);
+    Some(plan.icmp(pred, largest, length))
 }
 
 fn cap(plan: &mut Plan, mut count: Node, fails: Node, cause: Cause) {
@@ -93,6 +107,10 @@ pub fn count_while(plan: &mut Plan, condition: Node, value: bool, region: Region
     }
     let gap = plan.sub(high.0, low.0);
     let Some(sign) = pred.sign() else {
+        if closing == 0 {
+            let holds = plan.icmp(pred, low.0, high.0);
+            return Some(plan.select(holds, all, none));
+        }
         let steps = (pred == IntPred::Ne && closing > 0).then(|| plan.binary_imm(BinOp::UDiv, gap, closing))?;
         return Some(as_count(plan, steps));
     };

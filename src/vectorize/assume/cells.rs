@@ -1,7 +1,7 @@
 //! Keeps a variable that lives at a fixed address in a phi, and stores it once on the way out.
 
 use super::hoist::make_safe;
-use crate::ir::{BinOp, Emit, IntPred, Type};
+use crate::ir::{Emit, IntPred, Type};
 use crate::plan::{Feature, Kind, Node, Plan, Region};
 use crate::vectorize::context::Context;
 
@@ -51,7 +51,7 @@ fn promote(plan: &mut Plan, cx: &mut Context, store: Node) -> Option<()> {
     for access in accesses {
         let current = plan[value].args[1];
         if let [_, stored, mask] = plan[access].args[..] {
-            let next = [plan.select(mask, stored, current), plan.binary(BinOp::Or, plan[is_dirty].args[1], mask)];
+            let next = [plan.select(mask, stored, current), plan.or_else(mask, plan[is_dirty].args[1])];
             [value, is_dirty].into_iter().zip(next).for_each(|(phi, next)| plan.set_operand(phi, 1, next));
         } else {
             plan.replace(access, current);

@@ -1,7 +1,7 @@
 //! Moves loads from a fixed address to the entry. `memory` later checks that no store reaches them.
 
 use crate::ir::{Emit, Type};
-use crate::plan::{Access, Feature, Kind, Mapping, Node, Plan, Reach, Region};
+use crate::plan::{Access, Feature, Kind, Mapping, Node, Plan, Reach, Region, Retry};
 use crate::vectorize::context::Context;
 
 /// Returns whether it moved any.
@@ -25,23 +25,26 @@ pub fn hoist_loads(plan: &mut Plan, cx: &mut Context) -> bool {
     changed
 }
 
-/// Makes it safe to read the load's address at the end of the entry: by finding that it always is, or by
-/// requiring what makes the scalar loop read it in its next iteration.
+/// Makes it safe to read a load's fixed address at the end of the entry.
 pub fn make_safe(plan: &mut Plan, cx: &mut Context, load: Node) -> Option<Access> {
-    let ([address, mask], access) = (plan.args(load), plan[load].kind.access()?);
+    let [address, mask] = plan.args(load);
     if cx.is_readable(plan, address, 0, plan[load].ty.bytes().into()) {
         return Some(Access { align: 1, reach: Reach::Object });
     }
-    if plan[load].region != Region::BODY || !plan.is_true(mask) {
-        return None;
-    }
+    plan.is_true(mask).then(|| reach_first_iteration(plan, cx, load))??;
+    plan[load].kind.access()
+}
+
+/// Requires what makes the scalar loop run the load in its next iteration.
+pub fn reach_first_iteration(plan: &mut Plan, cx: &mut Context, load: Node) -> Option<()> {
+    let [address, mask] = Some(plan.args(load)).filter(|_| plan[load].region == Region::BODY)?;
     let earlier = plan[Region::BODY].nodes[..plan.position(load)].to_vec();
     let guards: Vec<_> = earlier
         .iter()
         .copied()
         .filter(|&node| matches!(plan[node].kind, Kind::Guard(cause) if cause.cancels()))
         .collect();
-    let conditions: Vec<_> = guards.iter().map(|&guard| plan[guard].args[0]).chain([address]).collect();
+    let conditions: Vec<_> = guards.iter().map(|&guard| plan[guard].args[0]).chain([address, mask]).collect();
     if earlier.iter().any(|&node| matches!(plan[node].kind, Kind::Loop(_))) {
         return None;
     }
@@ -64,7 +67,9 @@ pub fn make_safe(plan: &mut Plan, cx: &mut Context, load: Node) -> Option<Access
             _ => {}
         }
     }
-    Some(access)
+    let acts = plan.at_iteration(mask, Region::BODY, zero, &mut first);
+    plan.require(acts, if plan.is_invariant(mask) { Retry::Never } else { Retry::Later });
+    Some(())
 }
 
 /// The body's loads that the values need, if the entry can tell what they are in the first iteration.

@@ -2,7 +2,7 @@
 
 use super::caps::{steps_before_wrap, steps_within};
 use super::choices::{alternatives, periodic_premise};
-use crate::ir::{BinOp, CastOp, Emit, IntPred, Op, Sign, Type};
+use crate::ir::{BinOp, CastOp, Emit, Int, IntPred, Op, Sign, Type};
 use crate::plan::{Cause, Feature, Kind, Limit, Node, Plan, Region, Retry};
 use crate::vectorize::context::Context;
 
@@ -82,10 +82,13 @@ fn is_lagging(plan: &Plan, node: Node) -> bool {
 /// Replaces `node` by an induction, if its operands are inductions and that holds for a while.
 fn straighten(plan: &mut Plan, node: Node) -> bool {
     let ty = plan[node].ty;
-    if plan[node].region != Region::BODY || ty == Type::BOOL || !(ty.is_int() || ty.is_ptr()) {
+    if plan.is_invariant(node) || ty == Type::BOOL || !(ty.is_int() || ty.is_ptr()) {
         return false;
     }
     plan.origin = plan[node].origin;
+    if plan[node].region != Region::BODY {
+        return widen_inner_index(plan, node).is_some();
+    }
     let induction = if plan[node].kind == Kind::Phi { catch_up(plan, node) } else { until_wrap(plan, node) };
     if let Some(induction) = induction {
         plan.replace(node, induction);
@@ -101,6 +104,23 @@ fn straighten(plan: &mut Plan, node: Node) -> bool {
         assumption.premise.is_none() && is_decided && plan[outcome].kind == Kind::Induction(Region::BODY)
     });
     assumption.map(|assumption| assumption.make(plan, Cause::Rare)).is_some()
+}
+
+/// An inner loop's narrow index becomes a wide one, with a guard that it stays in the narrow one's range.
+fn widen_inner_index(plan: &mut Plan, node: Node) -> Option<()> {
+    let ((&Op::Cast(cast), &[index]), region) = (plan.op(node)?, plan[node].region) else { return None };
+    let (sign, ty) = (cast.extension()?, plan[node].ty);
+    (plan[index].kind == Kind::Induction(region) && ty == plan.count_type() && plan[index].ty.bits() >= 32)
+        .then_some(())?;
+    let stride = plan.small(plan[index].args[1])?;
+    let (start, step) = (plan.copy_with(node, &[plan[index].args[0]]), plan.int(ty, stride));
+    let wide = plan.induction(region, start, step);
+    plan.replace(node, wide);
+    let bits = plan[index].ty.bits();
+    let place = plan.binary_imm(BinOp::Sub, wide, Int::min_value(bits, sign).value(sign));
+    let wraps = plan.icmp_imm(IntPred::Ugt, place, Int::max_value(bits, Sign::Unsigned).value(Sign::Unsigned));
+    plan.insert(region, 0, Kind::Guard(Cause::Panic), Type::VOID, &[wraps]);
+    Some(())
 }
 
 /// A lagging phi is an induction from its second iteration on.

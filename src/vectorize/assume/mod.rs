@@ -3,8 +3,9 @@
 pub mod caps;
 mod cells;
 mod choices;
+mod chosen;
 mod finish;
-mod hoist;
+pub mod hoist;
 mod inductions;
 pub mod linear;
 pub mod nests;
@@ -21,13 +22,14 @@ const MAX_ROUNDS: usize = 200;
 
 /// Turns as many values as it can into invariants and inductions.
 pub fn straighten(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
-    let rules: [fn(&mut Plan, &mut Context) -> bool; 9] = [
+    let rules: [fn(&mut Plan, &mut Context) -> bool; 10] = [
         |plan, _| inductions::recognize(plan),
         |plan, _| nests::drop_uniform_masks(plan),
         nests::hoist_inner_load,
         hoist::hoist_loads,
         cells::promote_cell,
         |plan, _| choices::settle_choice(plan),
+        chosen::free_chosen_phi,
         |plan, _| choices::settle_index_test(plan),
         linear::split_chosen_address,
         linear::straighten_operand,

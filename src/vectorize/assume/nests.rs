@@ -70,7 +70,14 @@ pub fn hoist_inner_guards(plan: &mut Plan, cx: &mut Context) -> Result<(), Refus
         if must_end && guards.is_empty() {
             continue;
         }
-        let (last, stops) = last_iteration(plan, region).ok_or(Reason::InnerExit.at(plan[owner].origin))?;
+        let Some((last, stops)) = last_iteration(plan, region) else {
+            let earlier = plan.within(Region::BODY).into_iter().take_while(|&node| node != plan.terminator(region));
+            let is_harmless = guards.is_empty()
+                && plan[owner].region == Region::BODY
+                && earlier.into_iter().all(|node| !plan[node].kind.writes());
+            is_harmless.then(|| cx.endless.push(owner)).ok_or(Reason::InnerExit.at(plan[owner].origin))?;
+            continue;
+        };
         let mut failures = vec![plan.not(stops)];
         for guard in guards {
             failures.extend(

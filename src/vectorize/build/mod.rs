@@ -79,6 +79,7 @@ impl PlanBuilder<'_, '_, '_> {
                     Op::Phi(_) => self.blend(inst, &step.entries),
                     Op::Jump | Op::Branch | Op::Switch => self.branch(step.block, region, local, mask),
                     _ if prune::is_needless(self.cx.around, inst) => {}
+                    Op::Copy => self.copy(inst, region, mask),
                     _ => self.instruction(inst, region, mask),
                 }
             }
@@ -232,6 +233,19 @@ impl PlanBuilder<'_, '_, '_> {
             }
         };
         self.values.insert(inst, node);
+    }
+
+    fn copy(&mut self, inst: Value, region: Region, mask: Node) {
+        let [to, from, bytes] = [0, 1, 2].map(|index| self.value(self.function[inst].args[index]));
+        let (plan, access) = (&mut self.plan, Access { align: 1, reach: Reach::Certain });
+        let loads = (0..plan.small(bytes).expect("only short copies are planned")).map(|offset| {
+            let from = plan.advance_imm(from, offset);
+            plan.append(region, Kind::Load(access), Type::I8, &[from, mask])
+        });
+        for (offset, byte) in (0..).zip(loads.collect_vec()) {
+            let to = plan.advance_imm(to, offset);
+            plan.append(region, Kind::Store(access), Type::VOID, &[to, byte, mask]);
+        }
     }
 
     fn resume(&mut self) {

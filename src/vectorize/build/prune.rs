@@ -1,7 +1,7 @@
 //! Chooses the blocks that the fast path runs: those on a way round the loop that has a vector form.
 
 use super::calls;
-use crate::ir::{Attributes, Block, Effects, Loop, Marker, Op, Scalar, Value};
+use crate::ir::{Attributes, Block, Effects, Int, Loop, Marker, Op, Scalar, Value};
 use crate::vectorize::{Reason, Refusal, context::ScalarLoop, context::Surroundings};
 use std::collections::BTreeSet;
 
@@ -9,6 +9,9 @@ use std::collections::BTreeSet;
 const MAX_INSTRUCTIONS: usize = 800;
 /// Sets of blocks are 128-bit numbers.
 const MAX_BLOCKS: usize = 128;
+
+/// A `memcpy` of up to this many bytes becomes loads and stores.
+const MAX_COPY: u64 = 7;
 
 pub fn scalar_loop(around: &Surroundings, id: Loop) -> Result<ScalarLoop, Refusal> {
     let (function, loops) = (around.function(), &around.analyses.loops);
@@ -74,6 +77,9 @@ fn obstacle(around: &Surroundings, inst: Value) -> Option<Reason> {
         _ if is_needless(around, inst) => None,
         Op::Call(callee) if !calls::is_pure(callee) && !calls::has_exact_form(function, inst) => {
             Some(Reason::Call(crate::analyses::demangle(&callee.name)))
+        }
+        Op::Copy if function.constant(data.args[2]).and_then(Int::to_u64).is_some_and(|bytes| bytes <= MAX_COPY) => {
+            None
         }
         Op::Copy => Some(Reason::Call("memcpy".into())),
         Op::Opaque(_) | Op::Marker(_) => Some(Reason::Opaque),

@@ -147,6 +147,9 @@ impl Lowering<'_, '_> {
     pub(super) fn assemble(&mut self, lanes: &[Value]) -> Wide {
         let ty = self.type_of(lanes[0]).vector(self.width.lanes);
         let parts = lanes.chunks(ty.lane_count() as usize).map(|part| {
+            if let Some(known) = part.iter().map(|&lane| self.as_constant(lane).cloned()).collect::<Option<Vec<_>>>() {
+                return self.constants(ty.lane(), known.into_iter());
+            }
             (0..).zip(part).fold(self.poison(ty), |vector, (index, &lane)| {
                 let index = self.count(index);
                 self.emit(Op::InsertLane, ty, &[vector, lane, index])

@@ -44,7 +44,7 @@ impl Lowering<'_, '_> {
         self.index(self.scalar(address), offset, 1)
     }
 
-    fn read(&mut self, address: Value, ty: Type, access: Access) -> Value {
+    pub(super) fn read(&mut self, address: Value, ty: Type, access: Access) -> Value {
         let align = access.align.min(ty.bytes());
         if matches!(access.reach, Reach::Certain | Reach::Object) {
             return self.emit(Op::Load { align }, ty, &[address]);

@@ -96,16 +96,19 @@ impl Lowering<'_, '_> {
                 _ = self
                     .accumulate(&phis, &terms, |this, a, b| this.flagged(op.clone(), this.type_of(a), &[a, b], flags))
             }
-            Fold::Horner(factor) => {
+            Fold::Horner => {
                 // What came before the loop is the term of the lane before the first.
                 let (start, last) = (self.states[&node][0], phis[phis.len() - 1]);
                 self.builder.function[last].args[0] = self.before_loop(|this| {
                     let (zeros, lane) = (this.splat(neutral), this.count(this.width.lanes.min - 1));
                     this.emit(Op::InsertLane, this.type_of(zeros), &[zeros, start, lane])
                 });
-                let stride = power(factor, self.width.total()).value(Sign::Unsigned);
+                let stride = self.before_loop(|this| {
+                    let stride = this.power(this.scalar(this.plan[node].args[2]), this.width.total());
+                    this.splat(stride)
+                });
                 self.accumulate(&phis, &terms, |this, sum, term| {
-                    let scaled = this.binary_imm(BinOp::Mul, sum, stride.clone());
+                    let scaled = this.mul(sum, stride);
                     this.add(scaled, term)
                 });
             }
@@ -220,14 +223,17 @@ impl Lowering<'_, '_> {
                 vec![self.flagged(op.clone(), ty, &[state[0], total], flags)]
             }
             Fold::Widening(_) | Fold::Bounded(_) => vec![sum(self, state[0], held)],
-            Fold::Horner(factor) => {
-                let (lanes, total) = (self.width.lanes.min, self.width.total());
-                let weighted = self.each_part(|this, part| {
-                    let weights =
-                        this.constants(ty, (0..lanes).map(|lane| power(factor, total - 1 - part * lanes - lane)));
-                    this.mul(held[part as usize], weights)
+            Fold::Horner => {
+                let (factor, lanes) = (self.scalar(self.plan[node].args[2]), self.width.lanes.min);
+                let weights: Vec<_> = (0..lanes).rev().map(|after| self.power(factor, after)).collect();
+                let (weights, stride) = (self.assemble(&weights)[0], self.power(factor, lanes));
+                let stride = self.splat(stride);
+                let merged = held[1..].iter().fold(held[0], |earlier, &part| {
+                    let scaled = self.mul(earlier, stride);
+                    self.add(scaled, part)
                 });
-                vec![self.horizontal(&ADD, &weighted, Flags::empty())]
+                let weighted = self.mul(merged, weights);
+                vec![self.horizontal(&ADD, &[weighted], Flags::empty())]
             }
             // A term was in iteration `done + lane - width * blocks`, and the second sum has it once per block.
             Fold::Moment => {
@@ -246,8 +252,13 @@ impl Lowering<'_, '_> {
             }
         }
     }
-}
 
-fn power(base: &Int, exponent: u32) -> Int {
-    (0..exponent).fold(Int::new(base.bits(), 1), |product, _| product.mul(base))
+    fn power(&mut self, base: Value, exponent: u32) -> Value {
+        if exponent == 0 {
+            return self.int_like(base, 1);
+        }
+        let root = self.power(base, exponent / 2);
+        let square = self.mul(root, root);
+        if exponent % 2 == 1 { self.mul(square, base) } else { square }
+    }
 }

@@ -2,8 +2,8 @@
 
 use super::Lowering;
 use crate::host::Features;
-use crate::ir::{BinOp, CastOp, Emit, IntPred, Intrinsic, Lanes, Op, Type, Value};
-use crate::plan::Node;
+use crate::ir::{BinOp, CastOp, Emit, IntPred, Intrinsic, Lanes, Op, Sign, Type, Value};
+use crate::plan::{Access, Node, Reach};
 
 impl Lowering<'_, '_> {
     /// How many elements one shuffle can choose from.
@@ -41,12 +41,16 @@ impl Lowering<'_, '_> {
     }
 
     /// One shuffle for each register of the table, and a tree of selects on the index's high bits.
-    pub(super) fn lookup(&mut self, node: Node, length: u32) {
-        let ([table, index], ty) = (self.plan.args(node), self.plan[node].ty);
+    pub(super) fn lookup(&mut self, node: Node, length: u32, reach: Reach) {
+        let ([table, index], element) = (self.plan.args(node), self.plan[node].ty);
+        let (table, ty) = (self.scalar(table), self.plan[index].ty);
         let span = self.shuffle_span(ty).expect("lookups are planned for units that have them");
         let registers = self.before_loop(|this| {
-            let whole =
-                this.emit(Op::Load { align: 1 }, ty.as_int().vector(Lanes::fixed(length)), &[this.scalar(table)]);
+            let fence = |this: &mut Self| (reach == Reach::Page).then(|| this.emit(Op::Fence, Type::VOID, &[table]));
+            fence(this);
+            let whole = this.read(table, element.as_int().vector(Lanes::fixed(length)), Access { align: 1, reach });
+            fence(this);
+            let whole = this.resize(whole, ty.bits(), Sign::Unsigned);
             let whole = this.with_lanes(whole, length.next_multiple_of(span));
             let whole = this.freeze(whole);
             this.split(whole, span)
@@ -64,8 +68,9 @@ impl Lowering<'_, '_> {
                 let is_upper = this.icmp_imm(IntPred::Slt, moved, 0);
                 choices = choices.chunks(2).map(|pair| this.select(is_upper, pair[pair.len() - 1], pair[0])).collect();
             }
-            let found = if ty.is_ptr() { CastOp::IntToPtr } else { CastOp::Bitcast };
-            this.cast(found, choices[0], this.type_of(indices).with_element(ty))
+            let chosen = this.resize(choices[0], element.bits(), Sign::Unsigned);
+            let found = if element.is_ptr() { CastOp::IntToPtr } else { CastOp::Bitcast };
+            this.cast(found, chosen, this.type_of(indices).with_element(element))
         }));
     }
 

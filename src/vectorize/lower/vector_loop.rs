@@ -118,7 +118,9 @@ impl Lowering<'_, '_> {
     /// Keeps LLVM from drawing conclusions from the size of the loads that may pass their object's end.
     fn fence(&mut self) {
         let plan = self.plan;
-        for load in plan.find(|kind| kind.access().is_some_and(|access| access.reach == Reach::Page)) {
+        for load in
+            plan.find(|kind| kind.access().is_some_and(|access| matches!(access.reach, Reach::Page | Reach::Neighbour)))
+        {
             if !plan.is_invariant(plan[load].args[0]) {
                 let start = self.scalar(plan[plan[load].args[0]].args[0]);
                 self.emit(Op::Fence, Type::VOID, &[start]);
@@ -154,6 +156,7 @@ impl Lowering<'_, '_> {
         self.builder.origin = self.plan[node].origin;
         match &self.plan[node].kind {
             Kind::Op(_) => self.operation(node),
+            Kind::Lane => self.scalars[node] = Some(self.count(0)),
             Kind::Induction(Region::BODY) => self.induction(node),
             // These are made along with their region or their recipe.
             Kind::Induction(_) | Kind::Phi | Kind::Active | Kind::Repeat | Kind::Part(_) => {}
@@ -163,7 +166,7 @@ impl Lowering<'_, '_> {
             Kind::Store(access) => self.store(node, *access),
             Kind::LoadGroup(access, group) => self.load_group(node, *access, group),
             Kind::StoreGroup(access, group) => self.store_group(node, *access, group),
-            Kind::Lookup(length) => self.lookup(node, *length),
+            Kind::Lookup(length, reach) => self.lookup(node, *length, *reach),
             Kind::Call(callee) => self.call(node, &callee.name),
             Kind::Count => self.count_lanes(node),
             Kind::Compress(access) => self.compress(node, *access),

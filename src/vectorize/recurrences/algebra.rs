@@ -73,10 +73,26 @@ fn step(plan: &Plan, node: Node, dependents: &BTreeSet<Node>) -> Option<Option<O
 pub fn as_horner(plan: &mut Plan, _: &mut Context, phi: Node) -> Option<()> {
     let ([start, next], ty) = (plan.args(phi), plan[phi].ty);
     (ty.is_int() && serves_only(plan, phi, phi)).then_some(())?;
-    let factor = plan.coefficient(next, phi, &plan.dependents(phi))?;
+    let dependents = plan.dependents(phi);
+    let is_scaled = |&node: &Node| matches!(plan.op(node), Some((Op::Binary(BinOp::Mul), args)) if args.contains(&phi) && plan.as_constant(args[1]).is_none());
+    // A run-time factor has to be the phi's only use.
+    let factor = match plan.expression(&[next]).into_iter().find(is_scaled) {
+        Some(product) => {
+            let factor = plan[product].args.iter().copied().find(|&arg| plan.is_invariant(arg))?;
+            let is_alone = plan[phi].users.iter().all(|&user| user == product || plan[user].kind == Kind::Final);
+            let later = plan
+                .expression(&[next])
+                .into_iter()
+                .filter(|&node| plan.expression(&[node]).contains(&product))
+                .collect();
+            (is_alone && plan[product].ty == ty && plan.coefficient(next, product, &later)?.is_one())
+                .then_some(factor)?
+        }
+        None => plan.emit(Op::Const(plan.coefficient(next, phi, &dependents)?), ty, &[]),
+    };
     let zero = plan.int(ty, 0);
     let term = plan.with(next, phi, zero);
-    let reduce = plan.insert_before(phi, Kind::Reduce(Fold::Horner(factor)), ty, &[start, term]);
+    let reduce = plan.insert_before(phi, Kind::Reduce(Fold::Horner), ty, &[start, term, factor]);
     plan.replace_and_erase(phi, reduce);
     plan.features.insert(Feature::Checksum);
     Some(())

@@ -3,8 +3,11 @@
 
 mod algebra;
 mod packing;
+mod recast;
 mod selection;
 mod sums;
+
+pub use selection::{Update, update};
 
 use super::{Refusal, context::Context};
 use crate::plan::{Feature, Fold, Kind, Node, Plan, Region, Status};
@@ -12,11 +15,10 @@ use crate::plan::{Feature, Fold, Kind, Node, Plan, Region, Status};
 type Rule = fn(&mut Plan, &mut Context, Node) -> Option<()>;
 
 pub fn classify(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
-    apply(
-        plan,
-        cx,
-        &[selection::by_key, packing::as_count, algebra::as_scan, algebra::as_horner, selection::by_position],
-    )
+    let recasts: [Rule; _] = [recast::as_narrower, recast::as_drain, recast::as_float_induction, selection::drop_else];
+    let kinds: [Rule; _] =
+        [selection::by_key, packing::as_count, algebra::as_scan, algebra::as_horner, selection::by_position];
+    apply(plan, cx, &[&recasts[..], &kinds].concat())
 }
 
 /// For phis that are made once the accesses must stay as they are.

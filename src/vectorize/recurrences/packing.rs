@@ -1,9 +1,10 @@
 //! A position that moves on only under a condition: compressing stores and expanding loads.
 
-use super::algebra::operation;
-use crate::ir::{BinOp, Emit, Int, Op, Sign, Type, fold};
-use crate::plan::{Feature, Kind, Mapping, Node, Plan, Region};
-use crate::vectorize::{assume::linear::assume_no_wrap, context::Context};
+use super::{Update, algebra::operation, update};
+use crate::ir::{BinOp, Emit, Int, IntPred, Op, Sign, Type, fold};
+use crate::plan::{Cause, Feature, Kind, Limit, Mapping, Node, Plan, Region};
+use crate::vectorize::assume::{caps::count_while, linear::assume_no_wrap};
+use crate::vectorize::context::Context;
 
 pub fn as_count(plan: &mut Plan, _: &mut Context, phi: Node) -> Option<()> {
     let ([start, next], ty) = (plan.args(phi), plan[phi].ty);
@@ -20,7 +21,37 @@ pub fn as_count(plan: &mut Plan, _: &mut Context, phi: Node) -> Option<()> {
     let position = plan.stepped(start, step, count);
     plan.replace_and_erase(phi, position);
     accesses.into_iter().for_each(|access| _ = pack(plan, access, count));
+    plan.find(|kind| matches!(kind, Kind::Guard(Cause::Panic | Cause::Rare)))
+        .into_iter()
+        .for_each(|guard| _ = cap_check(plan, guard, count));
+    plan.phis().into_iter().for_each(|other| _ = follow_count(plan, other, count));
     plan.features.insert(Feature::Packing);
+    Some(())
+}
+
+/// The count is never above the iteration number, so a check that passes for all of those passes for it.
+fn cap_check(plan: &mut Plan, guard: Node, count: Node) -> Option<()> {
+    let (test, value) = plan.conjuncts(plan[guard].args[0], true).pop()?;
+    let is_induction = |node: Node| matches!(plan[node].kind, Kind::Induction(_));
+    (plan.inputs(test) == [count] && !plan.expression(&[test]).into_iter().any(is_induction)).then_some(())?;
+    let [zero, one] = [0, 1].map(|value| plan.int_like(count, value));
+    let iteration = plan.induction(Region::BODY, zero, one);
+    let test = plan.with(test, count, iteration);
+    let passing = count_while(plan, test, !value, Region::BODY)?;
+    plan.cap(passing, Limit::Pause);
+    plan.erase(guard);
+    Some(())
+}
+
+/// A phi that takes a function of the count at each counted iteration, such as a length that is stored.
+fn follow_count(plan: &mut Plan, phi: Node, count: Node) -> Option<()> {
+    let Update { hit, value, .. } = update(plan, phi);
+    let is_own = |node: Node| node == count || plan.is_invariant(node) || matches!(plan[node].kind, Kind::Op(_));
+    (plan.equivalent(hit, plan[count].args[0]) && plan.expression(&[value]).into_iter().all(is_own)).then_some(())?;
+    let (earlier, has_hit) = (plan.advance_imm(count, -1), plan.icmp_imm(IntPred::Ne, count, 0));
+    let last = plan.with(value, count, earlier);
+    let kept = plan.select(has_hit, last, plan[phi].args[0]);
+    plan.replace_and_erase(phi, kept);
     Some(())
 }
 

@@ -6,10 +6,10 @@ use crate::vectorize::context::Context;
 
 /// The phi takes `value` where `hit` holds, and else stays.
 #[derive(Clone, Copy)]
-struct Update {
-    phi: Node,
-    hit: Node,
-    value: Node,
+pub struct Update {
+    pub phi: Node,
+    pub hit: Node,
+    pub value: Node,
 }
 
 /// What decides a selection.
@@ -22,7 +22,7 @@ struct Contest {
     nan_wins: bool,
 }
 
-fn update(plan: &mut Plan, phi: Node) -> Update {
+pub fn update(plan: &mut Plan, phi: Node) -> Update {
     fn split(plan: &mut Plan, node: Node, phi: Node, depth: u32) -> (Node, Node) {
         if node == phi {
             return (plan.truth(false), plan.poison(plan[phi].ty));
@@ -41,6 +41,30 @@ fn update(plan: &mut Plan, phi: Node) -> Update {
 fn updates_at(plan: &mut Plan, hit: Node) -> Vec<Update> {
     let all: Vec<_> = plan.phis().into_iter().map(|phi| update(plan, phi)).collect();
     all.into_iter().filter(|update| plan.equivalent(update.hit, hit)).collect()
+}
+
+/// In `if x < least {..} else if x > greatest {..}` the `else` changes nothing, once `least <= greatest`.
+pub fn drop_else(plan: &mut Plan, _: &mut Context, phi: Node) -> Option<()> {
+    let own = update(plan, phi);
+    let &[(first, first_value), (second, second_value)] = &plan.conjuncts(own.hit, true)[..] else { return None };
+    let (other, other_key, other_order, other_nan_wins) = contest(plan, first, !first_value)?;
+    let (best, key, order, nan_wins) = contest(plan, second, second_value)?;
+    let opposite = Order { prefers_less: !order.prefers_less, last_wins_tie: false, ..order };
+    let theirs = update(plan, other);
+    let is_plain =
+        theirs.value == key && plan.conjuncts(theirs.hit, true) == [(first, !first_value)] && own.value == key;
+    (best == phi && other_key == key && other_order == opposite && !nan_wins && !other_nan_wins && is_plain)
+        .then_some(())?;
+    let [least, greatest] = if order.prefers_less { [phi, other] } else { [other, phi] }.map(|phi| plan[phi].args[0]);
+    let is_ordered = match order.sign {
+        Some(sign) => plan.icmp(IntPred::less(sign).inverse(), greatest, least),
+        None => plan.fcmp(FloatPred::LESS | FloatPred::EQUAL, least, greatest),
+    };
+    plan.require(is_ordered, Retry::Later);
+    let passed = plan.truth(first_value);
+    let next = plan.with(plan[phi].args[1], first, passed);
+    plan.set_operand(phi, 1, next);
+    Some(())
 }
 
 pub fn by_key(plan: &mut Plan, cx: &mut Context, phi: Node) -> Option<()> {
@@ -110,6 +134,18 @@ pub fn by_position(plan: &mut Plan, cx: &mut Context, phi: Node) -> Option<()> {
     Some(())
 }
 
+/// Whether the condition implies that `a` or `b` is NaN.
+fn is_unordered(plan: &Plan, condition: Node, a: Node, b: Node) -> bool {
+    let outcomes = plan.conjuncts(condition, true).into_iter().map(|(test, value)| match plan.op(test) {
+        Some((&Op::FCmp(pred), args)) if args == [a, b] || args == [b, a] => {
+            let pred = if args[0] == a { pred } else { pred.swapped() };
+            if value { pred } else { !pred }
+        }
+        _ => FloatPred::all(),
+    });
+    outcomes.fold(FloatPred::all(), FloatPred::intersection) == FloatPred::UNORDERED
+}
+
 /// Replaces the phis by a selection, unless the loop has other uses for them.
 fn select(plan: &mut Plan, cx: &Context, updates: &[Update], contest: &Contest) -> Option<()> {
     let mut trial = plan.clone();
@@ -131,13 +167,21 @@ fn select(plan: &mut Plan, cx: &Context, updates: &[Update], contest: &Contest) 
     }
     let values: Vec<_> = updates.iter().map(|update| trial.substitute(update.value, &mut reloaded)).collect();
     trial.append(region, Kind::Yield, Type::VOID, &values);
-    if contest.nan_wins {
+    // A check that the two can be compared, as in `partial_cmp().unwrap()`, keeps NaN from ever being the best.
+    let checks = trial.find(|kind| matches!(kind, Kind::Guard(_))).into_iter();
+    let check = checks
+        .into_iter()
+        .find(|&guard| contest.order.is_some() && is_unordered(&trial, trial[guard].args[0], first.phi, contest.key));
+    if contest.nan_wins || check.is_some() {
         let (is_nan, is_number) = (
             trial.fcmp(FloatPred::UNORDERED, contest.key, contest.key),
             trial.fcmp(!FloatPred::UNORDERED, args[2], args[2]),
         );
         let fails = trial.and_then(contest.mask, is_nan);
-        trial.append(Region::BODY, Kind::Guard(Cause::Detour), Type::VOID, &[fails]);
+        match check {
+            Some(guard) => trial.set_operand(guard, 0, is_nan),
+            None => _ = trial.append(Region::BODY, Kind::Guard(Cause::Detour), Type::VOID, &[fails]),
+        }
         trial.require(is_number, Retry::Later);
     }
     for (index, update) in (0..).zip(updates) {
