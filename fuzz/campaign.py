@@ -14,7 +14,7 @@ from fuzz.compile import Remark, Setting
 from fuzz.generate import generate
 from fuzz.model import Language, Program
 from fuzz.shrink import shrink
-from scripts.toolchain import VECTORIZED, ToolError
+from scripts.toolchain import ToolError
 
 DETAIL_LINES = 25
 
@@ -60,11 +60,11 @@ class Choices:
 
 
 def _misses(remarks: list[Remark]) -> Counter[str]:
-    return Counter(remark.text for remark in remarks if not remark.text.startswith(VECTORIZED))
+    return Counter(remark.text for remark in remarks if not remark.passed)
 
 
-def _vectorized_functions(remarks: list[Remark]) -> int:
-    return len({remark.function for remark in remarks if remark.text.startswith(VECTORIZED)})
+def _transformed_functions(remarks: list[Remark]) -> int:
+    return len({remark.function for remark in remarks if remark.passed})
 
 
 def _excerpt(detail: str) -> str:
@@ -83,7 +83,7 @@ class LoopJob:
         outcome = self._test([generate(seed, self.language) for seed in self.seeds], self.setting)
         accepted, remarks = outcome.accepted_inputs, outcome.remarks
         tested = len(accepted) + len(outcome.failures)
-        tally = Tally(tested, _vectorized_functions(remarks), sum(accepted), accepted.count(0), _misses(remarks))
+        tally = Tally(tested, _transformed_functions(remarks), sum(accepted), accepted.count(0), _misses(remarks))
         return tally, outcome.failures
 
     def _test(self, programs: list[Program], setting: Setting) -> Outcome:
@@ -135,4 +135,4 @@ class OutsideJob:
         shutil.rmtree(folder)
         if remarks is None:
             return Tally(1, untested=1), []
-        return Tally(1, min(_vectorized_functions(remarks), 1), misses=_misses(remarks)), []
+        return Tally(1, min(_transformed_functions(remarks), 1), misses=_misses(remarks)), []

@@ -121,14 +121,15 @@ def unoptimized(machine: Machine, language: Language, source: Path, library: Pat
 class Remark:
     function: str
     text: str
+    passed: bool
 
 
 def read_remarks(folder: Path) -> list[Remark]:
-    """The vectorizer's remarks, from the fixed layout in which LLVM writes YAML."""
+    """Lathe's remarks, from the fixed layout in which LLVM writes YAML."""
     remarks = []
     for path in sorted(folder.glob("*.yaml")):
         for record in path.read_text().split("--- !"):
-            if found := re.search(r"^Pass: +lathe-vectorize$.*^Function: +(\S+).*^Args:(.*)", record, re.M | re.S):
+            if found := re.search(r"^Pass: +lathe-\w+$.*^Function: +(\S+).*^Args:(.*)", record, re.M | re.S):
                 pieces = re.findall(r"^  - \w+: +'?(.*?)'?$", found[2], re.M)
-                remarks.append(Remark(found[1], "".join(pieces).replace("''", "'")))
+                remarks.append(Remark(found[1], "".join(pieces).replace("''", "'"), record.startswith("Passed")))
     return remarks

@@ -16,4 +16,6 @@ mod options;
 mod plan;
 mod report;
 mod scev;
+mod simplify;
 mod vectorize;
+mod verify;

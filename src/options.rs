@@ -7,7 +7,7 @@ use std::{ops::RangeInclusive, path::PathBuf};
 
 pub const ENVIRONMENT_VARIABLE: &str = "LATHE_OPTIONS";
 const VALID: &str = "force, vf=N, uf=N, verify, no-speculate, no-vectorize, no-simplify, only=REGEX, \
-                     loops=LO..HI, report=DIR, panic-in=REGEX";
+                     loops=LO..HI, report=DIR, check-scev, panic-in=REGEX";
 const MAX_WIDTH: u32 = 64;
 const MAX_UNROLL: u32 = 16;
 
@@ -23,6 +23,8 @@ pub struct Options {
     pub only: Option<Regex>,
     pub loops: Option<RangeInclusive<u64>>,
     pub report: Option<PathBuf>,
+    /// `lathe-simplify` adds run-time checks of what scalar evolution claims, and simplifies nothing.
+    pub check_scev: bool,
     /// Makes planning panic in matching functions, to test that the build survives it.
     pub panic_in: Option<Regex>,
 }
@@ -80,6 +82,7 @@ impl Options {
             "no-speculate" => self.no_speculate = flag()?,
             "no-vectorize" => self.no_vectorize = flag()?,
             "no-simplify" => self.no_simplify = flag()?,
+            "check-scev" => self.check_scev = flag()?,
             "vf" => self.vf = Some(number_up_to(text()?, MAX_WIDTH)?),
             "uf" => self.uf = Some(number_up_to(text()?, MAX_UNROLL)?),
             "only" => self.only = Some(regex()?),

@@ -3,7 +3,7 @@
 import random
 from dataclasses import replace
 
-from fuzz.generate import control, memory, recurrences, values
+from fuzz.generate import control, evolution, memory, recurrences, values
 from fuzz.generate.scope import Feature, Scope, binary, cast, compare, const
 from fuzz.model import (
     I32,
@@ -29,7 +29,9 @@ from fuzz.model import (
     rewrite,
 )
 
-FEATURES: dict[Feature, float] = control.FEATURES | memory.FEATURES | recurrences.FEATURES | values.FEATURES
+FEATURES: dict[Feature, float] = (
+    control.FEATURES | evolution.FEATURES | memory.FEATURES | recurrences.FEATURES | values.FEATURES
+)
 
 
 def _body(scope: Scope) -> Block:
@@ -121,7 +123,7 @@ def generate(seed: int, language: Language) -> Program:
     scope = Scope(rng, language, Var(counter_type, "i"), FEATURES)
     walking = 30 if language == "rust" else 12
     headers = {_counted: 50, _walking: walking, _stepping: 7, _reloading: 6, _sentinel: 7, _unrolled: 5, _repeated: 3}
-    loop = scope.weighted(headers)(scope)
+    loop = scope.weighted(headers | {evolution.self_contained: 9})(scope)
     overlap = _overlap(scope)
     results = tuple(scope.results[:RESULTS])
     return Program(seed, language, tuple(scope.arrays), overlap, tuple(scope.variables), (loop,), results)

@@ -4,7 +4,10 @@
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
+#include "llvm/Transforms/InstCombine/InstCombine.h"
+#include "llvm/Transforms/Scalar/ADCE.h"
 #include "llvm/Transforms/Scalar/LoopRotation.h"
+#include "llvm/Transforms/Scalar/SimplifyCFG.h"
 #include "llvm/Transforms/Utils/LCSSA.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
 
@@ -16,10 +19,21 @@ extern "C" {
 Job *lathe_job_new(Text Name);
 void lathe_job_free(Job *);
 bool lathe_job_needs_rotation(const Job *);
+bool lathe_job_leaves_dead_code(const Job *);
 bool lathe_job_run(const Job *, Host *, Function *);
 }
 
 namespace {
+
+void cleanUp(Function &F, FunctionAnalysisManager &Analyses) {
+  Analyses.invalidate(F, PreservedAnalyses::none());
+  FunctionPassManager Passes;
+  Passes.addPass(SimplifyCFGPass());
+  Passes.addPass(ADCEPass());
+  Passes.addPass(InstCombinePass());
+  Passes.addPass(SimplifyCFGPass());
+  Passes.run(F, Analyses);
+}
 
 struct LathePass : PassInfoMixin<LathePass> {
   std::shared_ptr<Job> Work;
@@ -27,7 +41,11 @@ struct LathePass : PassInfoMixin<LathePass> {
 
   PreservedAnalyses run(Function &F, FunctionAnalysisManager &Analyses) {
     Host H{F, Analyses};
-    return lathe_job_run(Work.get(), &H, &F) ? PreservedAnalyses::none() : PreservedAnalyses::all();
+    if (!lathe_job_run(Work.get(), &H, &F))
+      return PreservedAnalyses::all();
+    if (lathe_job_leaves_dead_code(Work.get()))
+      cleanUp(F, Analyses);
+    return PreservedAnalyses::none();
   }
 
   void printPipeline(raw_ostream &Out, function_ref<StringRef(StringRef)>) { Out << Spelling; }

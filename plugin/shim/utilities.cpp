@@ -1,6 +1,7 @@
 // Diagnostics, and the IR utilities that LLVM's C API lacks.
 
 #include "host.h"
+#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/ConstantRange.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/DiagnosticInfo.h"
@@ -52,6 +53,16 @@ bool lathe_range(Value *V, Constant **Bounds) {
   Bounds[0] = ConstantInt::get(V->getContext(), Range->getLower());
   Bounds[1] = ConstantInt::get(V->getContext(), Range->getUpper());
   return true;
+}
+
+bool lathe_has_loops(Host *H) { return !H->get<LoopAnalysis>().empty(); }
+
+// Sets `Bytes` to the contents of a constant array of numbers, in this machine's byte order.
+void lathe_constant_array(Value *Pointer, Text *Bytes) {
+  auto *Global = dyn_cast<GlobalVariable>(Pointer);
+  if (Global && Global->isConstant() && Global->hasDefinitiveInitializer())
+    if (auto *Array = dyn_cast<ConstantDataArray>(Global->getInitializer()))
+      *Bytes = Array->getRawDataValues();
 }
 
 // The words of an integer or float constant, least significant first.

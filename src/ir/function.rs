@@ -35,6 +35,8 @@ pub struct Facts {
     pub dereferenceable: u64,
     /// The pointer is a global or a stack slot, and `dereferenceable` is its whole size.
     pub is_object: bool,
+    /// The bytes of a small constant table that the pointer is the start of; on little-endian targets only.
+    pub contents: Option<std::rc::Rc<[u8]>>,
 }
 
 /// A loop's `llvm.loop` metadata, kept with its latch.

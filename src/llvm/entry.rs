@@ -18,6 +18,10 @@ enum Pass {
     PrintPlan,
     #[strum(serialize = "dot-lathe-plan")]
     DotPlan,
+    #[strum(serialize = "lathe-simplify")]
+    Simplify,
+    #[strum(serialize = "print<lathe-scev>")]
+    PrintScev,
 }
 
 /// One pass in one pipeline.
@@ -75,6 +79,12 @@ impl Job {
                 return false;
             }
         };
+        // SAFETY: the host is live.
+        if matches!(self.pass, Pass::Simplify | Pass::Vectorize)
+            && !unsafe { super::ffi::lathe_has_loops(context.host) }
+        {
+            return false;
+        }
         let imported = contain(|| {
             let (function, map) = import(context);
             Run { context, options, analyses: Analyses::new(function), map }
@@ -82,6 +92,8 @@ impl Job {
         let Ok(mut run) = imported.map_err(|panic| give_up(context, options, &panic)) else { return false };
         options.selects_function(&run.analyses)
             && match self.pass {
+                Pass::Simplify => !options.no_simplify && super::simplify::run(&mut run),
+                Pass::PrintScev => super::scev::print(&run),
                 Pass::Vectorize => !options.no_vectorize && super::vectorize::run(&mut run),
                 Pass::PrintPlan => super::vectorize::print_plans(&run),
                 Pass::DotPlan => super::vectorize::print_graphs(&run),
@@ -101,6 +113,11 @@ extern "C" fn lathe_job_free(_: Box<Job>) {}
 #[unsafe(no_mangle)]
 extern "C" fn lathe_job_needs_rotation(job: &Job) -> bool {
     matches!(job.pass, Pass::Vectorize | Pass::PrintPlan | Pass::DotPlan)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lathe_job_leaves_dead_code(job: &Job) -> bool {
+    job.pass == Pass::Simplify
 }
 
 #[unsafe(no_mangle)]

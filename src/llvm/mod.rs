@@ -13,4 +13,6 @@ mod import;
 mod lower;
 mod metadata;
 mod queries;
+mod scev;
+mod simplify;
 mod vectorize;

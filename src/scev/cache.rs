@@ -1,5 +1,6 @@
 //! What has been worked out so far, and the limits on how much one question may set off.
 
+use super::closed::Evolution;
 use super::count::Counts;
 use super::range::Span;
 use super::{Expr, Scev};
@@ -20,6 +21,8 @@ pub struct Cache {
     pub counts: FxHashMap<Loop, Rc<Counts>>,
     pub guards: FxHashMap<Block, Rc<[Expr]>>,
     pub definitions: FxHashMap<Value, Expr>,
+    pub evolutions: FxHashMap<Value, Option<Evolution>>,
+    pub invariants: FxHashMap<Loop, Rc<[Expr]>>,
     pub spans: FxHashMap<Expr, Span>,
     pub log: Vec<Key>,
     nesting: u32,
@@ -33,6 +36,8 @@ pub enum Key {
     Counts(Loop),
     Guards(Block),
     Definition(Value),
+    Evolution(Value),
+    Invariants(Loop),
 }
 
 impl Scev<'_> {
@@ -54,8 +59,8 @@ impl Scev<'_> {
         let result = self.within_budget(work);
         for key in self.cache.log.split_off(mark) {
             let block = match key {
-                Key::Value(value) | Key::Definition(value) => self.function[value].block,
-                Key::Solved(of) | Key::Counts(of) => Some(self.loops[of].header),
+                Key::Value(value) | Key::Definition(value) | Key::Evolution(value) => self.function[value].block,
+                Key::Solved(of) | Key::Counts(of) | Key::Invariants(of) => Some(self.loops[of].header),
                 Key::Guards(block) => Some(block),
             };
             if block.is_some_and(|block| self.loops.contains(target, block)) {
@@ -79,6 +84,8 @@ impl Cache {
             Key::Value(value) => drop(self.values.remove(&value)),
             Key::Solved(of) => drop(self.solved.remove(&of)),
             Key::Counts(of) => drop(self.counts.remove(&of)),
+            Key::Evolution(phi) => drop(self.evolutions.remove(&phi)),
+            Key::Invariants(of) => drop(self.invariants.remove(&of)),
             Key::Guards(block) => drop(self.guards.remove(&block)),
             Key::Definition(value) => drop(self.definitions.remove(&value)),
         }

@@ -2,7 +2,7 @@
 
 use super::cache::Key;
 use super::crossing::Question;
-use super::{Expr, Func, Scev};
+use super::{COUNTER_BITS, Expr, Func, Scev};
 use crate::ir::{Attributes, Block, Effects, Loop, Op, Sign};
 use dashu_int::UBig;
 use itertools::Itertools;
@@ -119,7 +119,10 @@ impl Scev<'_> {
         }
         let tests = if let [only] = inside[..] { self.tests_passed(from, only) } else { Vec::new() };
         let leaves = self.not(stays);
-        self.first_true(leaves, &Question { target, tests: &tests, is_sole_exit: is_sole })
+        match self.first_true(leaves, &Question { target, tests: &tests, is_sole_exit: is_sole }) {
+            count @ (Count::Exact(_) | Count::Never) => count,
+            count => self.simulate(leaves, target).map_or(count, |first| Count::Exact(self.int(COUNTER_BITS, first))),
+        }
     }
 
     /// The count of several conditions, any of which ends the loop.

@@ -36,7 +36,7 @@ struct Race {
 }
 
 /// The inverse of an odd number. Each round of Newton's method doubles the correct bits.
-fn inverse(odd: &Int) -> Int {
+pub fn inverse(odd: &Int) -> Int {
     let two = Int::new(odd.bits(), 2);
     (0..=odd.bits().ilog2()).fold(odd.clone(), |guess, _| guess.mul(&two.sub(&odd.mul(&guess))))
 }
@@ -71,14 +71,24 @@ impl Scev<'_> {
         let (mut counts, mut excluded) = (Vec::new(), Vec::new());
         for part in parts {
             let simpler = self.assuming(part, &excluded);
-            counts.push(self.first_true(simpler, question));
-            excluded.push(self.not(part));
+            let (count, absent) = (self.first_true(simpler, question), self.not(part));
+            let may_be_implied = count.exact().is_none() && self.is_computable(part, question.target);
+            let is_implied = may_be_implied && self.holds(absent, self.loops[question.target].header, &excluded);
+            counts.push(if is_implied { Count::Never } else { count });
+            excluded.push(absent);
+        }
+        // A certain limit is worth more than a hope of the exact count.
+        if counts.iter().any(|count| count.at_most().is_some()) {
+            counts
+                .iter_mut()
+                .filter(|count| matches!(count, Count::Predicated { .. }))
+                .for_each(|count| *count = Count::Unknown);
         }
         self.earliest(&counts)
     }
 
     /// Whether the program would be undefined if the condition never held.
-    fn is_inevitable(&mut self, question: &Question) -> bool {
+    pub(super) fn is_inevitable(&mut self, question: &Question) -> bool {
         question.is_sole_exit && self.must_end(question.target) && self.iterations_end(question.target)
     }
 
@@ -101,7 +111,8 @@ impl Scev<'_> {
 
     fn first_comparison(&mut self, pred: IntPred, a: Expr, b: Expr, question: &Question) -> Count {
         let (Some(x), Some(y)) = (self.mover(a, question.target), self.mover(b, question.target)) else {
-            return Count::Unknown;
+            let on_curve = self.first_on_curve(pred, a, b, question);
+            return on_curve.or_else(|| self.approach(pred, a, b, question)).unwrap_or(Count::Unknown);
         };
         match pred.sign() {
             None if pred == IntPred::Eq => self.first_equal(x, y, question),
@@ -206,7 +217,7 @@ impl Scev<'_> {
             return Count::Exact(self.int_like(speed, 0));
         }
         let safe = self.stays_in_range(race, speed);
-        let is_safe = self.as_constant(speed).is_some() && self.holds_on_entry(safe, target);
+        let is_safe = self.holds(safe, self.loops[target].header, &[runs]);
         let condition = match is_safe {
             true => self.truth(true),
             false => self.closes_by_promise(race, speed, question).unwrap_or(safe),

@@ -116,13 +116,15 @@ impl Scev<'_> {
     /// `e` in the iteration with this unsigned number. Other leaves of the loop stay as they are.
     pub fn at_iteration(&mut self, e: Expr, target: Loop, number: Expr) -> Expr {
         self.rewrite(e, &mut |scev, part| match *scev.node(part) {
-            Node::Binomial(of, 1) if of == target => Some(scev.resize(number, scev.bits(part), Sign::Unsigned)),
-            Node::Binomial(of, degree) if of == target => {
-                let number = scev.resize(number, COUNTER_BITS, Sign::Unsigned);
-                Some(scev.apply(Func::Choose(degree), scev.bits(part), &[number]))
-            }
+            Node::Binomial(of, degree) if of == target => Some(scev.choose(number, degree, scev.bits(part))),
             _ => scev.is_invariant(part, target).then_some(part),
         })
+    }
+
+    /// `n choose degree` for an unsigned `n`.
+    pub(super) fn choose(&mut self, n: Expr, degree: u32, bits: u32) -> Expr {
+        let n = self.resize(n, if degree == 1 { bits } else { COUNTER_BITS }, Sign::Unsigned);
+        if degree == 1 { n } else { self.apply(Func::Choose(degree), bits, &[n]) }
     }
 
     /// `e` one iteration later, where `carried` gives the next values of the loop's other leaves.

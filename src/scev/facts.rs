@@ -189,7 +189,7 @@ impl Scev<'_> {
                 };
                 limits.map(within).collect()
             }
-            Node::Value(value) if self.loop_of_phi(value).is_some() => Vec::new(),
+            Node::Value(value) if let Some(target) = self.loop_of_phi(value) => self.known_invariants(target).to_vec(),
             Node::Value(value) => Vec::from_iter(self.definition(value)),
             _ => Vec::new(),
         }

@@ -157,7 +157,7 @@ impl Scev<'_> {
     }
 
     /// `(x, n)` if `e` is `x` modulo `2^n`.
-    fn masked(&self, e: Expr) -> Option<(Expr, u32)> {
+    pub(super) fn masked(&self, e: Expr) -> Option<(Expr, u32)> {
         match self.application(e)? {
             (Func::Rem(Sign::Unsigned), [whole, modulus]) => Some((whole, log2(&self.as_constant(modulus)?)?)),
             _ => None,
@@ -266,6 +266,7 @@ impl Scev<'_> {
         let folded = match (func, self.as_constant(b)) {
             (Func::Xor, _) if a == b => Some(self.int(bits, 0)),
             _ if a == b => Some(a),
+            _ if let Some(simpler) = self.repeated(func, a, b).or_else(|| self.repeated(func, b, a)) => Some(simpler),
             (Func::And, Some(mask)) => self.fold_mask(a, &mask),
             (Func::Or, Some(mask)) if mask.is_all_ones() => Some(b),
             (Func::Xor, Some(mask)) if mask.is_all_ones() => Some(self.sub(b, a)),
@@ -279,6 +280,18 @@ impl Scev<'_> {
             _ => None,
         };
         folded.unwrap_or_else(|| self.intern(bits, Node::Apply(func, [a.min(b), a.max(b)].into())))
+    }
+
+    /// `func(a, b)` where `a` has already applied `func` to `b`.
+    fn repeated(&self, func: Func, a: Expr, b: Expr) -> Option<Expr> {
+        let (_, [x, y]) = self.application(a).filter(|(own, args)| *own == func && args.contains(&b))?;
+        Some(if func != Func::Xor {
+            a
+        } else if x == b {
+            y
+        } else {
+            x
+        })
     }
 
     /// A mask that is one run of ones, once the bits that `a` cannot have are ignored, is arithmetic.

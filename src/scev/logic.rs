@@ -2,7 +2,10 @@
 
 use super::{Expr, Func, Node, Scev};
 use crate::ir::{BinOp, Int, IntPred, Sign, fold};
+use itertools::Itertools;
 use smallvec::{SmallVec, smallvec};
+
+const MAX_SPLIT_SIZE: u32 = 48;
 
 pub const AND: Func = Func::Min(Sign::Unsigned);
 pub const OR: Func = Func::Max(Sign::Unsigned);
@@ -50,6 +53,9 @@ impl Scev<'_> {
             }
         }
         let Some(sign) = pred.sign() else {
+            if let Some((x, y)) = self.saturating_difference(a).filter(|_| limit.is_zero()) {
+                return self.compare(if pred == Eq { Ule } else { Ugt }, x, y);
+            }
             let offset = self.terms(a).0;
             let (a, limit) = (self.offset(a, -offset.value(Sign::Unsigned)), self.constant(limit.sub(&offset)));
             return self.comparison(pred, a, limit);
@@ -67,6 +73,15 @@ impl Scev<'_> {
                 self.comparison(pred, a, limit)
             }
         }
+    }
+
+    /// `(x, y)` if `e` is `x - min(x, y)`.
+    fn saturating_difference(&mut self, e: Expr) -> Option<(Expr, Expr)> {
+        self.terms(e).1.into_iter().find_map(|(atom, _)| {
+            let (Func::Min(Sign::Unsigned), [a, b]) = self.application(atom)? else { return None };
+            let whole = self.add(e, atom);
+            [(a, b), (b, a)].into_iter().find(|pair| pair.0 == whole)
+        })
     }
 
     /// The condition that alone decides `e`.
@@ -153,6 +168,14 @@ impl Scev<'_> {
     pub fn indicated(&self, atom: Expr) -> Option<Expr> {
         let (func, [condition]) = self.application(atom)?;
         (func == Func::Extend(Sign::Unsigned) && self.bits(condition) == 1).then_some(condition)
+    }
+
+    /// The condition of `e`, if that is a small select between more than constants.
+    pub(super) fn deciding_condition(&self, e: Expr) -> Option<Expr> {
+        let Node::Sum(_, terms) = self.node(e) else { return None };
+        let products = terms.iter().filter(|term| matches!(self.node(term.0), Node::Product(_)));
+        let conditions = products.flat_map(|term| self.factors(term.0)).filter_map(|atom| self.indicated(atom));
+        conditions.dedup().exactly_one().ok().filter(|_| self.size(e) <= MAX_SPLIT_SIZE)
     }
 
     pub fn select(&mut self, condition: Expr, a: Expr, b: Expr) -> Expr {

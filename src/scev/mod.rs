@@ -8,21 +8,37 @@
 //! - A leaf stands for its latest execution, and no run of a loop reaches iteration 2^64.
 
 mod cache;
+mod claims;
+mod closed;
 mod count;
 mod crossing;
+mod curves;
 mod evaluate;
+mod expand;
 mod expr;
 mod facts;
 mod fold;
+mod invariants;
 mod logic;
 mod polynomial;
+mod print;
 mod prove;
 mod range;
 mod recurrence;
+mod series;
+mod simulate;
 mod solver;
+mod subscripts;
+#[cfg(test)]
+mod tests;
 mod values;
 
+pub use claims::{Claim, Topic};
+pub use count::Count;
+pub use evaluate::choose;
+pub use expand::{Expander, counter_of};
 pub use expr::{Expr, Func, Node};
+pub use print::{Names, Numbers};
 
 use crate::analyses::Analyses;
 use crate::ir::{Block, Function, Loops};
@@ -43,6 +59,10 @@ impl<'a> Scev<'a> {
     pub fn new(analyses: &'a Analyses) -> Self {
         let (function, loops) = (&analyses.function, &analyses.loops);
         Self { analyses, function, loops, pool: <_>::default(), cache: <_>::default() }
+    }
+
+    pub fn analyses(&self) -> &'a Analyses {
+        self.analyses
     }
 
     fn dominates(&self, a: Block, b: Block) -> bool {

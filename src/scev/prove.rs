@@ -19,7 +19,7 @@ impl Scev<'_> {
     /// Whether `a pred b` certainly holds where `at` starts.
     pub fn prove(&mut self, pred: IntPred, a: Expr, b: Expr, at: Block) -> bool {
         let goal = self.compare(pred, a, b);
-        self.holds(goal, at, &[])
+        self.holds_by_induction(goal, at, &[])
     }
 
     /// Whether `goal` certainly holds in `at`, if the conditions `given` do.
@@ -36,7 +36,14 @@ impl Scev<'_> {
         proof.unwrap_or(false)
     }
 
-    fn decide_by_ranges(&mut self, goal: Expr) -> Option<bool> {
+    /// Whether the terminator of `from` certainly never goes to `to`.
+    pub fn never_goes(&mut self, from: Block, to: Block) -> bool {
+        let Some(condition) = self.edge_condition(from, to) else { return false };
+        let (goal, given) = (self.not(condition), self.edge_facts(from, to));
+        self.holds_by_induction(goal, from, &given)
+    }
+
+    pub(super) fn decide_by_ranges(&mut self, goal: Expr) -> Option<bool> {
         let Some((Func::Compare(pred), [a, b])) = self.application(goal) else {
             return self.as_constant(goal).map(|int| int.is_one());
         };

@@ -139,6 +139,9 @@ impl Scev<'_> {
                 let last = last.map_or(pow2(COUNTER_BITS) - 1, |last| IBig::from(last).min(pow2(COUNTER_BITS) - 1));
                 Some(Span::new(0, choose(&last, degree)))
             }
+            Node::Sum(..) if let Some(condition) = self.deciding_condition(e) => {
+                self.span_by_cases(e, condition, limits)
+            }
             Node::Sum(offset, terms) => {
                 let mut sum = Span::only(offset.value(Sign::Signed));
                 for (monomial, coefficient) in terms.iter() {
@@ -150,6 +153,21 @@ impl Scev<'_> {
             Node::Product(factors) => factors.iter().map(|&e| self.span_within(e, limits)).reduce(|a, b| a.times(&b)),
             Node::Apply(func, args) => self.span_of_application(func, self.bits(e), &args, limits),
         }
+    }
+
+    /// The span of a select is that of its sides, each given its condition.
+    fn span_by_cases(&mut self, e: Expr, condition: Expr, limits: &Limits) -> Option<Span> {
+        let bits = self.bits(e);
+        let [a, b] = [condition, self.not(condition)].map(|case| {
+            let (side, mut limits) = (self.assuming(e, &[case]), limits.to_vec());
+            self.learn_limits(case, &mut limits);
+            let is_simpler = self.size(side) < self.size(e);
+            is_simpler.then(|| self.span_within(side, &limits))
+        });
+        let (a, b) = (a?, b?);
+        let unions =
+            [Sign::Unsigned, Sign::Signed].map(|sign| a.clone().read(bits, sign).union(b.clone().read(bits, sign)));
+        unions.into_iter().min_by_key(|span| &span.high - &span.low)
     }
 
     fn declared_span(&self, value: Value) -> Option<Span> {

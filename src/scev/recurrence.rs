@@ -94,11 +94,16 @@ impl Scev<'_> {
             return Some(self.recurrence(target, &parts));
         }
         // It trails another recurrence, and may start just where that one would have been.
-        let mut parts = self.recurrence_in(carried.next, target)?;
+        let parts = self.recurrence_in(carried.next, target)?;
+        let parts = self.one_iteration_earlier(parts);
+        (parts[0] == carried.start).then(|| self.recurrence(target, &parts))
+    }
+
+    pub(super) fn one_iteration_earlier(&mut self, mut parts: Vec<Expr>) -> Vec<Expr> {
         for index in (1..parts.len()).rev() {
             parts[index - 1] = self.sub(parts[index - 1], parts[index]);
         }
-        (parts[0] == carried.start).then(|| self.recurrence(target, &parts))
+        parts
     }
 
     /// `e` with the choices made that taking the back edge implies. This is what turns an inclusive
@@ -209,7 +214,7 @@ impl Scev<'_> {
     }
 
     /// Two unsigned numbers at the width of the wider.
-    pub(super) fn matched(&mut self, a: Expr, b: Expr) -> (Expr, Expr) {
+    pub fn matched(&mut self, a: Expr, b: Expr) -> (Expr, Expr) {
         let bits = self.bits(a).max(self.bits(b));
         (self.resize(a, bits, Sign::Unsigned), self.resize(b, bits, Sign::Unsigned))
     }

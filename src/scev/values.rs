@@ -202,12 +202,14 @@ impl Scev<'_> {
             return symbol;
         }
         let is_wider = to.bits > self.function[value].ty.bits() && to.depth > 0;
-        is_wider.then(|| self.widen_operands(value, Widening { depth: to.depth - 1, ..to })).flatten().unwrap_or_else(
-            || {
-                let e = self.expr(value);
-                self.resize(e, to.bits, to.sign)
-            },
-        )
+        if is_wider && let Some(wide) = self.widen_operands(value, Widening { depth: to.depth - 1, ..to }) {
+            return wide;
+        }
+        // The expression of anything that depends on the hole may be the very one that is being worked out.
+        let around = to.hole.and_then(|hole| self.loop_of_phi(hole.0));
+        let is_inside = |&arg: &Value| around.is_some_and(|target| self.loops.defines(self.function, target, arg));
+        let e = if self.function[value].args.iter().any(is_inside) { self.opaque(value) } else { self.expr(value) };
+        self.resize(e, to.bits, to.sign)
     }
 
     fn widen_operands(&mut self, value: Value, to: Widening) -> Option<Expr> {

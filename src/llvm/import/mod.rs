@@ -12,6 +12,8 @@ use llvm_sys::{LLVMAttributeFunctionIndex, core::*, prelude::*, target::*};
 use rustc_hash::FxHashMap;
 use std::iter::successors;
 
+const MAX_TABLE_BYTES: usize = 2048;
+
 /// The way back from `ir` to LLVM.
 #[derive(Default)]
 pub struct ValueMap {
@@ -124,6 +126,12 @@ impl Importer {
                 facts.dereferenceable = ffi::lathe_dereferenceable(context.host, llvm);
                 let is_defined = present(LLVMIsAGlobalVariable(llvm)).is_some_and(|global| has_final_size(global));
                 facts.is_object = facts.dereferenceable > 0 && (is_defined || !LLVMIsAAllocaInst(llvm).is_null());
+                let mut table = Text::new("");
+                ffi::lathe_constant_array(llvm, &mut table);
+                let is_little_endian = cfg!(target_endian = "little") && !self.function.layout.big_endian;
+                if is_little_endian && (1..=MAX_TABLE_BYTES).contains(&table.size) {
+                    facts.contents = Some(std::slice::from_raw_parts(table.data.cast::<u8>(), table.size).into());
+                }
             } else if ty.is_int() && !ty.is_vector() && ffi::lathe_range(llvm, &mut bounds) {
                 self.function.facts[value].range =
                     context.import_constant(bounds[0]).zip(context.import_constant(bounds[1]));

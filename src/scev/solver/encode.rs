@@ -152,9 +152,22 @@ impl Encoder<'_, '_> {
         }
         (bits <= MAX_BITS).then_some(())?;
         let form = self.congruent(e, sign);
+        let form = self.through_base(&form, e, sign).unwrap_or(form);
         let reading = self.wrap(&form, e, sign).unwrap_or_else(|| self.unknown(e, sign));
         self.readings.insert((e, sign), reading.clone());
         Some(reading)
+    }
+
+    /// A sum that may wrap many times, as the reading of its variable part plus its constant. That keeps
+    /// `i + 1` next to `i` however far both have wrapped.
+    fn through_base(&mut self, form: &Linear, e: Expr, sign: Sign) -> Option<Linear> {
+        let Node::Sum(offset, _) = self.scev.node(e) else { return None };
+        let Interval { low, high } = self.problem.interval(form);
+        let width = high.zip(low).and_then(|(high, low)| high.checked_sub(low));
+        (!offset.is_zero() && width.is_none_or(|width| width >> offset.bits() > 1)).then_some(())?;
+        let offset = i128::try_from(offset.value(Sign::Signed)).ok()?;
+        let base = self.scev.offset(e, -offset);
+        self.read(base, sign)?.plus(1, &Linear::constant(offset))
     }
 
     fn unknown(&mut self, e: Expr, sign: Sign) -> Linear {

@@ -1,0 +1,73 @@
+//! Decides what `lathe-simplify` changes. Every change is right for the function as it was imported,
+//! whichever of the others are made.
+
+mod branches;
+mod cost;
+mod counters;
+mod exits;
+
+pub use branches::dead_edge;
+
+use crate::ir::{Block, Function, Loop, Value};
+use crate::options::Options;
+use crate::report::{Decision, Outcome};
+use crate::scev::Scev;
+use cranelift_entity::EntitySet;
+
+/// The fragments may use the iteration numbers of the loops around them; see `scev::counter_of`.
+pub enum Change {
+    /// The branch that ends `block` tests the fragment's result.
+    Condition { block: Block, fragment: Function },
+    /// A header phi takes the fragment's result on the back edge.
+    Step { phi: Value, latch: Block, fragment: Function },
+    /// The fragment's result replaces a phi of an exit block.
+    FinalValue { phi: Value, fragment: Function },
+    /// The fragment runs before the loop. A `Return` without results enters the loop. One with results
+    /// takes the place of the edge in `edges` that its first result numbers, with the rest for the phis there.
+    Bypass { preheader: Block, edges: Vec<(Block, Block)>, fragment: Function },
+}
+
+#[derive(Default)]
+pub struct Simplification {
+    pub changes: Vec<Change>,
+    pub decisions: Vec<Decision>,
+}
+
+impl Change {
+    pub fn fragment(&self) -> &Function {
+        let (Self::Condition { fragment, .. }
+        | Self::Step { fragment, .. }
+        | Self::FinalValue { fragment, .. }
+        | Self::Bypass { fragment, .. }) = self;
+        fragment
+    }
+}
+
+impl Simplification {
+    fn add(&mut self, target: Loop, place: Option<Value>, message: impl Into<String>, change: Change) {
+        self.decisions.push(Decision { place, ..Decision::new(target, Outcome::Transformed, message) });
+        self.changes.push(change);
+    }
+}
+
+pub fn decide(scev: &mut Scev, options: &Options) -> Simplification {
+    let analyses = scev.analyses();
+    let (mut result, mut gone) = (Simplification::default(), EntitySet::new());
+    for target in analyses.loops.iter().rev() {
+        if analyses.loops[target].parent.is_some_and(|parent| gone.contains(parent)) {
+            gone.insert(target);
+        } else if options.selects_loop(analyses, target) {
+            let fate = exits::bypass(scev, target, options, &mut result);
+            if fate == exits::Fate::Deleted {
+                gone.insert(target);
+                continue;
+            }
+            if fate == exits::Fate::Kept {
+                exits::final_values(scev, target, &mut result);
+            }
+            counters::straighten(scev, target, &mut result);
+            branches::decide(scev, target, &mut result);
+        }
+    }
+    result
+}
