@@ -61,6 +61,11 @@ pub fn load_plugin(command: &mut Command, host: &Host, plugin: &Plugin, invocati
     if !allows_unstable(host, invocation) {
         // The empty list keeps `#![feature]` an error, as it is without Lathe.
         command.env("RUSTC_BOOTSTRAP", "1").arg("-Zallow-features=");
+        // A compiler that takes itself for nightly also names symbols in the newer way, as coverage always does.
+        let is_chosen = ["symbol-mangling-version", "instrument-coverage"].map(|name| invocation.setting(name));
+        if is_chosen == [None, None] && has_legacy_symbols(host)? {
+            command.args(["-Zunstable-options", "-Csymbol-mangling-version=legacy"]);
+        }
     }
     Ok(())
 }
@@ -69,6 +74,15 @@ pub fn load_plugin(command: &mut Command, host: &Host, plugin: &Plugin, invocati
 fn allows_unstable(host: &Host, invocation: &Invocation) -> bool {
     let name = invocation.value("--crate-name").map(|name| format!("--crate-name={name}"));
     output(Command::new(&host.program).args(name).args(["-Zunstable-options", "--version"])).is_ok()
+}
+
+fn has_legacy_symbols(host: &Host) -> Result<bool> {
+    let scratch = tempfile::tempdir()?;
+    let source = scratch.path().join("probe.rs");
+    fs::write(&source, "pub static PROBE: u8 = 0;")?;
+    let mut command = Command::new(&host.program);
+    output(command.args(["--crate-type=lib", "--emit=llvm-ir", "--out-dir"]).args([scratch.path(), &source]))?;
+    Ok(fs::read_to_string(source.with_extension("ll"))?.contains("@_ZN5probe"))
 }
 
 /// rustc's arguments, with `@file` expanded and each flag apart from its value.
