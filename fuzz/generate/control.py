@@ -55,6 +55,11 @@ def search(scope: Scope) -> Block:
     scope.known.append(value)
     if not value.type.is_float and scope.chance(0.15):
         return stop_characters(scope, value)
+    if scope.chance(0.15):
+        # The second element is read only where the first passes its test.
+        other = scope.pick(scope.counter, scope.offset(scope.counter, 1))
+        second = If(scope.outlier(scope.load(value.type, other)), scope.leave())
+        return (If(compare(">", value, 50), (second,)),)
     mismatch = scope.chance(0.2)
     found = compare("!=", value, scope.load(value.type, scope.counter)) if mismatch else scope.outlier(value)
     return (If(found, scope.leave()),)
@@ -117,6 +122,20 @@ def inner_columns(scope: Scope) -> Block:
     return (Loop(j, 0, scope.pick(cast(i.type, SMALL), cast(i.type, SMALL), binary("and", i, 15)), (step,)),)
 
 
+def inner_triangle(scope: Scope) -> Block:
+    """Each column starts at the diagonal."""
+    if scope.depth > 0:
+        return memory.store(scope)
+    type_, i, j = scope.any_type(), scope.counter, _inner_counter(scope)
+    place = scope.offset(scope.scaled(scope.offset(j, i), scope.pick(scope.n, const(i.type, 64))), i)
+    total = scope.variable(const(type_, 0))
+    body: Block = (increase(total, scope.load(type_, place)),)
+    if scope.chance(0.6):
+        body += (scope.output(total, place),)
+    end = scope.pick(binary("sub", scope.n, i), binary("sub", scope.n, i), cast(i.type, SMALL))
+    return (Assign(total, const(type_, 0)), Loop(j, 0, end, body), scope.output(total))
+
+
 def inner_iteration(scope: Scope) -> Block:
     """Each element iterates until it converges."""
     if scope.depth > 0:
@@ -145,5 +164,6 @@ FEATURES: dict[Feature, float] = {
     checked_arithmetic: 2.5,
     inner_sum: 4,
     inner_columns: 1.5,
+    inner_triangle: 1.5,
     inner_iteration: 2,
 }

@@ -71,13 +71,36 @@ def float_extreme(scope: Scope) -> Block:
     return (scope.pick(If(better, (Assign(best, key),)), Assign(best, select(better, key, best))),)
 
 
+def both_extremes(scope: Scope) -> Block:
+    """The least and the greatest, with an `else` between their tests."""
+    key = scope.value(scope.any_type())
+    (first, beats_first), (second, beats_second) = _extreme(scope, key), _extreme(scope, key)
+    return (If(beats_first, (Assign(first, key),), (If(beats_second, (Assign(second, key),)),)),)
+
+
+def cut_sum(scope: Scope) -> Block:
+    """A wide variable that is masked or clamped to fewer bits in each step."""
+    type_, most = scope.pick(U32, U64), scope.pick(255, 65535, 65535, 1023)
+    total = scope.result(scope.pick(const(type_, 1), scope.invariant(type_)))
+    scope.known.append(total)
+    grown = binary("add", total, scope.leaf(scope.pick(U8, U8, U16)))
+    return (Assign(total, binary(scope.pick("and", "min"), grown, most)),)
+
+
+def whole_float_steps(scope: Scope) -> Block:
+    """Exact until the sum passes 2^24."""
+    type_ = scope.float_type()
+    value = scope.result(scope.pick(*(const(type_, start) for start in (0, -0.0, -40, 0.5, 2**23 - 9, 2**24 - 50))))
+    return (scope.output(binary("mul", scope.leaf(type_), value)), increase(value, scope.pick(1, 1, 3, -2)))
+
+
 def _payload(scope: Scope) -> Block:
     values = [scope.counter if scope.chance(0.6) else scope.value(scope.any_type()) for _ in range(scope.pick(1, 1, 2))]
     return tuple(Assign(scope.result(scope.invariant(value.type)), value) for value in values)
 
 
 def arg_extreme(scope: Scope) -> Block:
-    if scope.chance(0.15):
+    if scope.chance(0.3):
         # As in std::min_element, only the position is carried and its key is loaded again.
         keys, at = scope.input(scope.any_type()), scope.result(const(scope.counter.type, 0))
         beats = compare(scope.pick(*ORDERINGS), scope.element(keys, scope.counter), scope.element(keys, at))
@@ -160,6 +183,9 @@ FEATURES: dict[Feature, float] = {
     reassociated_sum: 1,
     any_of: 1.5,
     float_extreme: 2,
+    both_extremes: 1.5,
+    cut_sum: 1.5,
+    whole_float_steps: 0.7,
     arg_extreme: 4,
     last_match: 2.5,
     last_value: 1.5,

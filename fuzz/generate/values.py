@@ -50,6 +50,9 @@ def table(scope: Scope) -> Block:
     type_, size = scope.pick(U8, U8, scope.int_type()), scope.pick(4, 8, 16, 16, 32, 64, 256, 10)
     entries = tuple(scope.rng.randint(type_.least, type_.greatest) for _ in range(size))
     key = scope.leaf(scope.pick(U8, U8, U16, U32))
+    if scope.chance(0.3):
+        # Behind a pointer, only the entries that are used can be read.
+        return _use(scope, scope.load(type_, cast(U64, binary("and", key, scope.pick(3, 7, 15, 31)))))
     if size == 10:
         digit = binary("sub", key, 48)
         return _use(scope, select(compare("<", digit, size), Lookup(type_, entries, digit), 0))
