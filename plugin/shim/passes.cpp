@@ -20,6 +20,7 @@ Job *lathe_job_new(Text Name);
 void lathe_job_free(Job *);
 bool lathe_job_needs_rotation(const Job *);
 bool lathe_job_leaves_dead_code(const Job *);
+bool lathe_environment_asks_to_verify();
 bool lathe_job_run(const Job *, Host *, Function *);
 }
 
@@ -103,9 +104,13 @@ extern "C" void lathe_register(PassBuilder &Builder) {
         return addPass(Passes, Name);
       });
   Builder.registerVectorizerStartEPCallback([](FunctionPassManager &Passes, OptimizationLevel Level) {
-    if (optimizesForSpeed(Level))
-      for (StringRef Name : {"lathe-simplify", "lathe-vectorize"})
-        addPass(Passes, Name);
+    if (!optimizesForSpeed(Level))
+      return;
+    addPass(Passes, "lathe-simplify");
+    // The other two passes check what is their own.
+    if (lathe_environment_asks_to_verify())
+      addPass(Passes, "lathe-verify<no-simplify;no-vectorize>");
+    addPass(Passes, "lathe-vectorize");
   });
   Builder.registerOptimizerLastEPCallback(
       [](ModulePassManager &Passes, OptimizationLevel Level, ThinOrFullLTOPhase Phase) {

@@ -22,6 +22,8 @@ enum Pass {
     Simplify,
     #[strum(serialize = "print<lathe-scev>")]
     PrintScev,
+    #[strum(serialize = "lathe-verify")]
+    Verify,
 }
 
 /// One pass in one pipeline.
@@ -90,14 +92,19 @@ impl Job {
             Run { context, options, analyses: Analyses::new(function), map }
         });
         let Ok(mut run) = imported.map_err(|panic| give_up(context, options, &panic)) else { return false };
-        options.selects_function(&run.analyses)
+        let changed = options.selects_function(&run.analyses)
             && match self.pass {
                 Pass::Simplify => !options.no_simplify && super::simplify::run(&mut run),
                 Pass::PrintScev => super::scev::print(&run),
                 Pass::Vectorize => !options.no_vectorize && super::vectorize::run(&mut run),
                 Pass::PrintPlan => super::vectorize::print_plans(&run),
                 Pass::DotPlan => super::vectorize::print_graphs(&run),
-            }
+                Pass::Verify => super::verify::run(run),
+            };
+        if changed && options.verify {
+            super::verify::check_output(context);
+        }
+        changed
     }
 }
 
@@ -113,6 +120,12 @@ extern "C" fn lathe_job_free(_: Box<Job>) {}
 #[unsafe(no_mangle)]
 extern "C" fn lathe_job_needs_rotation(job: &Job) -> bool {
     matches!(job.pass, Pass::Vectorize | Pass::PrintPlan | Pass::DotPlan)
+        || job.pass == Pass::Verify && job.options.as_ref().is_ok_and(|options| !options.no_vectorize)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lathe_environment_asks_to_verify() -> bool {
+    Job::new("lathe-verify").is_some_and(|job| job.options.is_ok_and(|options| options.verify))
 }
 
 #[unsafe(no_mangle)]

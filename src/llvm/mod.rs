@@ -16,3 +16,4 @@ mod queries;
 mod scev;
 mod simplify;
 mod vectorize;
+mod verify;

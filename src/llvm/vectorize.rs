@@ -7,7 +7,7 @@ use crate::report::{Decision, Outcome};
 use crate::vectorize::{Surroundings, Verdict, decide};
 use std::collections::BTreeMap;
 
-fn verdicts(run: &Run) -> BTreeMap<Loop, Verdict> {
+pub fn verdicts(run: &Run) -> BTreeMap<Loop, Verdict> {
     let queries = Queries::new(run.context, &run.map);
     let has_loops = run.analyses.loops.iter().next().is_some();
     let work = || decide(&mut Surroundings::new(&run.analyses, run.options, &queries, &queries));

@@ -26,6 +26,7 @@ pub use refusal::{Reason, Refusal};
 use crate::contain::contain;
 use crate::ir::{Attributes, Function, Loop};
 use crate::plan::{Kind, Plan, Shapes};
+use crate::verify::{self, plan::Subject};
 use itertools::Itertools;
 use std::collections::BTreeMap;
 
@@ -51,6 +52,12 @@ pub enum Verdict {
     Failed(String),
 }
 
+impl<T: Into<Refusal>> From<T> for Verdict {
+    fn from(refusal: T) -> Self {
+        Self::Refused(refusal.into())
+    }
+}
+
 impl Choice {
     pub fn summary(&self) -> String {
         let features = self.plan.features.iter().map(|feature| format!(", {feature}")).join("");
@@ -74,7 +81,7 @@ pub fn decide(around: &mut Surroundings) -> BTreeMap<Loop, Verdict> {
         } else if around.options.selects_loop(analyses, id) {
             let verdict = match contain(|| choose(around, id, levels, &mut best)) {
                 Ok(Ok(choice)) => Verdict::Vectorized(Box::new(choice)),
-                Ok(Err(refusal)) => Verdict::Refused(refusal),
+                Ok(Err(verdict)) => verdict,
                 Err(panic) => Verdict::Failed(panic),
             };
             if matches!(verdict, Verdict::Vectorized(_)) && levels > 1 {
@@ -89,7 +96,7 @@ pub fn decide(around: &mut Surroundings) -> BTreeMap<Loop, Verdict> {
 }
 
 /// `best` comes in as the best speed-up of an inner loop, and goes out with this loop's counted.
-fn choose(around: &mut Surroundings, id: Loop, levels: u32, best: &mut f32) -> Result<Choice, Refusal> {
+fn choose(around: &mut Surroundings, id: Loop, levels: u32, best: &mut f32) -> Result<Choice, Verdict> {
     let (analyses, options) = (around.analyses, around.options);
     let is_doomed = options.panic_in.as_ref().is_some_and(|names| names.is_match(&analyses.demangled_name()));
     assert!(!is_doomed, "the option panic-in asked for this");
@@ -100,19 +107,20 @@ fn choose(around: &mut Surroundings, id: Loop, levels: u32, best: &mut f32) -> R
     let plan = pipeline::plan_loop(&mut cx)?;
     let is_ordinary = plan.features.is_empty() && !has_masked_store(&plan) && !options.force;
     if is_ordinary && analyses.loops[id].parent.is_none() {
-        return Err(cx.handicap.unwrap_or(Reason::Ordinary.into()));
+        return Err(cx.handicap.unwrap_or(Reason::Ordinary.into()).into());
     }
     let estimate = tune::tune(&plan, &mut cx)?;
     if levels > 1 && estimate.speed_up < *best * OUTER_GAIN {
         return Err(Reason::InnerIsBetter.into());
     } else if estimate.speed_up < MIN_SPEED_UP && !options.force {
-        return Err(cx.handicap.unwrap_or(Reason::Unprofitable(estimate.speed_up).into()));
+        return Err(cx.handicap.unwrap_or(Reason::Unprofitable(estimate.speed_up).into()).into());
     }
     *best = if cx.is_guess { estimate.speed_up.min(1.0) } else { estimate.speed_up };
     if is_ordinary {
-        return Err(cx.handicap.unwrap_or(Reason::Ordinary.into()));
+        return Err(cx.handicap.unwrap_or(Reason::Ordinary.into()).into());
     }
     let code = lower::lower(&plan, &Shapes::new(&plan), cx.around, &cx.scalar, estimate.tuning).code;
+    verify::code::check(&code, &Subject::new(&cx)).map_err(Verdict::Failed)?;
     Ok(Choice { scalar: cx.scalar, plan, estimate, code })
 }
 

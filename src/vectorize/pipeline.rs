@@ -2,10 +2,12 @@
 
 use super::context::Context;
 use super::{
-    Reason, Refusal, assume, build, expand, forward, groups, narrow, recurrences, reroll, schedule, skew, speculate,
+    Reason, Refusal, Verdict, assume, build, expand, forward, groups, narrow, recurrences, reroll, schedule, skew,
+    speculate,
 };
 use crate::memory;
 use crate::plan::{Kind, Plan};
+use crate::verify::plan::{Subject, Watcher};
 
 type Transform = fn(&mut Plan, &mut Context) -> Result<(), Refusal>;
 
@@ -29,11 +31,16 @@ const TRANSFORMS: &[(&str, Transform)] = &[
 ];
 
 /// A scheduled plan for the loop.
-pub fn plan_loop(cx: &mut Context) -> Result<Plan, Refusal> {
-    let mut plan = build::build(cx)?;
-    for &(_name, transform) in TRANSFORMS {
+pub fn plan_loop(cx: &mut Context) -> Result<Plan, Verdict> {
+    let (mut plan, mut watcher) = (build::build(cx)?, Watcher::default());
+    let mut settle = |plan: &mut Plan, cx: &Context, name| {
         plan.sweep();
+        watcher.check(plan, name, &Subject::new(cx)).map_err(Verdict::Failed)
+    };
+    settle(&mut plan, cx, "build")?;
+    for &(name, transform) in TRANSFORMS {
         transform(&mut plan, cx)?;
+        settle(&mut plan, cx, name)?;
     }
     Ok(plan)
 }
