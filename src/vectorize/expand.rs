@@ -31,6 +31,8 @@ pub fn expand(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
 fn table_lookup(plan: &mut Plan, cx: &mut Context, load: Node) -> Option<()> {
     let (address, ty) = (plan[load].args[0], plan[load].ty);
     let (&Op::Index(scale), &[table, index]) = plan.op(address)? else { return None };
+    // A selection loads for one lane only.
+    (!matches!(plan[plan.outermost(load)].kind, Kind::Selection(..))).then_some(())?;
     let features = cx.around.target.unit().features;
     let (most, index_bits) = match ty.bits() {
         8 if features.intersects(Features::SSSE3 | Features::NEON) => (256, 8),

@@ -25,6 +25,7 @@ pub fn as_narrower(plan: &mut Plan, cx: &mut Context, phi: Node) -> Option<()> {
             let (Op::Binary(BinOp::Add), &[a, b]) = plan.op(inner)? else { return None };
             let term = [(a, b), (b, a)].into_iter().find(|pair| pair.0 == phi)?.1;
             (cx.range(plan, term, Sign::Unsigned).1 >> bits == 0).then_some(())?;
+            let term = trial.with(term, phi, wide);
             let term = trial.resize(term, bits, Sign::Unsigned);
             trial.intrinsic(Intrinsic::UAddSat, &[narrow, term])
         }
