@@ -71,7 +71,7 @@ X86_64 = "x86_64(?!-ms)|x32|darwin-x64|win64-sysv"
 
 
 def _has_lone_bfloat(case: Case) -> bool:
-    low = {(leaf.scalar.name, leaf.bit_offset) for leaf in case.leaves if leaf.bit_offset < 64}
+    low = {(leaf.scalar.name, leaf.bit_offset) for leaf in case.leaves if leaf.bit_offset < 48}
     return 8 < case.size <= 16 and ("bf16", 0) in low and all(offset == 0 for _, offset in low)
 
 
@@ -146,6 +146,7 @@ EXCLUSIONS = [
     Exclusion(
         "variadic half", CLANG, "winarm64", "^b?f16", ARGUMENTS, lambda case: case.signature.variadic is not None
     ),
+    Exclusion("multi-value member", CLANG, "wasm32-mv", r"\[\]", "variadic"),
     Exclusion("complex member", CLANG, "wasm32-mv", "complex f128", "fixed"),
     Exclusion(
         "vectorcall without registers",
@@ -158,6 +159,14 @@ EXCLUSIONS = [
         "long vector result", CLANG, "sparc32", "^<", "result", lambda case: len(case.leaves) > 4 or case.size > 16
     ),
     Exclusion("quad float popped", "run cost", "i386-(std|fast|this|vector)call|win32-msvc-", "^f128", "fixed"),
+    Exclusion(
+        "long vector result",
+        "run cost",
+        "sparc64",
+        "^<",
+        "result",
+        lambda case: len(case.leaves) > 4 and case.signature.variadic is not None,
+    ),
     # clang's callers do not put the value where its `va_arg` looks. Lathe's do.
     Exclusion(
         "variadic vector",

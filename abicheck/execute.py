@@ -27,8 +27,7 @@ def clang_command(config: Config) -> list[str]:
     """Windows and Apple code runs as ELF."""
     if config.host:
         return [*config.clang(f"{config.triple}-elf"), *BARE, "-mno-stack-arg-probe"]
-    # Hexagon's packetizer crashes on long runs of stores.
-    return [*config.clang(), *BARE, *(["-mno-packets"] if "hexagon" in config.triple else [])]
+    return [*config.clang(), *BARE]
 
 
 def gcc_command(config: Config) -> list[str]:

@@ -46,6 +46,8 @@ pub(crate) struct Model {
     pub microsoft: bool,
     /// `packed` also applies to members that are not plain old data.
     pub packs_classes: bool,
+    /// It also applies to bases.
+    pub packs_bases: bool,
     /// Plain old data, which never lends its tail padding, has C++11's meaning and not C++03's.
     pub modern_pod: bool,
 }
@@ -75,6 +77,7 @@ impl Model {
             bit_fields: BitFields::NamedAlign,
             microsoft: false,
             packs_classes: false,
+            packs_bases: false,
             modern_pod: false,
         }
     }

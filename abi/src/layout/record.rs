@@ -116,7 +116,7 @@ impl Builder<'_> {
     /// The alignment of a field whose type asks for `natural`, after packing and `alignas`.
     fn field_align(&self, field: &Field, ty: &Layout, natural: u64) -> u64 {
         let packs = match (field.role, ty.record()) {
-            (Role::Base, _) => self.model.microsoft,
+            (Role::Base, _) => self.model.packs_bases,
             (_, Some(class)) => !class.classy || class.packed || self.model.packs_classes,
             (_, None) => true,
         };

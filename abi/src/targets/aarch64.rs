@@ -154,7 +154,7 @@ impl AArch64 {
         let as_integer = passing.mode == Passing::from(Repr::Int(32)).mode;
         let floats = self.homogeneous(ty).filter(|_| !as_integer);
         let justify = |size: u64, register: u64| if self.model.big_endian { register.saturating_sub(size) } else { 0 };
-        let paired = ty.member_align() >= 16;
+        let paired = if self.variant == Variant::Soft { ty.align } else { ty.member_align() } >= 16;
         let (counter, area, round, step, parts) = match floats {
             Some(Homogeneous { base: &Layout { size, .. }, count }) => {
                 let parts = (0..count).map(|i| Part { from: 16 * i + justify(size, 16), to: size * i, size });

@@ -166,7 +166,13 @@ pub(crate) fn family_of(arch: &str) -> Option<&'static Family> {
 fn with_system_records(target: &Target, model: Model) -> Model {
     let units = target.is_windows() && !target.is(&["cygwin", "cygnus"]);
     let bit_fields = if units { BitFields::Units } else { model.bit_fields };
-    Model { microsoft: target.is_msvc(), bit_fields, packs_classes: target.is_darwin() || target.is_msvc(), ..model }
+    Model {
+        microsoft: target.is_msvc(),
+        bit_fields,
+        packs_classes: target.is_darwin() || target.is_msvc(),
+        packs_bases: target.is_msvc(),
+        ..model
+    }
 }
 
 /// A count of the registers of one class that are still free.

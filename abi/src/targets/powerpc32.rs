@@ -123,6 +123,10 @@ impl Classifier for SystemV {
             scale,
             parts,
         };
-        Ok(VaSource::Registers(vec![bank], slot.aligned(if floats || step == 2 { 8 } else { 4 })).into())
+        Ok(VaSource::Registers(
+            vec![bank],
+            slot.aligned(if step == 2 || (ty.scalar().is_some() && ty.size >= 8) { 8 } else { 4 }),
+        )
+        .into())
     }
 }

@@ -150,6 +150,7 @@ impl Classifier for Aix {
             double_align: 4,
             bit_fields: BitFields::Word,
             packs_classes: true,
+            packs_bases: true,
             ..Model::natural(self.word)
         }
     }

@@ -86,7 +86,11 @@ impl Classifier for Sparc64 {
         let has_floats = matches!(&passing.mode, Mode::Pieces(pieces) if pieces.iter().any(|piece| matches!(piece.repr, Repr::Float(_))));
         if !named && (has_floats || ty.is_vector()) {
             // `va_arg` sees only the integer registers.
-            passing = Piece::words(ty.size, 8).into();
+            passing = if ty.is_vector() && ty.size < 8 {
+                Repr::bytes(ty.size).into()
+            } else {
+                Piece::words(ty.size, 8).into()
+            };
         }
         if slot_align(ty) > 8 && self.slots % 2 == 1 && !(ty.is_vector() && *named) {
             // The backend aligns a scalar itself.
@@ -102,7 +106,7 @@ impl Classifier for Sparc64 {
     }
 
     fn va_arg(&self, ty: &Layout, _passing: &Passing) -> Result<VaArg> {
-        let slot = Slot::holding(ty, 8, &self.model()).aligned(slot_align(ty));
+        let slot = Slot::new(ty.size, 8).right_justified_if(!ty.is_aggregate()).aligned(slot_align(ty));
         Ok(Slot { size: slot.size.max(8), ..slot }.into())
     }
 }

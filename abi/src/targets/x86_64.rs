@@ -120,6 +120,14 @@ struct SystemV {
 }
 
 impl SystemV {
+    /// The classes of a whole value.
+    fn classes(&self, ty: &Layout, widest: u64) -> Classes {
+        match self.classify(ty, 0, widest) {
+            [low, Class::X87Up] if low != Class::X87 => [low, Class::Sse],
+            classes => classes,
+        }
+    }
+
     /// Classifies `ty` at `offset` in a value. Vectors beyond `widest` bytes go to memory.
     fn classify(&self, ty: &Layout, offset: u64, widest: u64) -> Classes {
         let all = |class| spanning(class, offset, offset + ty.size);
@@ -271,7 +279,7 @@ impl SystemV {
             {
                 return Some((0, 0));
             }
-            let classes = self.classify(ty, 0, self.vector_size);
+            let classes = self.classes(ty, self.vector_size);
             let direct = !is_stack_argument(classes) || ty.float().is_some();
             return direct.then(|| demand(classes));
         };
@@ -314,7 +322,7 @@ impl Classifier for SystemV {
             let fits = self.regcall_demand(ty).is_some_and(|demand| self.take(demand));
             return if fits { self.speller.whole(ty).into() } else { self.class_result(ty) };
         }
-        match (ty.complex_part(), self.classify(ty, 0, self.vector_size)) {
+        match (ty.complex_part(), self.classes(ty, self.vector_size)) {
             (Some(part), _) if part.float() == Some(Float::X87) && !self.regcall => Passing::complex(part),
             (_, IN_MEMORY) if ty.is_vector() => Mode::Direct.into(),
             (_, IN_MEMORY) => self.class_result(ty),
@@ -335,7 +343,7 @@ impl Classifier for SystemV {
                 Some(_) => self.on_stack(ty),
             };
         }
-        let classes = self.classify(ty, 0, if *named { self.vector_size } else { 16 });
+        let classes = self.classes(ty, if *named { self.vector_size } else { 16 });
         let in_registers = !is_stack_argument(classes) && self.take(demand(classes));
         if in_registers { self.in_registers(ty, classes) } else { self.on_stack(ty) }
     }
@@ -350,7 +358,7 @@ impl Classifier for SystemV {
 
     fn va_arg(&self, ty: &Layout, _passing: &Passing) -> Result<VaArg> {
         let slot = Slot::new(ty.size, 8).aligned(ty.align).behind(8);
-        let classes = self.classify(ty, 0, 16);
+        let classes = self.classes(ty, 16);
         if is_stack_argument(classes) {
             return Ok(slot.into());
         }
