@@ -1,0 +1,161 @@
+// Values that are assumed to be invariants or inductions, and inputs for which they are not.
+// RUN: %compare
+#include "loop.h"
+
+LOOP(reloaded_factor, u32, .overlaps = 1) {
+  for (long i = 0; i < n; i++) // expected-remark {{value in memory}}
+    b[i] = a[k / 2] + c[i];
+  return 0;
+}
+
+// The address is valid only if the loop gets that far.
+LOOP(reloaded_after_an_exit, u32) {
+  for (long i = 0; i < n; i++) { // expected-remark {{value in memory}}
+    if (c[i] == 0)
+      return i;
+    b[i] = a[c[0] ? 0 : n];
+  }
+  return -1;
+}
+
+// No lane takes the branch, and the address is invalid.
+// PLAN-LABEL: in reloaded_under_a_mask:
+// PLAN-NOT: value in memory
+// PLAN: resume:
+LOOP(reloaded_under_a_mask, u32) {
+  for (long i = 0; i < n; i++) // expected-remark {{vectorized loop}}
+    if (c[i] == 0x12345)
+      b[i] = a[n];
+  return 0;
+}
+
+LOOP(reloaded_bound, u32, .overlaps = 1) {
+  a[k / 2] = n;
+  long i = 0;
+  for (; i < a[k / 2]; i++) // expected-remark {{value in memory}}
+    b[i] = c[i] % n;
+  return i;
+}
+
+LOOP(sum_in_memory, u32, .overlaps = 1) {
+  for (long i = 0; i < n; i++) // expected-remark {{value in memory}}
+    b[k / 2] += a[i];
+  return 0;
+}
+
+LOOP(sum_in_memory_is_read_in_part, u32) {
+  for (long i = 0; i < n; i++) { // expected-remark {{vectorized loop}}
+    *b += a[i];
+    c[i] = ((u8 *)b)[1];
+  }
+  return 0;
+}
+
+// The old value must not be stored back.
+LOOP(flag_that_is_never_set, u32, .is_read_only = 1) {
+  for (long i = 0; i < n; i++) // expected-remark {{value in memory}}
+    if (b[i] == 0x12345)
+      *a = i;
+  return 0;
+}
+
+LOOP(store_that_never_happens, u32, .is_read_only = 1) {
+  for (long i = 0; i < n; i++) // expected-remark {{vectorized loop}}
+    if (b[i] == 0x12345)
+      a[i] = 1;
+  return 0;
+}
+
+LOOP(ring, u32) {
+  long head = k % n;
+  for (long i = 0; i < n; i++) { // expected-remark {{hidden induction}}
+    b[i] = a[head];
+    if (++head == n)
+      head = 0;
+  }
+  return head;
+}
+
+// PLAN-LABEL: in ring_shorter_than_a_block:
+// PLAN-NOT: hidden induction
+// PLAN: resume:
+LOOP(ring_shorter_than_a_block, u32) {
+  u32 head = k % 5;
+  for (long i = 0; n >= 5 && i < n; i++, head = (head + 1) % 5) // expected-remark {{vectorized loop}}
+    b[i] = a[head];
+  return head;
+}
+
+LOOP(chunks, u8) {
+  long sum = 0;
+  for (u64 rest = n, size; rest; a += size, rest -= size) { // expected-remark {{vectorized loop}}
+    size = rest < 3 ? rest : 3;
+    sum += *a * size;
+  }
+  return sum;
+}
+
+LOOP(remainder_index, u32) {
+  for (u64 i = 0; i < n; i++) // expected-remark {{hidden induction}}
+    b[i] = a[(i + k) % n];
+  return 0;
+}
+
+// Only some masks are one less than a power of two.
+LOOP(masked_index, u32) {
+  for (long i = 0; i < n; i++) // expected-remark {{hidden induction}}
+    b[i] = a[(i + k) & (n - 1)];
+  return 0;
+}
+
+LOOP(byte_index_that_wraps, u32) {
+  u8 place = k;
+  for (long i = 0; n >= 256 && i < n; i++) // expected-remark {{vectorized loop}}
+    b[i] = a[place++];
+  return place;
+}
+
+LOOP(clamped_index, u32) {
+  for (long i = 0; i < n; i++) // expected-remark {{hidden induction}}
+    b[i] = a[i + 3 < n - 1 ? i + 3 : n - 1];
+  return 0;
+}
+
+LOOP(lagging_index, u32) {
+  long before = n - 1;
+  for (long i = 0; i < n; before = i++) // expected-remark {{vectorized loop}}
+    b[i] = a[before] - a[i];
+  return 0;
+}
+
+LOOP(test_on_the_index, u32) {
+  for (long i = 0; i < n; i++) // expected-remark {{hidden induction}}
+    if (i < k)
+      b[i] = a[i];
+  return 0;
+}
+
+// PLAN-LABEL: in test_on_the_data:
+// PLAN-NOT: hidden induction
+// PLAN: resume:
+LOOP(test_on_the_data, u32) {
+  for (long i = 0; i < n; i++) // expected-remark {{vectorized loop}}
+    if (c[i] < i)
+      b[i] = a[i];
+  return 0;
+}
+
+// PLAN-LABEL: in run_time_stride:
+// PLAN: require (retry never)
+LOOP(run_time_stride, u32, .scale = 3) {
+  long stride = k % 4;
+  for (long i = 0; i < n; i++) // expected-remark {{vectorized loop}}
+    b[i * stride] += a[i];
+  return 0;
+}
+
+LOOP(chosen_array, u32) {
+  for (long i = 0; i < n; i++) // expected-remark {{conditional access}}
+    (a[i] & 1 ? b : c)[i] = i;
+  return 0;
+}
