@@ -41,7 +41,14 @@ class Driver:
     def build(machine: Machine, folder: Path, languages: list[str]) -> "Driver":
         folder.mkdir(parents=True, exist_ok=True)
         driver, caller = folder / "driver", folder / "libcall.so"
-        run([*machine.clang, "-O2", "-fno-strict-aliasing", "-rdynamic", RUNTIME / "driver.c", "-lm", "-o", driver])
+        # Emulators are slow with vectors.
+        flags = [
+            "-O2",
+            "-fno-strict-aliasing",
+            "-rdynamic",
+            *["-fno-vectorize", "-fno-slp-vectorize"] * bool(machine.runner),
+        ]
+        run([*machine.clang, *flags, RUNTIME / "driver.c", "-lm", "-o", driver])
         if "rust" in languages:
             search_path = f"-Clink-arg=-Wl,-rpath,{rust_library_folder()}"
             run([*RUSTC, "--edition=2024", "-O", search_path, RUNTIME / "call.rs", "-o", caller])
@@ -86,8 +93,10 @@ class Batch:
             return self._isolate(error)
         for command in self.oracle_commands:
             run(command)
+        unit = self.setting.machine.unit
+        skipped = {"FUZZ_SKIP": " ".join(unit.unrunnable(self.folder / "subject.so") if unit else []) + " "}
         try:
-            runs = [run(command).stdout.splitlines() for command in self.run_commands]
+            runs = [run(command, skipped).stdout.splitlines() for command in self.run_commands]
         except ToolError as error:
             return self._isolate(error)
 

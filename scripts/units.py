@@ -1,9 +1,10 @@
 """The vector units that the benchmark and the fuzzer can compile for, and what runs each."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from scripts.toolchain import Command, llvm_tool
+from scripts.toolchain import Command, llvm_tool, run
 
 Runner = tuple[str, ...]
 
@@ -17,14 +18,33 @@ class Unit:
     runners: tuple[Runner, ...]
     # Where nothing runs the unit's programs: a machine with the same data layout, which runs the IR planned for it.
     stand_in: "Unit | None" = None
+    # A pattern for the instructions that its emulator gets wrong.
+    misemulated: str | None = None
+
+    @property
+    def scalar_clang(self) -> list[str]:
+        """For the code around what is tested."""
+        return [llvm_tool("clang"), f"--target={self.triple}"]
 
     @property
     def clang(self) -> list[str]:
-        return [llvm_tool("clang"), f"--target={self.triple}", *self.flags]
+        return [*self.scalar_clang, *self.flags]
 
     @property
     def machine(self) -> "Unit":
         return self.stand_in or self
+
+    def is_misemulated(self, assembly: str) -> bool:
+        return bool(self.misemulated and re.search(self.misemulated, assembly))
+
+    def unrunnable(self, binary: Path) -> list[str]:
+        """The functions in an object file or library that the emulator cannot be trusted with."""
+        if not self.misemulated:
+            return []
+        listing = run([llvm_tool("llvm-objdump"), "--disassemble", "--no-show-raw-insn", binary]).stdout
+        _, *pieces = re.split(r"^[0-9a-f]+ <([^.].*)>:$", listing, flags=re.MULTILINE)
+        functions = zip(pieces[::2], pieces[1::2], strict=True)
+        return [name for name, code in functions if self.is_misemulated(code)]
 
     def plan(self, source: Path, flags: list[str], output: Path) -> list[Command]:
         """Optimizes unoptimized IR of another target for this one, compiles it, and leaves it without a target."""
@@ -70,8 +90,14 @@ UNITS = {
         _emulated("neon32", "arm-linux-gnueabihf", "-march=armv7-a -mfpu=neon", "arm", "max"),
         _emulated("sve", "aarch64-linux-gnu", "-march=armv8.2-a+sve", "aarch64", *_SVE),
         _emulated("sve2", "aarch64-linux-gnu", "-march=armv9-a", "aarch64", *_SVE),
-        _emulated("rvv", "riscv64-linux-gnu", "-march=rv64gcv", "riscv64", *_RVV),
-        _emulated("vsx", "powerpc64le-linux-gnu", "-mcpu=pwr9", "ppc64le", "power9"),
+        # QEMU 7.2 stops with a failed assertion where a vector conversion has its own rounding mode.
+        replace(
+            _emulated("rvv", "riscv64-linux-gnu", "-march=rv64gcv", "riscv64", *_RVV), misemulated=r"cvt\.r(tz|od)"
+        ),
+        # In QEMU 7.2, a NaN that is converted to an integer spoils the lanes beside it.
+        replace(
+            _emulated("vsx", "powerpc64le-linux-gnu", "-mcpu=pwr9", "ppc64le", "power9"), misemulated=r"xvcv[sd]p[su]x"
+        ),
         _emulated("z", "s390x-linux-gnu", "-march=z14", "s390x", "max"),
         Unit("wasm", "wasm32-wasi", ("-msimd128",), (), _ARM),
         Unit("lsx", "loongarch64-linux-gnu", ("-mlsx",), (), _X86),

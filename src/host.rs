@@ -19,6 +19,18 @@ pub struct VectorUnit {
     pub features: Features,
 }
 
+impl VectorUnit {
+    /// The size of a register for such lanes; of a scalable one, for each `vscale`.
+    pub fn register_bits(&self, lanes: Lanes) -> u32 {
+        if lanes.scalable { self.scalable_bits } else { self.bits }
+    }
+
+    /// How many there are on the processor that the code is tuned for.
+    pub fn typical_lanes(&self, lanes: Lanes) -> u32 {
+        lanes.min * if lanes.scalable { self.typical_vscale } else { 1 }
+    }
+}
+
 bitflags::bitflags! {
     /// Instruction sets for which Lathe has lowerings of their own.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -30,6 +42,19 @@ bitflags::bitflags! {
         const POPCNT = 1 << 4;
         /// AArch64's, not ARMv7's.
         const NEON = 1 << 5;
+        const SVE = 1 << 6;
+        /// RISC-V's whole V extension, with 64-bit and floating-point lanes.
+        const RVV = 1 << 7;
+        const ARMV7_NEON = 1 << 8;
+        const ALTIVEC = 1 << 9;
+        const Z_VECTOR = 1 << 10;
+        const SIMD128 = 1 << 11;
+
+        /// Those that can shuffle 16 bytes by a vector of indices.
+        const BYTE_SHUFFLE = Self::SSSE3.bits() | Self::NEON.bits() | Self::ARMV7_NEON.bits()
+            | Self::ALTIVEC.bits() | Self::Z_VECTOR.bits();
+        /// Those with scalable vectors, and first-fault loads of them.
+        const SCALABLE = Self::SVE.bits() | Self::RVV.bits();
     }
 }
 

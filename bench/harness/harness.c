@@ -41,7 +41,7 @@ static void unmap_block(struct block block) { free(block.first); }
 static struct block map_block(size_t bytes) {
     size_t page = (size_t)getpagesize(), body = (bytes + page - 1) / page * page;
     unsigned char *map = mmap(NULL, body + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (map == MAP_FAILED || mprotect(map + page, body, PROT_READ | PROT_WRITE)) fail("cannot map a buffer");
+    if (map == MAP_FAILED || (body && mprotect(map + page, body, PROT_READ | PROT_WRITE))) fail("cannot map a buffer");
     return (struct block){map + page, map + page + body - bytes, map + page + body, 0};
 }
 

@@ -32,7 +32,7 @@ def _stamp(path: Path) -> str:
     return f"{status.st_mtime_ns} {status.st_size}"
 
 
-def _write_if_changed(path: Path, text: str) -> Path:
+def write_if_changed(path: Path, text: str) -> Path:
     if not path.exists() or path.read_text() != text:
         path.write_text(text)
     return path
@@ -48,7 +48,7 @@ def _rust_std() -> list[str]:
     return [*map(str, folder.glob("libstd-*.so")), f"-Wl,-rpath,{folder}"]
 
 
-def _cached(log: Path, command: Command, inputs: list[Path], env: Mapping[str, str] | None = None) -> str:
+def cached(log: Path, command: Command, inputs: list[Path], env: Mapping[str, str] | None = None) -> str:
     """What the command prints. It runs again only if it or an input differs from the run recorded in `log`."""
     key = hashlib.sha256("\n".join([_compiler_versions(), *map(_stamp, inputs)]).encode()).hexdigest()
     heading = f"{toolchain.shell_line(command, env)}\n# inputs {key}\n"
@@ -63,7 +63,7 @@ def make(output: Path, command: Command, inputs: list[Path], env: Mapping[str, s
     log = output.with_name(output.name + ".log")
     if not output.exists():
         log.unlink(missing_ok=True)
-    return _cached(log, command, inputs, env)
+    return cached(log, command, inputs, env)
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ class Builder:
         """Compiles, links and runs the check."""
         home = self.folder / kernel.name
         home.mkdir(exist_ok=True)
-        source = _write_if_changed(home / f"kernel.{kernel.language}", kernel.loop)
+        source = write_if_changed(home / f"kernel.{kernel.language}", kernel.loop)
         label = f"{config}-{self.march}" + (f"-{self.sanitizer}" if self.sanitizer and config != "O0" else "")
         assembly, program = home / f"{label}.s", home / label
 
@@ -102,7 +102,7 @@ class Builder:
             raise ToolError("\n".join(warnings))
 
         self._link(kernel, [assembly, *self._driver(kernel, source)], program)
-        result_hash = _cached(home / f"{label}.check", [program, "check"], [program]).strip()
+        result_hash = cached(home / f"{label}.check", [program, "check"], [program]).strip()
         return Program(program, result_hash, diagnostics)
 
     @property
@@ -131,7 +131,7 @@ class Builder:
         """The objects that call the kernel."""
         output = loop.with_name("driver.o")
         if kernel.language != "rs":
-            source = _write_if_changed(loop.with_stem("driver"), kernel.loop + kernel.driver)
+            source = write_if_changed(loop.with_stem("driver"), kernel.loop + kernel.driver)
             flags = [*DRIVER_FLAGS, f"-I{HARNESS}", "-ffp-contract=off"]
             headers = [HARNESS / "kernel.h", HARNESS / "harness.h"]
             make(output, [llvm_tool("clang"), *flags, "-c", source, "-o", output], [source, *headers])
@@ -139,7 +139,7 @@ class Builder:
         # The library only lends its signatures and symbol names: the code that gets linked is the assembly.
         library, harness = loop.with_name("libkernel.rlib"), self.folder / "harness.o"
         make(library, [*RUSTC, "-O", "--crate-type=lib", loop, "-o", library], [loop])
-        source = _write_if_changed(loop.with_stem("driver"), "use kernel::*;\n" + kernel.driver)
+        source = write_if_changed(loop.with_stem("driver"), "use kernel::*;\n" + kernel.driver)
         crates = [f"--extern=kernel={library}", f"--extern=harness={self.folder / 'libharness.rlib'}"]
         command: Command = [*RUSTC, "-O", "-Cprefer-dynamic", "--emit=obj", *crates, source, "-o", output]
         make(output, command, [source, library, harness])

@@ -3,17 +3,20 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.runner.build import DRIVER_FLAGS, HARNESS, RUSTC, Config, Program, make
+from bench.runner.build import DRIVER_FLAGS, HARNESS, RUSTC, Config, Program, cached, make, write_if_changed
 from bench.runner.catalog import Kernel
 from scripts import toolchain
 from scripts.toolchain import Command, ToolError, run
 from scripts.units import UNOPTIMIZED_IR, Unit
 
 NOT_RUN = "not run"
+COMMON_FLAGS = [f"-I{HARNESS}", "-ffp-contract=off", "-w"]
 
 
 @dataclass(frozen=True)
 class CrossBuilder:
+    """Units with one triple share the harness, the drivers and the -O0 builds. Unchanged code does not run again."""
+
     folder: Path
     unit: Unit
     options: str
@@ -21,49 +24,66 @@ class CrossBuilder:
     def build_harness(self) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
         source = HARNESS / "harness.c"
-        make(self._harness, [*self._clang, "-O2", "-c", source, "-o", self._harness], [source, HARNESS / "harness.h"])
+        make(self._harness, [*self._plain, "-O1", "-c", source, "-o", self._harness], [source, HARNESS / "harness.h"])
 
     def build(self, kernel: Kernel, config: Config) -> Program:
         """Rust has no standard library for the unit here, so its kernels are planned and compiled, but not run."""
-        home = self.folder / kernel.name
+        home, machine = self.folder / kernel.name, self.unit.machine
         home.mkdir(exist_ok=True)
-        source, code = home / f"kernel.{kernel.language}", home / f"{config}-{self.unit.name}.s"
-        source.write_text(kernel.loop)
-        env = toolchain.lathe_env(self.options)
-        diagnostics = "".join(run(command, env).stderr for command in self._commands(kernel, config, source, code))
-        if warnings := toolchain.lathe_warnings(diagnostics):
-            raise ToolError("\n".join(warnings))
-        if kernel.language == "rs":
-            return Program(code, NOT_RUN, diagnostics)
+        source = write_if_changed(home / f"kernel.{kernel.language}", kernel.loop)
+        code = home / f"{config}-{machine.triple if config == 'O0' else self.unit.name}.s"
+        if config == "O0":
+            if kernel.language == "rs":
+                return Program(code, NOT_RUN, "")
+            command: Command = [*self._plain, "-O0", *kernel.flags, "-S", source, "-o", code]
+            diagnostics = make(code, command, [source, HARNESS / "kernel.h"])
+        else:
+            diagnostics = self._optimize(kernel, source, code)
+            if kernel.language == "rs" or self.unit.is_misemulated(code.read_text()):
+                return Program(code, NOT_RUN, diagnostics)
 
-        driver, program = home / f"driver-{self.unit.machine.name}.o", code.with_suffix("")
-        whole = [f"-x{'c++' if kernel.language == 'cpp' else 'c'}", kernel.path]
-        make(driver, [*self._clang, *DRIVER_FLAGS, "-c", *whole, "-o", driver], [kernel.path, HARNESS / "harness.h"])
-        libraries = ["-lstdc++", "-lm"] if kernel.language == "cpp" else ["-lm"]
-        run([*self._clang, "-fuse-ld=lld", "-static", code, driver, self._harness, *libraries, "-o", program])
-        runners = self.unit.machine.runners[: 1 if config == "O0" else None]
-        hashes = dict.fromkeys(run([*runner, program, "check"]).stdout.strip() for runner in runners)
-        return Program(program, " and ".join(hashes), diagnostics)
+        program = self._link(kernel, code)
+        runners = enumerate(machine.runners[: 1 if config == "O0" else None])
+        hashes = [
+            cached(code.with_suffix(f".check{n}"), [*runner, program, "check"], [program]) for n, runner in runners
+        ]
+        return Program(program, " and ".join(dict.fromkeys(map(str.strip, hashes))), diagnostics)
 
     @property
-    def _clang(self) -> list[str]:
-        return [*self.unit.machine.clang, f"-I{HARNESS}", "-ffp-contract=off", "-w"]
+    def _plain(self) -> list[str]:
+        return [*self.unit.machine.scalar_clang, *COMMON_FLAGS]
 
     @property
     def _harness(self) -> Path:
-        return self.folder / f"harness-{self.unit.machine.name}.o"
+        return self.folder / f"harness-{self.unit.machine.triple}.o"
 
-    def _commands(self, kernel: Kernel, config: Config, source: Path, code: Path) -> list[Command]:
-        """Make the assembly `code`."""
-        flags = ["-O0"] if config == "O0" else ["-O3", *toolchain.clang_lathe_flags()]
-        plain, optimized = code.with_suffix(".plain.ll"), code.with_suffix(".ll")
+    def _optimize(self, kernel: Kernel, source: Path, code: Path) -> str:
+        """Makes the assembly `code`, and gives what the compilers said."""
+        flags, clang = ["-O3", *toolchain.clang_lathe_flags()], [*self.unit.machine.clang, *COMMON_FLAGS]
+        plain, optimized, fresh = (code.with_suffix(suffix) for suffix in (".plain.ll", ".ll", ".new"))
+        commands: list[Command] = [[*clang, *flags, *kernel.flags, "-S", source, "-o", fresh]]
         if kernel.language == "rs":
+            plain, fresh = source.with_suffix(".ll"), optimized.with_suffix(".planned.s")
             rustc = [*RUSTC, "-O", "-Cno-prepopulate-passes", "--crate-type=lib", "--emit=llvm-ir", *kernel.flags]
-            return [] if config == "O0" else [[*rustc, source, "-o", plain], *self.unit.plan(plain, flags, optimized)]
-        if config == "O0" or not self.unit.stand_in:
-            return [[*self._clang, *flags, *kernel.flags, "-S", source, "-o", code]]
-        return [
-            [*self._clang, *UNOPTIMIZED_IR, *kernel.flags, source, "-o", plain],
-            *self.unit.plan(plain, flags, optimized),
-            [*self._clang, "-O0", "-S", optimized, "-o", code],
-        ]
+            make(plain, [*rustc, source, "-o", plain], [source])
+            commands = self.unit.plan(plain, flags, optimized)
+        elif self.unit.stand_in:
+            commands = [
+                [*clang, *UNOPTIMIZED_IR, *kernel.flags, source, "-o", plain],
+                *self.unit.plan(plain, flags, optimized),
+                [*clang, "-O0", "-S", optimized, "-o", fresh],
+            ]
+        diagnostics = "".join(run(command, toolchain.lathe_env(self.options)).stderr for command in commands)
+        if warnings := toolchain.lathe_warnings(diagnostics):
+            raise ToolError("\n".join(warnings))
+        write_if_changed(code, fresh.read_text())
+        return diagnostics
+
+    def _link(self, kernel: Kernel, code: Path) -> Path:
+        driver, program = code.with_name(f"driver-{self.unit.machine.triple}.o"), code.with_suffix("")
+        whole: Command = [f"-x{'c++' if kernel.language == 'cpp' else 'c'}", kernel.path]
+        make(driver, [*self._plain, *DRIVER_FLAGS, "-c", *whole, "-o", driver], [kernel.path, HARNESS / "harness.h"])
+        objects, libraries = [code, driver, self._harness], ["-lstdc++", "-lm"] if kernel.language == "cpp" else ["-lm"]
+        clang = self._plain if code.name.startswith("O0") else self.unit.machine.clang
+        make(program, [*clang, "-fuse-ld=lld", "-static", *objects, *libraries, "-o", program], objects)
+        return program

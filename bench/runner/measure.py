@@ -11,7 +11,7 @@ from subprocess import PIPE
 
 from bench.runner.build import Builder, Config, Program
 from bench.runner.catalog import Kernel
-from bench.runner.cross import CrossBuilder
+from bench.runner.cross import NOT_RUN, CrossBuilder
 from scripts.toolchain import VECTORIZED, ToolError
 
 BATCH_NANOSECONDS = 250_000
@@ -30,7 +30,7 @@ class Result:
     @property
     def remarks(self) -> list[str]:
         lathe = self.programs.get("lathe")
-        pattern = r"(?:remark: |lathe-vectorize \(\w+\): )(.*?)(?: \[-Rpass.*)?$"
+        pattern = r"(?:remark: (?:<unknown>:0:0: )?|lathe-vectorize \(\w+\): )(.*?)(?: \[-Rpass.*)?$"
         return re.findall(pattern, lathe.diagnostics, re.MULTILINE) if lathe else []
 
     @property
@@ -49,7 +49,7 @@ def check(builder: Builder | CrossBuilder, kernel: Kernel, configs: list[Config]
             if config == "gcc" and kernel.language == "rs":
                 continue
             program = result.programs[config] = builder.build(kernel, config)
-            if program.result_hash != expected:
+            if program.result_hash not in (expected, NOT_RUN):
                 result.error = f"{program.path} check prints {program.result_hash}, but {expected} at -O0"
     except ToolError as error:
         result.error = str(error)

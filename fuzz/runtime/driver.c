@@ -2,7 +2,8 @@
  * Runs every program of a batch on many inputs and prints a line for each program:
  *   NAME ok INPUTS   the subject agreed with the reference on this many inputs that the probe accepted
  *   NAME wrong WHY   it did not
- *   NAME invalid WHY the reference crashed or disagreed with the probe, which is a fault of the fuzzer */
+ *   NAME invalid WHY the reference crashed or disagreed with the probe, which is a fault of the fuzzer
+ * The programs named in FUZZ_SKIP, each followed by a space, get no input. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
@@ -247,11 +248,17 @@ static void report(const char *verdict, int number) {
     printf("\n");
 }
 
+static int is_skipped(void) {
+    char word[64];
+    snprintf(word, sizeof word, "%s ", program->name);
+    return getenv("FUZZ_SKIP") && strstr(getenv("FUZZ_SKIP"), word);
+}
+
 static void test_program(void *probe_code, void *reference_code, void *subject_code) {
     static struct outcome probe, reference;
-    int accepted = 0;
+    int accepted = 0, inputs = is_skipped() ? 0 : INPUTS;
     setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_sec = SECONDS_PER_PROGRAM}, NULL);
-    for (int number = 0; number < INPUTS; number++) {
+    for (int number = 0; number < inputs; number++) {
         input = make_input(program->seed, number);
         probe = (struct outcome){};
         run_probe(probe_code, &probe);

@@ -73,6 +73,15 @@ pub enum MaskedOp {
     Scatter,
     Expand,
     Compress,
+    // These take an explicit length too.
+    CountedLoad,
+    CountedStore,
+    CountedGather,
+    CountedScatter,
+    StridedLoad,
+    StridedStore,
+    /// Stops before a lane that cannot be read. Its sibling is the number of lanes that were.
+    FirstFault,
 }
 
 impl MaskedOp {
@@ -84,11 +93,19 @@ impl MaskedOp {
             Self::Scatter => "masked.scatter",
             Self::Expand => "masked.expandload",
             Self::Compress => "masked.compressstore",
+            Self::CountedLoad => "vp.load",
+            Self::CountedStore => "vp.store",
+            Self::CountedGather => "vp.gather",
+            Self::CountedScatter => "vp.scatter",
+            Self::StridedLoad => "experimental.vp.strided.load",
+            Self::StridedStore => "experimental.vp.strided.store",
+            Self::FirstFault => "vp.load.ff",
         }
     }
 
     pub fn writes(self) -> bool {
-        matches!(self, Self::Store | Self::Scatter | Self::Compress)
+        use MaskedOp::*;
+        matches!(self, Store | Scatter | Compress | CountedStore | CountedScatter | StridedStore)
     }
 }
 

@@ -16,7 +16,7 @@ mod types;
 
 pub use builder::{Builder, Emit};
 pub use dominators::Dominators;
-pub use function::{Attributes, Block, Facts, Function, Inst, Layout, LoopHints, Value};
+pub use function::{Attributes, Block, Function, Inst, Layout, LoopHints, Value};
 pub use int::Int;
 pub use intrinsic::{Intrinsic, MaskedOp};
 pub use loops::{Loop, Loops};

@@ -271,6 +271,12 @@ pub enum Op {
     /// `[first, second]`
     Shuffle(Rc<[u32]>),
     Splat,
+    /// `[records]`: the first field of records with this many. The others are its siblings.
+    Deinterleave(u32),
+    /// `[first]`: the result with this index of the instruction whose first result that is.
+    Sibling(u32),
+    /// A target's intrinsic that uses memory or a status register, by its name.
+    Stateful(&'static str),
 
     /// A stack slot of constant size, in the entry block.
     Alloca {
@@ -338,7 +344,7 @@ impl Op {
                     reads
                 }
             }
-            Self::Fence | Self::Copy => reads | writes,
+            Self::Fence | Self::Copy | Self::Stateful(_) => reads | writes,
             Self::ScalarRun => Effects::all(),
             Self::Intrinsic(intrinsic) => intrinsic.effects(),
             Self::Call(callee) => callee.effects,

@@ -33,6 +33,7 @@ impl fmt::Display for Op {
             Self::Call(callee) => write!(f, "call @{}", callee.name),
             Self::VectorCall(name) => write!(f, "call @{name}"),
             Self::Masked { operation, .. } => f.write_str(operation.name()),
+            Self::Stateful(name) => f.write_str(name),
             Self::Marker(marker) => marker.fmt(f),
             _ => f.write_str(self.into()),
         }

@@ -3,7 +3,7 @@
 use super::constants::{Context, export_predicate};
 use super::ffi::{self, Text};
 use super::import::{BINARY_OPS, CAST_OPS, ValueMap, present};
-use crate::ir::{Block, Dominators, Flags, Function, Inst, Int, Op, Sign, Type, Value};
+use crate::ir::{Block, Dominators, Flags, Function, Inst, Int, MaskedOp, Op, Sign, Type, Value};
 use cranelift_entity::SecondaryMap;
 use llvm_sys::{
     LLVMInlineAsmDialect, LLVMLinkage, LLVMRealPredicate, LLVMUnnamedAddr, core::*, debuginfo::*, prelude::*,
@@ -184,6 +184,14 @@ impl<'a> Editor<'a> {
                     self.intrinsic(which.name(), ty(), &[args[0], LLVMConstNull(context.export_type(Type::BOOL))], 0)
                 }
                 Op::Intrinsic(which) => self.intrinsic(which.name(), ty(), args, 0),
+                Op::Masked { operation: operation @ MaskedOp::FirstFault, align } => {
+                    self.first_result(operation.name(), &mut [ty(), context.export_type(Type::I32)], args, *align)
+                }
+                Op::Deinterleave(count) => {
+                    self.first_result(&format!("vector.deinterleave{count}"), &mut vec![ty(); *count as usize], args, 0)
+                }
+                Op::Sibling(index) => LLVMBuildExtractValue(b, LLVMGetOperand(args[0], 0), *index, UNNAMED),
+                Op::Stateful(name) => self.intrinsic(name, ty(), args, 0),
                 Op::Masked { operation, align } => self.intrinsic(operation.name(), ty(), args, *align),
                 Op::Phi(_) => LLVMBuildPhi(b, ty(), UNNAMED),
                 Op::ExtractLane => LLVMBuildExtractElement(b, args[0], args[1], UNNAMED),
@@ -235,6 +243,15 @@ impl<'a> Editor<'a> {
         let name = format!("llvm.{name}");
         // SAFETY: the name and the arguments outlive the call and are passed with their lengths.
         unsafe { ffi::lathe_build_intrinsic(self.builder, Text::new(&name), result, args.as_ptr(), args.len(), align) }
+    }
+
+    /// Calls an intrinsic that has several results.
+    fn first_result(&self, name: &str, results: &mut [LLVMTypeRef], args: &[LLVMValueRef], align: u32) -> LLVMValueRef {
+        // SAFETY: the types are passed with their count, and the call returns a structure of them.
+        unsafe {
+            let all = LLVMStructTypeInContext(self.context.llvm, results.as_mut_ptr(), results.len() as u32, 0);
+            LLVMBuildExtractValue(self.builder, self.intrinsic(name, all, args, align), 0, UNNAMED)
+        }
     }
 
     fn index(&self, scale: i64, args: &mut [LLVMValueRef]) -> LLVMValueRef {

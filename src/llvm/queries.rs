@@ -4,7 +4,7 @@ use super::constants::{Context, export_predicate};
 use super::ffi::{self, Operation, OperationKind as Kind, Text};
 use super::import::ValueMap;
 use crate::host::{Aliasing, Features, Footprint, Measure, Operand, Target, VectorUnit};
-use crate::ir::{Int, Lanes, MaskedOp, Op, Type, Value};
+use crate::ir::{FloatKind, Int, Lanes, MaskedOp, Op, Scalar, Type, Value};
 use llvm_sys::core::*;
 use std::{cell::OnceCell, ffi::CStr};
 
@@ -19,20 +19,41 @@ impl<'a> Queries<'a> {
         Self { context, map, unit: OnceCell::new() }
     }
 
-    fn features(&self, arch: &str) -> Features {
-        let (names, first): (&[&str], _) = match arch {
+    /// The registers say what they can, since a function need not name its processor.
+    fn features(&self, arch: &str, registers: &ffi::Registers) -> Features {
+        let only_if = |condition: bool, features| if condition { features } else { Features::empty() };
+        let doubles = Type::scalar(Scalar::Float(FloatKind::Double)).vector(Lanes { min: 2, scalable: true });
+        let is_scalable = registers.scalable_bits > 0 && self.has_masked(MaskedOp::Load, doubles, 8);
+        match arch {
+            _ if registers.count == 0 || registers.fixed_bits < 128 => Features::empty(),
             "x86_64" | "i386" | "i586" | "i686" => {
-                (&["+sse2", "+ssse3", "+avx2", "+avx512bw", "+popcnt"], Features::SSE2)
+                Features::from_bits_truncate(self.named_features(&["+sse2", "+ssse3", "+avx2", "+avx512bw", "+popcnt"]))
+                    | only_if(arch == "x86_64", Features::SSE2)
             }
-            "aarch64" | "arm64" => (&["+neon"], Features::NEON),
-            _ => return Features::empty(),
-        };
-        let names: Vec<_> = names.iter().map(|name| Text::new(name)).collect();
-        // SAFETY: the names are static and passed with their count.
-        let found = unsafe { ffi::lathe_features(self.context.host, names.as_ptr(), names.len()) };
-        let implied = if arch == "x86_64" { Features::SSE2 } else { Features::empty() };
-        Features::from_bits_truncate(found * first.bits()) | implied
+            "aarch64" | "arm64" | "arm64e" => Features::NEON | only_if(is_scalable, Features::SVE),
+            "riscv32" | "riscv64" => only_if(is_scalable, Features::RVV),
+            "powerpc" | "powerpc64" | "powerpc64le" => Features::ALTIVEC,
+            "s390x" => Features::Z_VECTOR,
+            "wasm32" | "wasm64" => Features::SIMD128,
+            // Of ARM's two units, only NEON has inexact floats.
+            _ => only_if(
+                (arch.starts_with("armv") || arch.starts_with("thumbv")) && registers.floats_are_unsafe,
+                Features::ARMV7_NEON,
+            ),
+        }
     }
+
+    /// Bit `i` says whether the function may use `names[i]`.
+    fn named_features(&self, names: &[&str]) -> u32 {
+        let names: Vec<_> = names.iter().map(|name| Text::new(name)).collect();
+        // SAFETY: the names outlive the call and are passed with their count.
+        unsafe { ffi::lathe_features(self.context.host, names.as_ptr(), names.len()) }
+    }
+}
+
+/// A GPU runs its threads as lanes already, whatever packed operations it has besides.
+fn is_gpu(arch: &str) -> bool {
+    ["amdgcn", "r600", "nvptx", "spir", "dxil"].iter().any(|gpu| arch.starts_with(gpu))
 }
 
 /// The smallest span within which a target lets a program read all bytes or none.
@@ -60,15 +81,18 @@ impl Target for Queries<'_> {
                     CStr::from_ptr(LLVMGetTarget(self.context.module)).to_string_lossy(),
                 )
             };
-            let has_registers = registers.count > 0;
+            let arch = triple.split('-').next().unwrap_or_default();
+            let (has_registers, features) = (registers.count > 0 && !is_gpu(arch), self.features(arch, &registers));
             VectorUnit {
                 bits: if has_registers { registers.fixed_bits } else { 0 },
-                scalable_bits: if has_registers { registers.scalable_bits } else { 0 },
-                registers: registers.count,
+                scalable_bits: if features.intersects(Features::SCALABLE) { registers.scalable_bits } else { 0 },
+                // The widths that RISC-V reports are those of pairs.
+                registers: registers.count >> u32::from(features.contains(Features::RVV)),
                 typical_vscale: registers.tuning_vscale,
-                floats_are_unsafe: registers.floats_are_unsafe,
+                // HVX computes in a format of its own.
+                floats_are_unsafe: registers.floats_are_unsafe || arch == "hexagon",
                 readable_span: readable_span(&triple),
-                features: self.features(triple.split('-').next().unwrap_or_default()),
+                features,
             }
         })
     }

@@ -121,6 +121,9 @@ pub enum Feature {
     Table,
     #[strum(serialize = "packed fields")]
     PackedFields,
+    /// The loads that reach a `Page` have no caps: they end their block before a lane that cannot be read.
+    #[strum(serialize = "first-fault loads")]
+    FirstFault,
 }
 
 #[derive(Clone)]

@@ -66,4 +66,14 @@ pub struct Context<'a, 'b> {
     pub endless: Vec<Node>,
     /// The plan rests on a guess about a run-time stride.
     pub is_guess: bool,
+    pub first_fault: FirstFault,
+}
+
+/// Whether reading ahead may rest on first-fault loads, which only a scalable form has.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum FirstFault {
+    #[default]
+    Allowed,
+    Tried,
+    Forbidden,
 }

@@ -125,8 +125,7 @@ impl<'a> Costs<'a> {
     }
 
     fn registers(&self, ty: Type) -> u32 {
-        let unit = self.target.unit();
-        let bits = if ty.lanes.is_some_and(|lanes| lanes.scalable) { unit.scalable_bits } else { unit.bits };
+        let bits = ty.lanes.map_or(self.target.unit().bits, |lanes| self.target.unit().register_bits(lanes));
         (ty.bits() * ty.lane_count()).div_ceil(bits.max(1))
     }
 
@@ -135,6 +134,7 @@ impl<'a> Costs<'a> {
         let first = data.args.first().map_or(data.ty, |&arg| function[arg].ty);
         let is_scalar = !data.ty.is_vector() && !first.is_vector();
         match &data.op {
+            _ if let Some(cost) = self.scalable_instruction(function, inst) => cost,
             Op::Phi(_)
             | Op::Jump
             | Op::Freeze
@@ -197,6 +197,32 @@ impl<'a> Costs<'a> {
                 *self.known.borrow_mut().entry(query).or_insert_with_key(ask)
             }
         }
+    }
+
+    /// What only scalable code has. Targets price most of these by their constant arguments, or not at all.
+    fn scalable_instruction(&self, function: &Function, inst: Value) -> Option<u32> {
+        use MaskedOp::*;
+        let types = function[inst].args.iter().chain([&inst]).map(|&value| function[value].ty);
+        let scalable = types.filter(|ty| ty.lanes.is_some_and(|lanes| lanes.scalable));
+        let Some(widest) = scalable.max_by_key(|ty| ty.bits() * ty.lane_count()) else {
+            return matches!(function[inst].op, Op::Stateful(_) | Op::Sibling(_) | Op::Intrinsic(Intrinsic::VScale))
+                .then_some(0);
+        };
+        let (registers, lanes) = (self.registers(widest), self.target.unit().typical_lanes(widest.lanes?));
+        Some(match function[inst].op {
+            Op::Masked { operation: Gather | Scatter | CountedGather | CountedScatter, .. } => 2 * lanes,
+            Op::Masked { operation: StridedLoad | StridedStore, .. } => lanes,
+            Op::Masked { .. } | Op::Stateful(_) | Op::Deinterleave(_) | Op::Select => registers,
+            // These count the lanes of a mask, which takes no wide vector.
+            Op::Cast(CastOp::ZExt) if function[function[inst].args[0]].ty.bits() == 1 => 1,
+            Op::Intrinsic(Intrinsic::Vector("vector.reduce.add")) => 1,
+            Op::Intrinsic(Intrinsic::Vector(name)) => registers * if name.contains("reduce") { 2 } else { 1 },
+            Op::Sibling(_) | Op::Cast(CastOp::Bitcast) => 0,
+            Op::Binary(op) if op.division().is_some() && function.constant(function[inst].args[1]).is_none() => {
+                8 * lanes
+            }
+            _ => return None,
+        })
     }
 
     fn is_native(&self, function: &Function, inst: Value) -> bool {

@@ -35,11 +35,11 @@ fn table_lookup(plan: &mut Plan, cx: &mut Context, load: Node) -> Option<()> {
     (!matches!(plan[plan.outermost(load)].kind, Kind::Selection(..))).then_some(())?;
     let features = cx.around.target.unit().features;
     let (most, index_bits) = match ty.bits() {
-        8 if features.intersects(Features::SSSE3 | Features::NEON) => (256, 8),
+        8 if features.intersects(Features::BYTE_SHUFFLE) => (256, 8),
         16 | 32 if features.contains(Features::AVX2) => (32, 32),
         _ => return None,
     };
-    (plan.is_invariant(table) && scale == i64::from(ty.bytes()) && !plan.layout.big_endian).then_some(())?;
+    (plan.is_invariant(table) && scale == i64::from(ty.bytes())).then_some(())?;
     let (mut low, mut high) = cx.range(plan, index, Sign::Signed);
     if let Some((object, size)) = cx.object(plan, table)
         && object == table
@@ -99,6 +99,7 @@ fn division(plan: &mut Plan, cx: &Context, op: BinOp, a: Node, b: Node) -> Optio
     (plan.as_constant(b).is_none() && bits <= 32).then_some(())?;
     let [x, d] = [a, b].map(|value| plan.resize(value, if bits <= 16 { 16 } else { 32 }, sign));
     let quotient = match sign {
+        _ if !plan.is_invariant(b) && cx.around.target.unit().features.intersects(Features::SCALABLE) => return None,
         _ if !plan.is_invariant(b) => in_floats(plan, cx, x, d, sign)?,
         Sign::Unsigned => by_multiplying(plan, x, d),
         Sign::Signed => {

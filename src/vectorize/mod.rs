@@ -14,6 +14,7 @@ mod pipeline;
 mod recurrences;
 mod refusal;
 mod reroll;
+mod scalable;
 mod schedule;
 mod skew;
 mod speculate;
@@ -102,8 +103,15 @@ fn choose(around: &mut Surroundings, id: Loop, levels: u32, best: &mut f32) -> R
     assert!(!is_doomed, "the option panic-in asked for this");
     check_allowed(around, id, levels, *best)?;
     let scalar = build::scalar_loop(around, id)?;
-    let mut cx =
-        Context { around, scalar, memory: <_>::default(), handicap: None, endless: Vec::new(), is_guess: false };
+    let mut cx = Context {
+        around,
+        scalar,
+        memory: <_>::default(),
+        handicap: None,
+        endless: Vec::new(),
+        is_guess: false,
+        first_fault: <_>::default(),
+    };
     let plan = pipeline::plan_loop(&mut cx)?;
     let is_ordinary = plan.features.is_empty() && !has_masked_store(&plan) && !options.force;
     if is_ordinary && analyses.loops[id].parent.is_none() {

@@ -1,9 +1,9 @@
 //! The transforms, in order.
 
-use super::context::Context;
+use super::context::{Context, FirstFault};
 use super::{
-    Reason, Refusal, Verdict, assume, build, expand, forward, groups, narrow, recurrences, reroll, schedule, skew,
-    speculate,
+    Reason, Refusal, Verdict, assume, build, expand, forward, groups, narrow, recurrences, reroll, scalable, schedule,
+    skew, speculate,
 };
 use crate::memory;
 use crate::plan::{Kind, Plan};
@@ -32,6 +32,19 @@ const TRANSFORMS: &[(&str, Transform)] = &[
 
 /// A scheduled plan for the loop.
 pub fn plan_loop(cx: &mut Context) -> Result<Plan, Verdict> {
+    let plan = transformed(cx);
+    match &plan {
+        _ if cx.first_fault != FirstFault::Tried => return plan,
+        Ok(tried) if scalable::has_form(tried, cx) => return plan,
+        Err(Verdict::Failed(_)) => return plan,
+        _ => {}
+    }
+    (cx.first_fault, cx.memory, cx.handicap) = (FirstFault::Forbidden, <_>::default(), None);
+    cx.endless.clear();
+    transformed(cx)
+}
+
+fn transformed(cx: &mut Context) -> Result<Plan, Verdict> {
     let (mut plan, mut watcher) = (build::build(cx)?, Watcher::default());
     let mut settle = |plan: &mut Plan, cx: &Context, name| {
         plan.sweep();

@@ -3,10 +3,11 @@
 use super::{
     Reason, Refusal,
     assume::{caps::steps_within, hoist::reach_first_iteration},
-    context::Context,
+    context::{Context, FirstFault},
+    scalable,
 };
 use crate::ir::{BinOp, Effects, Emit, IntPred, Intrinsic, Sign, Type};
-use crate::plan::{Access, Kind, Limit, Node, Plan, Reach, Region};
+use crate::plan::{Access, Feature, Kind, Limit, Node, Plan, Reach, Region};
 
 /// An object must be at least this large to be worth more than a page. A reference is dereferenceable
 /// for one element, even where more follow.
@@ -44,6 +45,12 @@ pub fn speculate(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
             return Err(Reason::Speculation.at(origin));
         } else if plan.is_invariant(address) {
             Access { reach: Reach::Page, ..access }
+        } else if cx.first_fault != FirstFault::Forbidden && scalable::is_wanted(cx) && may_read_ahead(cx) {
+            cx.first_fault = FirstFault::Tried;
+            let is_sure = !is_unsure(plan, node);
+            plan.as_induction(address, Region::BODY).filter(|_| is_sure).ok_or(Reason::Speculation.at(origin))?;
+            plan.features.insert(Feature::FirstFault);
+            Access { reach: Reach::Page, ..access }
         } else {
             Access {
                 reach: stay_in_page(plan, cx, node, &mut leaders).ok_or(Reason::Speculation.at(origin))?,
@@ -53,6 +60,11 @@ pub fn speculate(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
         plan.recipes[node].kind = Kind::Load(access);
     }
     Ok(())
+}
+
+/// Without pages, as on bare metal, what follows an object may be a device's register, and nothing faults.
+fn may_read_ahead(cx: &Context) -> bool {
+    cx.around.may_speculate() && cx.around.target.unit().readable_span.is_some()
 }
 
 /// Caps the iterations so that all lanes read inside the load's object.
@@ -73,6 +85,14 @@ fn stay_in_object(plan: &mut Plan, cx: &mut Context, load: Node) -> Option<()> {
     Some(())
 }
 
+/// Whether the scalar loop might not make the load in the first lane of a block.
+fn is_unsure(plan: &Plan, load: Node) -> bool {
+    let is_tested_first =
+        |guard: Node| plan.position(guard) < plan.position(load) && plan.slice(&[guard]).contains(&load);
+    !plan.is_true(plan[load].args[1])
+        || plan.find(|kind| matches!(kind, Kind::Guard(_))).into_iter().any(is_tested_first)
+}
+
 /// Pauses the fast path where the load would leave the page that it starts in.
 fn stay_in_page(plan: &mut Plan, cx: &mut Context, load: Node, leaders: &mut Vec<Node>) -> Option<Reach> {
     let page = cx.around.target.unit().readable_span.filter(|_| cx.around.may_speculate())?;
@@ -87,10 +107,7 @@ fn stay_in_page(plan: &mut Plan, cx: &mut Context, load: Node, leaders: &mut Vec
     let (first, reach) = neighbour.map_or((start, bytes), |(start, offset)| (start, offset + bytes));
     let size = stride.unsigned_abs();
     // If the first lane of each block is not sure to load, the entry sees that the very first one does.
-    let is_tested_first =
-        |guard: Node| plan.position(guard) < plan.position(load) && plan.slice(&[guard]).contains(&load);
-    let is_unsure = !plan.is_true(plan[load].args[1])
-        || plan.find(|kind| matches!(kind, Kind::Guard(_))).into_iter().any(is_tested_first);
+    let is_unsure = is_unsure(plan, load);
     if is_unsure && neighbour.is_none() {
         plan.append(Region::ENTRY, Kind::Enough, Type::VOID, &[]);
         reach_first_iteration(plan, cx, load)?;

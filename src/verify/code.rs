@@ -8,7 +8,7 @@
 //! - Each way into the scalar loop, or out past it, has a value for each phi there.
 
 use super::signature::{self, Checked, Mismatch, Want, expect};
-use super::{ensure, flow, plan::Subject};
+use super::{ensure, flow, plan::Subject, scalable};
 use crate::ir::{Block, Dominators, Flags, Function, Op, Value};
 use cranelift_entity::SecondaryMap;
 use itertools::Itertools;
@@ -34,10 +34,12 @@ impl Checker<'_> {
         if self.subject.is_thorough {
             flow::check_dominators(self.code, &self.dominators)?;
         }
+        let short_blocks = scalable::ShortBlocks::new(self.code, &self.dominators);
         for &block in self.dominators.order() {
             ensure!(!self.code[block].insts.is_empty(), format!("{block} should have a terminator"));
             for (place, &inst) in self.code[block].insts.iter().enumerate() {
                 let checked = self.position(block, place).and_then(|()| self.types(inst));
+                let checked = checked.and_then(|()| short_blocks.check(block, place));
                 checked.and_then(|()| self.operands(inst, block, place)).map_err(
                     |Mismatch { operand, expected }| {
                         let operand = operand.map(|index| format!("operand {index} of ")).unwrap_or_default();

@@ -6,6 +6,7 @@ mod example;
 pub mod flow;
 pub mod interpreter;
 pub mod plan;
+mod scalable;
 pub mod scev;
 mod signature;
 

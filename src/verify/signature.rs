@@ -94,12 +94,12 @@ pub fn operation(op: &Op, ty: Type, args: &[Type]) -> Checked {
         Op::Store { .. } => (void, vec![Pointer(None), Value]),
         Op::Fence => (void, vec![Pointer(None)]),
         Op::Copy => (void, vec![Pointer(None), Pointer(None), Int(None)]),
-        Op::Masked { operation, .. } => {
-            let lanes = if operation.writes() { arg(0).lanes } else { lanes };
-            let is_scattered = matches!(operation, MaskedOp::Gather | MaskedOp::Scatter);
-            let (address, mask) = (Pointer(lanes.filter(|_| is_scattered)), Is(Type { lanes, ..Type::BOOL }));
-            if operation.writes() { (void, vec![Value, address, mask]) } else { (Value, vec![address, mask, same]) }
+        Op::Masked { operation, .. } => masked(*operation, if operation.writes() { arg(0) } else { ty }),
+        Op::Deinterleave(count) => {
+            let records = lanes.map(|lanes| Lanes { min: lanes.min * count, ..lanes });
+            (Value, vec![Is(Type { lanes: records, ..ty })])
         }
+        Op::Sibling(_) => (Value, vec![Value]),
         Op::Jump | Op::Unreachable => (void, vec![]),
         Op::Branch => (void, vec![Is(Type::BOOL)]),
         // The types of the others come from their surroundings.
@@ -107,6 +107,23 @@ pub fn operation(op: &Op, ty: Type, args: &[Type]) -> Checked {
     };
     result.check(None, ty)?;
     operands(args, &wanted)
+}
+
+fn masked(operation: MaskedOp, data: Type) -> (Want, Vec<Want>) {
+    use MaskedOp::*;
+    let is_scattered = matches!(operation, Gather | Scatter | CountedGather | CountedScatter);
+    let wanted = [
+        operation.writes().then_some(Want::Value),
+        Some(Want::Pointer(data.lanes.filter(|_| is_scattered))),
+        matches!(operation, StridedLoad | StridedStore).then_some(Want::Int(None)),
+        Some(Want::Is(data.with_element(Type::BOOL))),
+        match operation {
+            Load | Gather | Expand => Some(Want::Is(data)),
+            Store | Scatter | Compress => None,
+            _ => Some(Want::Is(Type::I32)),
+        },
+    ];
+    (if operation.writes() { Want::Is(Type::VOID) } else { Want::Value }, wanted.into_iter().flatten().collect())
 }
 
 fn cast(op: CastOp, from: Type, to: Type) -> Result<(Want, Vec<Want>), Mismatch> {

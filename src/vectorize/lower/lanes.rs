@@ -68,6 +68,9 @@ impl Lowering<'_, '_> {
 
     /// `step` times each lane's place in the block.
     pub(super) fn steps(&mut self, step: Value, part: u32) -> Value {
+        if self.width.lanes.scalable {
+            return self.scalable_steps(step, part);
+        }
         let (ty, lanes) = (self.type_of(step), self.width.lanes.min);
         let factor = self.as_constant(step).cloned();
         let scaled = |lane| Int::new(ty.bits(), lane).mul(factor.as_ref().unwrap_or(&Int::new(ty.bits(), 1)));
@@ -116,6 +119,9 @@ impl Lowering<'_, '_> {
     }
 
     pub(super) fn reverse(&mut self, a: Value) -> Value {
+        if self.width.lanes.scalable {
+            return self.named("vector.reverse", self.type_of(a), &[a]);
+        }
         self.permute(a, (0..self.type_of(a).lane_count()).rev())
     }
 
@@ -130,6 +136,9 @@ impl Lowering<'_, '_> {
     }
 
     pub(super) fn extract(&mut self, parts: &[Value], index: Value) -> Value {
+        if self.width.lanes.scalable {
+            return self.scalable_extract(parts, index);
+        }
         let lanes = self.type_of(parts[0]).lane_count();
         let (vector, index) = match self.as_constant(index).and_then(Int::to_u64) {
             Some(index) => (parts[index as usize / lanes as usize], self.count(index as u32 % lanes)),
@@ -139,7 +148,7 @@ impl Lowering<'_, '_> {
     }
 
     pub(super) fn last_of(&mut self, vector: Value) -> Value {
-        let lanes = self.lanes_in(1);
+        let lanes = self.live_in(1);
         let index = self.advance_imm(lanes, -1);
         self.extract(&[vector], index)
     }
@@ -172,6 +181,7 @@ impl Lowering<'_, '_> {
             Op::Intrinsic(Intrinsic::UMax) => "vector.reduce.umax",
             Op::Intrinsic(Intrinsic::SMin) => "vector.reduce.smin",
             Op::Intrinsic(Intrinsic::SMax) => "vector.reduce.smax",
+            _ if self.width.lanes.scalable => return self.reduce_floats(op, vector, flags),
             _ => return self.by_halving(vector, &mut combine),
         };
         self.emit(Op::Intrinsic(Intrinsic::Vector(name)), self.type_of(vector).lane(), &[vector])
@@ -192,7 +202,10 @@ impl Lowering<'_, '_> {
 
     /// The mask must be frozen, here and below.
     pub(super) fn any(&mut self, mask: &[Value]) -> Value {
-        self.horizontal(&Op::Binary(BinOp::Or), mask, Flags::empty())
+        match self.current.live {
+            Some(live) => self.any_live(live, mask[0]),
+            None => self.horizontal(&Op::Binary(BinOp::Or), mask, Flags::empty()),
+        }
     }
 
     /// An integer whose bit `i` is lane `i`.
@@ -211,6 +224,9 @@ impl Lowering<'_, '_> {
 
     /// `Cttz`, `Ctlz` or `Ctpop` of the mask's bits.
     pub(super) fn count_bits(&mut self, which: Intrinsic, mask: &[Value]) -> Value {
+        if self.width.lanes.scalable {
+            return self.count_scalable_lanes(which, mask);
+        }
         let bits = self.bitmask(mask);
         let count = self.intrinsic(which, &[bits]);
         self.resize(count, self.plan.count_type().bits(), Sign::Unsigned)
@@ -221,7 +237,8 @@ impl Lowering<'_, '_> {
     }
 
     pub(super) fn last_lane(&mut self, mask: &[Value]) -> Value {
-        let (last, after) = (self.count(self.width.total() - 1), self.count_bits(Intrinsic::Ctlz, mask));
+        let lanes = self.iterations(self.width);
+        let (last, after) = (self.advance_imm(lanes, -1), self.count_bits(Intrinsic::Ctlz, mask));
         self.sub(last, after)
     }
 }

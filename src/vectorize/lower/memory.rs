@@ -9,13 +9,13 @@ use crate::vectorize::groups::MAX_STRIDE;
 
 impl Lowering<'_, '_> {
     /// The lanes that act; `None` for all of them. The scalar loop branches on a mask, so it is not poison.
-    fn lanes_acting(&mut self, mask: Node) -> Option<Wide> {
+    pub(super) fn lanes_acting(&mut self, mask: Node) -> Option<Wide> {
         let is_full = self.plan.is_true(mask) || self.shapes.is_uniform(mask) && self.current.occupied.contains(&mask);
         (!is_full).then(|| self.vector(mask))
     }
 
     pub(super) fn has_mask_registers(&self) -> bool {
-        self.unit.features.contains(Features::AVX512BW) || self.width.lanes.scalable
+        self.unit.features.intersects(Features::AVX512BW | Features::RVV) || self.width.lanes.scalable
     }
 
     pub(super) fn is_occupied(&mut self, mask: Node) -> Value {
@@ -36,7 +36,7 @@ impl Lowering<'_, '_> {
     }
 
     /// The lowest address that a part touches.
-    fn part_address(&mut self, address: Node, part: u32) -> Value {
+    pub(super) fn part_address(&mut self, address: Node, part: u32) -> Value {
         let Shape::Strided(stride) = self.shapes.of(address) else { panic!("{address} is not strided") };
         let lanes = self.lanes_in(part + u32::from(stride < 0));
         let lane = self.advance_imm(lanes, stride.signum().min(0));
@@ -58,6 +58,9 @@ impl Lowering<'_, '_> {
         if self.shapes.is_uniform(address) {
             let args = [self.scalar(address), self.is_occupied(mask)];
             self.scalars[node] = self.one_lane(node, &args);
+            return;
+        } else if self.width.is_predicated() {
+            self.current.vectors[node] = Some(self.predicated(node, access, None));
             return;
         }
         let (vector, acting) = (ty.vector(self.width.lanes), self.lanes_acting(mask));
@@ -124,10 +127,14 @@ impl Lowering<'_, '_> {
         data.bits().is_power_of_two()
             && data.bits() >= 8
             && target.has_masked(operation, data, data.bytes())
-            && (is_masked || self.width.lanes.scalable || is_fast())
+            && (is_masked || is_fast())
     }
 
     pub(super) fn load_bytes(&mut self, node: Node, access: Access) {
+        if self.width.is_predicated() {
+            self.current.vectors[node] = Some(self.predicated_bytes(node, access));
+            return;
+        }
         let (ty, lanes) = (self.plan[node].ty, self.width.lanes);
         self.current.vectors[node] = Some(self.each_part(|this, part| {
             let place = this.part_address(this.plan[node].args[0], part);
@@ -138,6 +145,9 @@ impl Lowering<'_, '_> {
     }
 
     pub(super) fn load_group(&mut self, node: Node, access: Access, group: &Group) {
+        if self.width.is_predicated() {
+            return self.predicated_load_group(node, access, group);
+        }
         let (address, ty) = (self.plan[node].args[0], self.plan[node].ty);
         let records: Vec<_> =
             (0..self.width.parts).map(|part| self.records(address, ty, access, group, part)).collect();
@@ -171,6 +181,9 @@ impl Lowering<'_, '_> {
     pub(super) fn store_group(&mut self, node: Node, access: Access, group: &Group) {
         let (args, lanes) = (&self.plan[node].args, self.width.lanes.min);
         let fields: Vec<_> = args[1..].iter().map(|&value| self.vector(value)).collect();
+        if self.width.is_predicated() {
+            return self.predicated_store_group(node, access, group, &fields);
+        }
         for part in 0..self.width.parts {
             let joined = self.concatenate(&fields.iter().map(|field| field[part as usize]).collect::<Vec<_>>());
             let records = self.permute(
@@ -188,6 +201,11 @@ impl Lowering<'_, '_> {
 
     pub(super) fn store(&mut self, node: Node, access: Access) {
         let ([address, value, mask], ty) = (self.plan.args(node), self.plan.accessed_type(node));
+        if self.width.is_predicated() {
+            let values = self.vector(value);
+            self.predicated(node, access, Some(values));
+            return;
+        }
         let (vector, acting) = (ty.vector(self.width.lanes), self.lanes_acting(mask));
         let Some(direction @ (1 | -1)) = self.elements_apart(address, ty) else {
             if !self.prefers_vector(MaskedOp::Scatter, vector, acting.is_some()) {
@@ -243,6 +261,6 @@ impl Lowering<'_, '_> {
     }
 }
 
-fn trailing_gap(group: &Group) -> u32 {
+pub(super) fn trailing_gap(group: &Group) -> u32 {
     group.stride - 1 - group.members[group.members.len() - 1]
 }

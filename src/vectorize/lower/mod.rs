@@ -4,16 +4,22 @@
 //! as one vector for each part of the block. Forms that nothing uses are removed at the end.
 
 mod control;
+mod forms;
 mod lanes;
+mod live;
 mod memory;
 mod nested;
 mod packing;
+mod predicated;
 mod reductions;
+mod scalable;
 mod selection;
 mod shuffles;
 mod skeleton;
 mod values;
 mod vector_loop;
+
+pub use forms::has_predicated_form;
 
 use super::context::{ScalarLoop, Surroundings};
 use crate::host::VectorUnit;
@@ -28,6 +34,17 @@ use std::{collections::BTreeMap, fmt};
 pub struct Width {
     pub lanes: Lanes,
     pub parts: u32,
+    pub blocks: Blocks,
+}
+
+/// Whether a loop's blocks may be short, and how the target then keeps to their live lanes. Such a block has one part.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Blocks {
+    Whole,
+    /// By a mask of the active lanes.
+    Masked,
+    /// By an explicit vector length.
+    Counted,
 }
 
 impl Width {

@@ -20,12 +20,19 @@ struct Packing {
 impl Lowering<'_, '_> {
     fn counted_mask(&mut self, count: Node) -> Wide {
         let mask = self.vector(self.plan[count].args[0]);
-        self.map(&mask, Self::freeze)
+        let mask = self.map(&mask, Self::freeze);
+        self.only_live(&mask)
     }
 
     pub(super) fn count_lanes(&mut self, node: Node) {
         let (start, mask) = (self.states[&node][0], self.counted_mask(node));
         let before = self.hold(node, |_| start);
+        if self.width.lanes.scalable {
+            // Only compressing stores use it, and they need no count for each lane.
+            let count = self.count_bits(Intrinsic::Ctpop, &mask);
+            let total = self.add(before, count);
+            return self.carry_on(before, total);
+        }
         let mut total = before;
         let counts = self.map(&mask, |this, mask| {
             let ones = this.resize(mask, this.plan.count_type().bits(), Sign::Unsigned);
@@ -83,7 +90,11 @@ impl Lowering<'_, '_> {
             None => {
                 for (&value, &kept) in values.iter().zip(&kept) {
                     let (place, count) = (self.index(base, position, size), self.count_bits(Intrinsic::Ctpop, &[kept]));
-                    self.masked(MaskedOp::Compress, vector, access, &[value, place, kept]);
+                    if self.width.lanes.scalable {
+                        self.predicated_compress(place, value, kept, access);
+                    } else {
+                        self.masked(MaskedOp::Compress, vector, access, &[value, place, kept]);
+                    }
                     position = self.add(position, count);
                 }
             }

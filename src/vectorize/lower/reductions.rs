@@ -22,6 +22,7 @@ impl Lowering<'_, '_> {
     ) -> Wide {
         self.zip(phis, terms, |this, phi, term| {
             let next = step(this, phi, term);
+            let next = this.if_live(next, phi);
             this.carry_on(phi, next);
             next
         })
@@ -29,6 +30,9 @@ impl Lowering<'_, '_> {
 
     /// `current` moved up by a lane, below it the last of `earlier`.
     fn shift_in(&mut self, earlier: Value, current: Value) -> Value {
+        if self.width.lanes.scalable {
+            return self.scalable_shift_in(earlier, current);
+        }
         let lanes = self.width.lanes.min;
         self.shuffle(earlier, current, lanes - 1..2 * lanes - 1)
     }
@@ -36,7 +40,12 @@ impl Lowering<'_, '_> {
     pub(super) fn previous(&mut self, node: Node) {
         let (start, values) = (self.states[&node][0], self.vector(self.plan[node].args[1]));
         let phi = self.hold(node, |this| this.splat(start));
-        self.carry_on(phi, values[values.len() - 1]);
+        let mut next = values[values.len() - 1];
+        if self.current.live.is_some() {
+            let last = self.last_of(next);
+            next = self.splat(last);
+        }
+        self.carry_on(phi, next);
         self.current.vectors[node] = Some(self.zip(&[&[phi], &values[..]].concat(), &values, Self::shift_in));
     }
 
@@ -85,10 +94,11 @@ impl Lowering<'_, '_> {
         let neutral = if let Fold::Combine(op) = fold { op.neutral(ty) } else { ADD.neutral(ty) };
         let neutral = self.emit(Op::Const(neutral.expect("the operation has a neutral element")), ty, &[]);
         if let Fold::Widening(most) = fold {
+            let terms = self.only_live(&terms);
             let sum = self.widened_sum(&terms, *most, ty.bits());
             let phi = self.hold(node, |this| this.int_like(sum, 0));
-            self.accumulate(&[phi], &[sum], Self::add);
-            return;
+            let next = self.add(phi, sum);
+            return self.carry_on(phi, next);
         }
         let phis = self.accumulators(node, neutral);
         match fold {
@@ -135,7 +145,13 @@ impl Lowering<'_, '_> {
             let (above, below) = (this.sub(most, start), this.sub(start, least));
             let room = if sign == Sign::Signed { this.intrinsic(Intrinsic::UMin, &[above, below]) } else { above };
             let shift = this.width.total().next_power_of_two().ilog2();
-            let limit = if shift < bits { this.binary_imm(BinOp::LShr, room, shift) } else { this.int_like(room, 0) };
+            let limit = if this.width.lanes.scalable {
+                this.scalable_share(room)
+            } else if shift < bits {
+                this.binary_imm(BinOp::LShr, room, shift)
+            } else {
+                this.int_like(room, 0)
+            };
             // Rounded down to all ones, so that one test of the high bits serves all parts.
             let limit = this.binary_imm(BinOp::Or, limit, 1);
             let (ones, zeros) = (
@@ -156,7 +172,8 @@ impl Lowering<'_, '_> {
     /// One vector of at least `bits`-bit lanes with the same sum as the terms, none of which is above `most`.
     fn widened_sum(&mut self, terms: &[Value], most: u64, bits: u32) -> Value {
         // Lanes that do not fill a register may as well be wider.
-        let fitting = (self.unit.bits / self.width.lanes.min).clamp(self.type_of(terms[0]).bits(), bits);
+        let fitting = (self.unit.register_bits(self.width.lanes) / self.width.lanes.min)
+            .clamp(self.type_of(terms[0]).bits(), bits);
         let mut sums: Vec<_> =
             terms.iter().map(|&term| (self.resize(term, fitting, Sign::Unsigned), u128::from(most))).collect();
         loop {
@@ -187,7 +204,11 @@ impl Lowering<'_, '_> {
         if let Some(name) = by_absolute_differences {
             let (zero, sums) = (self.int(ty, 0), Type::I64.vector(Lanes::fixed(ty.lane_count() / 8)));
             return (self.emit(Op::Intrinsic(Intrinsic::Vector(name)), sums, &[vector, zero]), 8 * most);
-        } else if ty.lane_count() == 1 {
+        } else if features.contains(Features::NEON) && !self.width.lanes.scalable && ty.bits() * ty.lane_count() == 128
+        {
+            let pairs = Type::int(2 * ty.bits()).vector(Lanes::fixed(ty.lane_count() / 2));
+            return (self.named("aarch64.neon.uaddlp", pairs, &[vector]), 2 * most);
+        } else if ty.lane_count() == 1 || self.width.lanes.scalable && ty.lane_count() == 2 {
             return (self.resize(vector, 2 * ty.bits(), Sign::Unsigned), most);
         }
         let pairs = self.reinterpret(vector, Type::int(2 * ty.bits()));

@@ -27,6 +27,7 @@ impl Lowering<'_, '_> {
         }
         let has_hit = self.any(&hits);
         let nexts = self.when(has_hit, if order.is_some() { Odds::Unlikely } else { Odds::Even }, &phis, |this| {
+            let (mask, hits) = (this.only_live(&mask), this.only_live(&hits));
             let best = order.map(|order| this.best_key(order, &mask, &key));
             let winners = best.map_or(hits, |best| this.lanes_with(best, &mask, &key));
             let winner = if order.is_none_or(|order| order.last_wins_tie) {
@@ -79,7 +80,12 @@ impl Lowering<'_, '_> {
                     this.select(wins, other, best)
                 };
                 let numbers = candidates.into_iter().fold(worst, |best, other| keep_better(self, best, other));
-                self.by_halving(numbers, &mut keep_better)
+                if self.width.lanes.scalable {
+                    let op = Op::Intrinsic(if order.prefers_less { Intrinsic::MinNum } else { Intrinsic::MaxNum });
+                    self.reduce_floats(&op, numbers, Flags::empty())
+                } else {
+                    self.by_halving(numbers, &mut keep_better)
+                }
             }
         };
         self.splat(best)

@@ -120,7 +120,7 @@ impl Lowering<'_, '_> {
                     }
                 }
                 Kind::Enough => {
-                    let block = self.iterations(tuning.narrowest());
+                    let block = self.least_iterations(tuning.narrowest());
                     if caps.lasting != tested.lasting {
                         let break_even = self.count(tuning.break_even);
                         let least = self.intrinsic(Intrinsic::UMax, &[block, break_even]);
@@ -173,7 +173,7 @@ impl Lowering<'_, '_> {
         let Some(tail) = tuning.tail else { return self.vector_loop(tuning.main, limit).0 };
         let mut main_header = None;
         for width in [tuning.main, tail] {
-            let (left, block) = (self.sub(limit, self.done), self.iterations(width));
+            let (left, block) = (self.sub(limit, self.done), self.least_iterations(width));
             let has_room = self.icmp(IntPred::Uge, left, block);
             let progress = |this: &Self, limit| {
                 this.states.values().flatten().copied().chain([this.done, limit]).collect::<Vec<_>>()

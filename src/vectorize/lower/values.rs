@@ -26,7 +26,9 @@ impl Lowering<'_, '_> {
                 let splat = self.splat(first);
                 return self.each_part(|_, _| splat);
             }
-            (Some(step), Kind::Induction(Region::BODY)) if ty.is_int() => return self.vector_induction(node, step),
+            (Some(step), Kind::Induction(Region::BODY)) if ty.is_int() && self.current.live.is_none() => {
+                return self.vector_induction(node, step);
+            }
             (Some(step), _) => step,
         };
         let base = if ty.is_ptr() { first } else { self.splat(first) };

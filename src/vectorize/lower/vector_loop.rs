@@ -1,6 +1,7 @@
 //! One vector loop: from the recurrences' scalar states, through whole blocks, to their new states.
 
 use super::control::Odds;
+use super::live::Live;
 use super::{Lowering, Wide, Width};
 use crate::ir::{BinOp, Block, Effects, Emit, IntPred, LoopHints, Op, Type, Value};
 use crate::plan::{Kind, Node, Reach, Region};
@@ -12,6 +13,8 @@ pub struct VectorLoop {
     /// Stays open until the loop is done, for its invariants.
     pub preheader: Block,
     header: Block,
+    /// In the body of a loop whose blocks may be short.
+    pub live: Option<Live>,
     pub vectors: SecondaryMap<Node, Option<Wide>>,
     /// The values of the one lane that a serial region or a selection's is running for.
     pub lane: BTreeMap<Node, Value>,
@@ -33,6 +36,7 @@ impl Default for VectorLoop {
         Self {
             preheader: Block::new(0),
             header: Block::new(0),
+            live: None,
             vectors,
             lane,
             occupied,
@@ -67,17 +71,21 @@ impl Lowering<'_, '_> {
         let (plan, preheader, header) = (self.plan, self.builder.block, self.builder.new_block());
         (self.width, self.current) = (width, VectorLoop { preheader, header, ..VectorLoop::default() });
         self.fence();
-        let (block, first) = (self.iterations(width), self.done);
-        let last = self.sub(limit, block);
+        let first = self.done;
+        let least = self.least_iterations(width);
+        let last = self.sub(limit, least);
         self.builder.block = header;
         self.done = self.carry(|_| first);
         self.carry(|_| limit);
+        self.current.live = self.live_lanes(limit);
         for &node in &plan[Region::BODY].nodes {
             self.test_guards_before(node);
             self.recipe(node);
         }
         self.test_guards();
+        let block = self.live_in(width.parts);
         let next = self.add(self.done, block);
+        self.current.live = None;
         self.carry_on(self.done, next);
 
         let (phis, nexts): (Vec<_>, Vec<_>) = self.current.carried.iter().copied().unzip();

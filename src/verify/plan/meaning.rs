@@ -3,7 +3,7 @@
 //! - No recipe has a flag that makes poison, and float sums and products are reordered only with permission.
 //! - Each store stands for one of the scalar loop's, and is not speculative.
 //! - Memory is read ahead only where that is allowed. A read within a page has no mask, is in the body
-//!   itself, and has a cap that pauses it.
+//!   itself, and has a cap that pauses it or is a first-fault load.
 //!
 //! Once the plan is scheduled:
 //! - No store precedes a guard, and nothing that may trap precedes a guard that can cancel it.
@@ -11,7 +11,7 @@
 
 use super::{Checked, Fault, Subject, recipes};
 use crate::ir::{BinOp, Effects, Flags, Op};
-use crate::plan::{Fold, Kind, Limit, Node, Plan, Reach, Region};
+use crate::plan::{Feature, Fold, Kind, Limit, Node, Plan, Reach, Region};
 use crate::verify::ensure;
 
 pub fn check(plan: &Plan, subject: &Subject) -> Checked {
@@ -62,7 +62,8 @@ fn check_reach(plan: &Plan, node: Node, subject: &Subject) -> Checked {
         let is_unmasked = plan.mask(node).is_some_and(|mask| plan.is_true(mask));
         ensure!(is_unmasked && plan[node].region == Region::BODY, fault("a load that the first lane certainly makes"));
         let pauses = plan[Region::ENTRY].nodes.iter().any(|&other| plan[other].kind == Kind::Cap(Limit::Pause));
-        ensure!(pauses, fault("a cap at the end of its page"));
+        let stops_itself = own == Reach::Page && plan.features.contains(&Feature::FirstFault);
+        ensure!(pauses || stops_itself, fault("a cap at the end of its page"));
     }
     Ok(())
 }

@@ -249,6 +249,10 @@ fn speculation_is_allowed_and_bounded() {
     let speculative = Kind::Store(Access { align: 1, reach: Reach::Object });
     check("not speculative", |case| case.plan.recipes[case.store].kind = speculative);
     check("a cap at the end of its page", |case| case.read_ahead(Reach::Page));
+    check("a cap at the end of its page", |case| {
+        case.read_ahead(Reach::Neighbour);
+        case.plan.features.insert(crate::plan::Feature::FirstFault);
+    });
     check("the first lane certainly makes", |case| {
         case.read_ahead(Reach::Page);
         case.plan.set_operand(case.load, 1, case.plan[case.latch].args[0]);
