@@ -1,5 +1,6 @@
 """Compares the lowered definitions and calls with clang's, in everything that affects passing."""
 
+import functools
 import re
 from collections.abc import Iterator
 
@@ -23,6 +24,7 @@ _BEFORE_TYPE = re.compile(
 _CONVENTION = re.compile(r"\w+cc|\w+_kernel|spir_func")
 _FLAG = re.compile(r"\b(?:signext|zeroext|noext|inreg|inalloca|alignstack\(\d+\))")
 _POINTEE = re.compile(r"\b(byval|byref|sret)\(")
+_OPERAND = re.compile(r" %[v\d]\d*(?=, |$)")
 _BRACKET = re.compile(r"[\[\](){}<>,]")
 
 _ALIKE = [
@@ -49,10 +51,12 @@ class Module:
     def __init__(self, text: str, layout: DataLayout) -> None:
         self.types, self.layout = TypeReader(text), layout
         self.signatures = {}
+        argument = functools.cache(self._argument)
         for head, name, parameters, body in _DEFINITION.findall(text):
             if name.startswith("caller"):
                 [(head, parameters)] = _CALL.findall(body)
-            self.signatures[name] = f"{self._result(head)} ({', '.join(map(self._argument, _split(parameters)))})"
+            arguments = map(argument, _split(_OPERAND.sub("", parameters)))
+            self.signatures[name] = f"{self._result(head)} ({', '.join(arguments)})"
 
     def _result(self, head: str) -> str:
         words = _BEFORE_TYPE.match(head)
@@ -82,7 +86,7 @@ def compare(batch: Batch, tally: Tally) -> None:
     sides = ["callee"] if batch.config.is_kernel else ["callee", "caller"]
     clang = [*batch.config.clang(), "-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-fno-exceptions", "-o-"]
     opt = [llvm_tool("opt"), f"-load-pass-plugin={plugin()}", "-passes=lathe-lower-calls", "-S"]
-    theirs = Module(run([*clang, batch.write_c(*sides)]).stdout, batch.target.layout).signatures
+    theirs = Module(run([*clang, batch.write_c("stub", *sides[1:])]).stdout, batch.target.layout).signatures
     ours = Module(run([*opt, batch.write_ir(*sides)]).stdout, batch.target.layout).signatures
     for signature in batch.signatures:
         names = [f"{side}{signature.number}" for side in sides]

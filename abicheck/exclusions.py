@@ -70,9 +70,11 @@ NO_VARIADIC_VECTORS = "ppc32|sparc32|hexagon|wasm|m68k|xtensa|avr|msp430|lanai|v
 X86_64 = "x86_64(?!-ms)|x32|darwin-x64|win64-sysv"
 
 
-def _has_lone_bfloat(case: Case) -> bool:
+def _starts_with_short_floats(case: Case) -> bool:
+    """Of two eightbytes the first starts with a 16-bit float, and has nothing at offset 4."""
     low = {(leaf.scalar.name, leaf.bit_offset) for leaf in case.leaves if leaf.bit_offset < 48}
-    return 8 < case.size <= 16 and ("bf16", 0) in low and all(offset == 0 for _, offset in low)
+    starts = ("bf16", 0) in low or (("f16", 0) in low and any(offset == 16 for _, offset in low))
+    return 8 < case.size <= 16 and starts and all(offset < 32 for _, offset in low)
 
 
 def _is_sum_of_members(case: Case) -> bool:
@@ -120,7 +122,7 @@ EXCLUSIONS = [
     Exclusion("class in registers", CLANG, "ppc64", "nontrivial", "fixed", lambda case: case.is_one_register),
     Exclusion("class in registers", CLANG, "x86_64-regcall|win64-vectorcall|avr|bpf", "nontrivial", "fixed"),
     Exclusion("ppc32 complex", CLANG, "ppc32", "^complex"),
-    Exclusion("lone bf16", CLANG, X86_64, "bf16", condition=_has_lone_bfloat),
+    Exclusion("short floats", CLANG, X86_64, "f16", condition=_starts_with_short_floats),
     Exclusion(
         "wide union",
         CLANG,

@@ -1,6 +1,8 @@
 """Reads LLVM's types and data layouts, as far as comparing signatures needs."""
 
+import functools
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 FLOAT_BITS = {"half": 16, "bfloat": 16, "float": 32, "double": 64, "x86_fp80": 80, "fp128": 128, "ppc_fp128": 128}
@@ -70,8 +72,10 @@ class DataLayout:
         self._aligns |= {m[1]: int(m[2]) // 8 for e in entries if (m := re.match(r"([ifv]\d+|a):(\d+)", e))}
         pointer = next((e.split(":") for e in entries if re.match("p0?:", e)), ["p", "64", "64"])
         self._pointer_bits, self._pointer_align = int(pointer[1]), int(pointer[2]) // 8
+        self.size: Callable[[LlvmType], int] = functools.cache(self._size)
+        self.align: Callable[[LlvmType], int] = functools.cache(self._align)
 
-    def align(self, ty: LlvmType) -> int:
+    def _align(self, ty: LlvmType) -> int:
         match ty:
             case Struct(fields, packed):
                 return 1 if packed else max([1, self._aligns.get("a", 1), *map(self.align, fields)])
@@ -93,7 +97,7 @@ class DataLayout:
             end = found[-1] + self.size(field)
         return [*found, end]
 
-    def size(self, ty: LlvmType) -> int:
+    def _size(self, ty: LlvmType) -> int:
         return round_up(round_up(self._bits(ty), 8) // 8, self.align(ty))
 
     def _bits(self, ty: LlvmType) -> int:

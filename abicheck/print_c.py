@@ -112,6 +112,11 @@ def prototype(config: Config, signature: Signature) -> str:
     return f"struct Owner{signature.number} {{ {declaration} }};" if config.is_method else declaration
 
 
+def _definition_of(config: Config, signature: Signature, body: list[str]) -> str:
+    scope = f"Owner{signature.number}::" if config.is_method else ""
+    return f"{_head(config, signature, scope)} {{ {' '.join(body)} }}"
+
+
 def callee(config: Config, signature: Signature) -> str:
     names = [f"a{i}" for i in range(len(signature.arguments))]
     if config.is_method:
@@ -126,8 +131,12 @@ def callee(config: Config, signature: Signature) -> str:
     if signature.result:
         returned = _sent(signature.result, "result", body)
         body.append(f"return {returned};")
-    scope = f"Owner{signature.number}::" if config.is_method else ""
-    return f"{_head(config, signature, scope)} {{ {' '.join(body)} }}"
+    return _definition_of(config, signature, body)
+
+
+def stub(config: Config, signature: Signature) -> str:
+    """A callee with no work to do, for when only its signature matters."""
+    return _definition_of(config, signature, ["__builtin_unreachable();"])
 
 
 def caller(config: Config, signature: Signature) -> str:
@@ -151,6 +160,7 @@ def caller(config: Config, signature: Signature) -> str:
 def source(config: Config, signatures: list[Signature], sides: list[str]) -> str:
     arrays = [f'extern char {name}[] __asm__("{name}"){_aligned(64)};' for name in ("sent", "received")]
     functions = [prototype(config, signature) for signature in signatures]
+    printers = {"caller": caller, "callee": callee, "stub": stub}
     for side in sides:
-        functions += [{"caller": caller, "callee": callee}[side](config, signature) for signature in signatures]
+        functions += [printers[side](config, signature) for signature in signatures]
     return "\n".join([type_definitions(types_of(signatures)), *arrays, *functions, ""])

@@ -1,9 +1,11 @@
 //! The ways in which a value can travel. Every target's answer is made of these.
 
+use std::fmt;
+
 use crate::layout::Kind;
 use crate::{Float, Layout, Scalar};
 
-/// The shape of a machine-level value: an LLVM type, without LLVM.
+/// The shape of a machine-level value: an LLVM type, without LLVM. It prints in LLVM's syntax.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Repr {
     /// An integer of this many bits.
@@ -63,6 +65,22 @@ impl Repr {
 
     pub(crate) fn structure(fields: Vec<Self>) -> Self {
         Self::Struct { packed: false, fields }
+    }
+}
+
+impl fmt::Display for Repr {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Int(bits) => write!(f, "i{bits}"),
+            Self::Float(format) => f.write_str(format.llvm_name()),
+            Self::Pointer => f.write_str("ptr"),
+            Self::Vector(lanes, lane) => write!(f, "<{lanes} x {lane}>"),
+            Self::Array(length, element) => write!(f, "[{length} x {element}]"),
+            Self::Struct { packed, fields } => {
+                let fields = fields.iter().map(Self::to_string).collect::<Vec<_>>().join(", ");
+                if *packed { write!(f, "<{{{fields}}}>") } else { write!(f, "{{{fields}}}") }
+            }
+        }
     }
 }
 

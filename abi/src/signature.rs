@@ -2,7 +2,7 @@
 
 use crate::error::{Result, unsupported};
 use crate::targets::{Argument, Call, Classifier};
-use crate::{Content, Layout, Mode, Passing, Position, Target, Type, VaArg, VaList, VaSource};
+use crate::{Content, Layout, Mode, Passing, Position, Scalar, Target, Type, VaArg, VaList, VaSource};
 
 /// A calling convention that C code can ask for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -84,8 +84,8 @@ impl Target {
         let mut classifier = self.classifier(call)?;
         let model = classifier.model();
         let msvc_method = model.microsoft && self.has_option("method");
-        if msvc_method && signature.parameters.is_empty() {
-            return unsupported("a member function needs `this` as its first parameter");
+        if msvc_method && signature.parameters.first() != Some(&Type::Scalar(Scalar::Pointer)) {
+            return unsupported("a member function needs the pointer `this` as its first parameter");
         }
         let decided = |ty| classifier.check_decided(&ty).map(|()| ty);
         let result = signature.result.as_ref().map(|ty| Layout::of_value(ty, &model).and_then(decided)).transpose();

@@ -38,6 +38,18 @@ impl Float {
         }
     }
 
+    pub(crate) fn llvm_name(self) -> &'static str {
+        match self {
+            Self::Half => "half",
+            Self::BFloat => "bfloat",
+            Self::Single => "float",
+            Self::Double => "double",
+            Self::X87 => "x86_fp80",
+            Self::Quad => "fp128",
+            Self::DoubleDouble => "ppc_fp128",
+        }
+    }
+
     /// The bytes that hold the value, without padding.
     pub(crate) fn bytes(self) -> u64 {
         match self {

@@ -96,9 +96,9 @@ pub struct Bank {
     pub exhausted: Option<i64>,
     /// The offset in the `va_list` of the pointer to the saved registers.
     pub area: u64,
-    /// See above.
+    /// Where this class's registers start in that area.
     pub bias: u64,
-    /// See above.
+    /// The bytes for which one step of the counter stands.
     pub scale: u64,
     /// What to copy.
     pub parts: Vec<Part>,

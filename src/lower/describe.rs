@@ -92,9 +92,9 @@ impl Marked {
             (_, Form::Value) if layout.is_nontrivial() => {
                 return refuse("a non-trivial class is passed as a `ptr` to it and returned through `ptr sret(T)`");
             }
-            (Type::Scalar(_) | Type::Vector(..) | Type::Complex(_), Form::Value) => {
-                if !is_plain_form(&self.shape, &ty) {
-                    return refuse("the LLVM type is not the one that holds this C type");
+            (_, Form::Value) if let Some(repr) = required_repr(&ty) => {
+                if !is_repr(&self.shape, &repr) {
+                    return refuse(format!("this C type needs the LLVM type `{repr}`"));
                 }
             }
             _ if self.shape.size != layout.size() => {
@@ -143,32 +143,44 @@ pub(super) fn is_repr(shape: &Shape, repr: &Repr) -> bool {
     }
 }
 
-fn is_plain_form(shape: &Shape, ty: &Type) -> bool {
-    let repr = match *ty {
-        Type::Complex(part) => {
-            plain_repr(&Type::Scalar(part)).map(|part| Repr::Struct { packed: false, fields: vec![part; 2] })
-        }
+/// The one LLVM type that can hold a C type other than a record or an array.
+fn required_repr(ty: &Type) -> Option<Repr> {
+    match *ty {
+        Type::Complex(part) => Some(Repr::Struct { packed: false, fields: vec![plain_repr(&Type::Scalar(part))?; 2] }),
         _ => plain_repr(ty),
-    };
-    repr.is_some_and(|repr| is_repr(shape, &repr))
+    }
 }
 
-fn check_whole_bytes(shape: &Shape) -> Lowered<()> {
-    if shape.has_int(|bits| bits != 1 && bits % 8 != 0) {
-        return refuse("an integer inside a record must be i1 or fill whole bytes; use the integer that stores it");
+/// LLVM does not say where the bits of these lie in memory. A lone `i1` is stored as a byte.
+fn ends_inside_a_byte(shape: &Shape) -> bool {
+    match &shape.kind {
+        ShapeKind::Int(bits) => *bits != 1 && bits % 8 != 0,
+        ShapeKind::Vector(_, lane) => lane.is_bit(),
+        _ => false,
+    }
+}
+
+/// LLVM keeps neither the padding of a value nor the rest of the byte of an `i1`, so C must not need them.
+fn check_data_survives(shape: &Shape, layout: &Layout) -> Lowered<()> {
+    if shape.contains(ends_inside_a_byte) {
+        return refuse("an integer inside a record must be a lone i1 or fill whole bytes; use the type that stores it");
+    }
+    let mut holders = vec![None; shape.size as usize];
+    for (bytes, leaf) in shape.leaves(0) {
+        holders[bytes.start as usize..bytes.end as usize].fill(Some(leaf));
+    }
+    for scalar in layout.data() {
+        for byte in scalar.clone() {
+            match holders[byte as usize] {
+                None => return refuse(format!("byte {byte} holds data in C but is padding in the LLVM type")),
+                Some(leaf) if leaf.is_bit() && scalar.end - scalar.start > 1 => {
+                    return refuse(format!("byte {byte} is part of a wider value in C but an i1 in the LLVM type"));
+                }
+                Some(_) => {}
+            }
+        }
     }
     Ok(())
-}
-
-/// LLVM does not keep the padding of a value, so no byte that C needs may lie there.
-fn check_data_survives(shape: &Shape, layout: &Layout) -> Lowered<()> {
-    check_whole_bytes(shape)?;
-    let mut kept = vec![false; shape.size as usize];
-    shape.leaves(0).into_iter().flatten().for_each(|byte| kept[byte as usize] = true);
-    match layout.data().into_iter().flatten().find(|&byte| !kept[byte as usize]) {
-        Some(byte) => refuse(format!("byte {byte} holds data in C but is padding in the LLVM type")),
-        None => Ok(()),
-    }
 }
 
 /// The C type that a value without a description stands for.

@@ -9,6 +9,9 @@ use lathe_abi::{
 use super::describe::{Meaning, is_repr, plain_repr};
 use super::{Form, Lowered, Marked, Refusal, Shape, refuse};
 
+/// LLVM's backends crash on an argument or a result of more scalars than this.
+const MOST_SCALARS: u64 = 65_535;
+
 /// A marked function or call.
 pub struct Site {
     pub convention: Convention,
@@ -207,6 +210,10 @@ impl Site {
                 }
                 error => error.into(),
             })?;
+        check_expressible(&lowering.result).map_err(|cause| cause.at(Position::Result))?;
+        for (argument, passing) in c_arguments.iter().zip(&lowering.arguments) {
+            check_expressible(passing).map_err(|cause| cause.at(Position::Argument(argument.index)))?;
+        }
 
         let mut modes = vec![&Mode::Direct; meanings.len()];
         c_arguments
@@ -281,6 +288,22 @@ fn result_meaning(marked: &Marked, target: &Target, convention: Convention) -> L
             refuse("this type can only be returned through `ptr sret(T)`")
         }
         meaning => Ok(meaning),
+    }
+}
+
+fn check_expressible(passing: &Passing) -> Lowered<()> {
+    fn scalars(repr: &Repr) -> u64 {
+        match repr {
+            Repr::Array(length, element) => length * scalars(element),
+            Repr::Struct { fields, .. } => fields.iter().map(scalars).sum(),
+            _ => 1,
+        }
+    }
+    match &passing.mode {
+        Mode::Pieces(pieces) if pieces.iter().map(|piece| scalars(&piece.repr)).sum::<u64>() > MOST_SCALARS => {
+            refuse(format!("this target passes it as more than {MOST_SCALARS} scalars, which LLVM cannot compile"))
+        }
+        _ => Ok(()),
     }
 }
 

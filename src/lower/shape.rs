@@ -43,24 +43,31 @@ impl Shape {
         }
     }
 
-    /// The bytes of every scalar and vector lane, were the value at `start`.
-    pub fn leaves(&self, start: u64) -> Vec<Range<u64>> {
+    /// Every scalar and vector lane with its bytes, were the value at `start`. Lanes must fill whole bytes.
+    pub fn leaves(&self, start: u64) -> Vec<(Range<u64>, &Self)> {
         match &self.kind {
-            ShapeKind::Vector(lanes, lane) => (0..*lanes).flat_map(|i| lane.leaves(start + i * lane.size)).collect(),
+            // LLVM leaves no padding between lanes.
+            ShapeKind::Vector(lanes, lane) => {
+                (0..*lanes).flat_map(|i| lane.leaves(start + i * lane.store_size)).collect()
+            }
             _ if self.is_aggregate() => {
                 self.parts().into_iter().flat_map(|(at, part)| part.leaves(start + at)).collect()
             }
-            _ => std::iter::once(start..start + self.store_size).collect(),
+            _ => vec![(start..start + self.store_size, self)],
         }
     }
 
-    /// Whether it is or contains an integer whose width passes `test`.
-    pub fn has_int(&self, test: fn(u32) -> bool) -> bool {
-        match &self.kind {
-            ShapeKind::Int(bits) => test(*bits),
-            ShapeKind::Float(_) | ShapeKind::Pointer => false,
-            ShapeKind::Vector(_, element) | ShapeKind::Array(_, element) => element.has_int(test),
-            ShapeKind::Struct { fields, .. } => fields.iter().any(|(_, field)| field.has_int(test)),
-        }
+    pub fn is_bit(&self) -> bool {
+        self.kind == ShapeKind::Int(1)
+    }
+
+    /// Whether it or any type inside it passes `test`.
+    pub fn contains(&self, test: fn(&Self) -> bool) -> bool {
+        test(self)
+            || match &self.kind {
+                ShapeKind::Int(_) | ShapeKind::Float(_) | ShapeKind::Pointer => false,
+                ShapeKind::Vector(_, element) | ShapeKind::Array(_, element) => element.contains(test),
+                ShapeKind::Struct { fields, .. } => fields.iter().any(|(_, field)| field.contains(test)),
+            }
     }
 }

@@ -72,6 +72,12 @@ impl Member {
     pub fn end(&self) -> u64 {
         (self.bit_offset + self.width.map_or(self.ty.size * 8, u64::from)).div_ceil(8)
     }
+
+    /// The bit after its last bit of data, if it has any.
+    fn data_end(&self) -> Option<u64> {
+        let bits = self.width.map(u64::from).or_else(|| self.ty.data_end());
+        bits.filter(|_| self.role != Role::Pad).map(|bits| self.bit_offset + bits)
+    }
 }
 
 impl Layout {
@@ -160,6 +166,15 @@ impl Layout {
         let mut ranges = Vec::new();
         self.collect_data(0, &mut ranges);
         ranges
+    }
+
+    fn data_end(&self) -> Option<u64> {
+        match &self.kind {
+            _ if self.size == 0 => None,
+            Kind::Array(_, element) => Some(8 * (self.size - element.size) + element.data_end()?),
+            Kind::Record(record) => record.members.iter().filter_map(Member::data_end).max(),
+            _ => Some(8 * self.size),
+        }
     }
 
     fn collect_data(&self, start: u64, ranges: &mut Vec<Range<u64>>) {

@@ -20,7 +20,7 @@ pub(super) fn lay_out(record: &Record, model: &Model, depth: usize) -> Result<La
         preferred_align: 1,
         ..RecordLayout::default()
     };
-    let mut builder = Builder { record, model, out, end: 0, unit: None };
+    let mut builder = Builder { record, model, out, end: 0, data_end: 0, unit: None };
     for (index, field) in record.fields.iter().enumerate() {
         let added = Layout::of(&field.ty, model, depth).and_then(|ty| builder.add(field, ty));
         added.map_err(|cause| cause.in_field(index))?;
@@ -50,6 +50,8 @@ struct Builder<'a> {
     out: RecordLayout,
     /// The first byte that no field uses.
     end: u64,
+    /// The first bit after all data so far. A later field may start in the padding between the two.
+    data_end: u64,
     /// Under Microsoft's rules, the size of the object that the last field, a bit-field, is part of.
     unit: Option<u64>,
 }
@@ -68,7 +70,14 @@ impl Builder<'_> {
             (Some(_), None) => return unsupported("a bit-field needs its offset"),
         };
         self.out.member_align = self.out.member_align.max(align);
-        self.out.members.push(Member { ty, role: field.role, bit_offset, width: field.width });
+        let member = Member { ty, role: field.role, bit_offset, width: field.width };
+        if let Some(data_end) = member.data_end().filter(|_| !self.record.union) {
+            if bit_offset < self.data_end {
+                return unsupported("it starts before the end of an earlier field");
+            }
+            self.data_end = data_end;
+        }
+        self.out.members.push(member);
         Ok(())
     }
 
@@ -103,7 +112,7 @@ impl Builder<'_> {
         out.cxx |= field.role == Role::Base;
         out.flexible |= matches!(ty.kind, Kind::Array(None, _)) || ty.is_flexible();
         out.classy |= field.role == Role::Base;
-        out.layered |= out.members.iter().any(|member| member.role == Role::Base && !member.is_empty_base());
+        out.layered |= out.members.last().is_some_and(|member| member.role == Role::Base && !member.is_empty_base());
         out.written_align = out.written_align.max(required_align(field, ty));
         if let Some(inner) = ty.innermost_element().record() {
             out.cxx |= inner.cxx;

@@ -8,6 +8,11 @@ use crate::{Float, Layout, Mode, Passing, Piece, Repr, Role, Slot, Target, VaArg
 
 const ABIS: &[&str] = &["o32", "n32", "n64"];
 
+/// clang gives every word of a record a parameter, which for longer ones than this exhausts the compiler.
+const LONGEST_IN_WORDS: u64 = 4096;
+/// How many words of n32's and n64's arguments travel in registers.
+const REGISTER_WORDS: u64 = 8;
+
 pub(super) const FAMILY: Family = Family { options: ABIS, ..Family::new(classifier) };
 
 fn classifier(target: &Target, _: Call) -> Box<dyn Classifier> {
@@ -53,15 +58,32 @@ impl Mips {
     }
 
     /// In n32 and n64 an aligned `double` directly in a struct takes a floating-point register.
+    fn double_offsets(&self, ty: &Layout) -> impl Iterator<Item = u64> {
+        let doubles = own_members(ty).filter(|member| !self.is_o32() && member.ty.float() == Some(Float::Double));
+        doubles.map(Member::offset).filter(|offset| offset.is_multiple_of(8))
+    }
+
     fn aggregate(&self, ty: &Layout) -> Passing {
+        if let Some(part) = ty.complex_part().filter(|part| !self.is_o32() && part.float().is_some()) {
+            return Passing::complex(part);
+        }
         let mut pieces = self.words(ty);
-        if self.is_o32() {
-            return pieces.into();
-        }
-        for member in own_members(ty).filter(|m| m.ty.float() == Some(Float::Double) && m.offset().is_multiple_of(8)) {
-            pieces[member.offset() as usize / 8].repr = Repr::Float(Float::Double);
-        }
-        ty.complex_part().filter(|part| part.float().is_some()).map_or_else(|| pieces.into(), Passing::complex)
+        self.double_offsets(ty).for_each(|offset| pieces[offset as usize / 8].repr = Repr::Float(Float::Double));
+        pieces.into()
+    }
+
+    /// The same words in a few parameters. The backend's copy starts in the integer registers, so
+    /// it serves unless a `double` needs one of the others.
+    fn long_aggregate(&self, ty: &Layout, named: bool, first_word: u64) -> Passing {
+        let is_in_register = |offset: u64| first_word + offset / 8 < REGISTER_WORDS;
+        let doubles: Vec<_> = self.double_offsets(ty).filter(|&offset| named && is_in_register(offset)).collect();
+        let Some(&last) = doubles.last() else { return Passing::on_stack(self.slot_align(ty)) };
+        let (head, whole_words) = (last + 8, ty.size - ty.size % 8);
+        let mut pieces = Piece::words(head, 8);
+        doubles.iter().for_each(|offset| pieces[*offset as usize / 8].repr = Repr::Float(Float::Double));
+        pieces.push(Piece::new(head, Repr::words(whole_words - head, 8)));
+        pieces.extend((whole_words < ty.size).then(|| Piece::new(whole_words, Repr::bytes(ty.size % 8))));
+        Passing::from(pieces).in_register_if(true)
     }
 
     /// A struct of one or two floats returns in floating-point registers.
@@ -103,6 +125,7 @@ impl Classifier for Mips {
     fn argument(&mut self, Argument { ty, named }: &Argument) -> Passing {
         let align = self.slot_align(ty);
         let gap = self.offset.next_multiple_of(align) - self.offset;
+        let first_word = (self.offset + gap) / self.word;
         self.offset += gap + ty.size.next_multiple_of(align);
         if *named && !self.is_o32() && ty.complex_part().and_then(Layout::float) == Some(Float::Single) {
             // Each part has a slot of its own.
@@ -110,6 +133,7 @@ impl Classifier for Mips {
         }
         let passing = match ty.scalar() {
             None if ty.size == 0 => Mode::Ignore.into(),
+            None if ty.size > LONGEST_IN_WORDS => self.long_aggregate(ty, *named, first_word),
             // The backend would give a `float` part a whole slot, and misplace a quad one.
             None if !named && ty.is_complex() && ty.size != 16 => Passing::from(self.words(ty)).in_register_if(true),
             None => self.aggregate(ty).in_register_if(true),

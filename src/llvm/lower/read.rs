@@ -78,7 +78,11 @@ impl Written {
         self.pointee().unwrap_or(self.ty)
     }
 
-    pub fn marked(self, module: Module) -> Lowered<Marked> {
+    fn description(self) -> Option<String> {
+        self.find(|attributes| attributes.string(DESCRIPTION))
+    }
+
+    fn marked(self, module: Module) -> Lowered<Marked> {
         let foreign = ["inalloca", "preallocated", "byref", "swifterror", "swiftself", "swiftasync"];
         if let Some(name) = foreign.into_iter().find(|name| self.has(name)) {
             return refuse(format!("`{name}` has no meaning in a C signature"));
@@ -88,7 +92,7 @@ impl Written {
         Ok(Marked {
             shape,
             form: if self.pointee().is_some() { Form::Memory { align } } else { Form::Value },
-            description: self.find(|attributes| attributes.string(DESCRIPTION)),
+            description: self.description(),
             unsigned: self.has("zeroext"),
         })
     }
@@ -139,16 +143,30 @@ impl WrittenSignature {
             .or((!self.returned.ty.is_void()).then_some(self.returned))
     }
 
+    /// The C result. With `sret` its description may be on the pointer or before the `void`.
+    pub fn marked_result(&self, module: Module) -> Lowered<Option<Marked>> {
+        if self.attributes.string(DESCRIPTION).is_some() {
+            return refuse("\"c-type\" is among the function's attributes; put it before the result's type");
+        }
+        match (self.result(), self.returned.description()) {
+            (None, None) => Ok(None),
+            (None, Some(_)) => refuse("`void` has no \"c-type\""),
+            (Some(result), returned) => {
+                let marked = result.marked(module)?;
+                Ok(Some(Marked { description: marked.description.or(returned), ..marked }))
+            }
+        }
+    }
+
     pub fn site(&self, module: Module) -> Lowered<Site> {
         let result_argument = self.result_argument();
         let argument = |(index, written): (usize, &Written)| {
             let is_c = Some(index) != result_argument && !written.has("nest");
             is_c.then(|| written.marked(module)).transpose().map_err(|cause| cause.at(Position::Argument(index)))
         };
-        let result = self.result().map(|written| written.marked(module)).transpose();
         Ok(Site {
             convention: import_convention(self.convention)?,
-            result: result.map_err(|cause| cause.at(Position::Result))?,
+            result: self.marked_result(module).map_err(|cause| cause.at(Position::Result))?,
             arguments: self.arguments.iter().enumerate().map(argument).collect::<Lowered<_>>()?,
             fixed: self.prototype.variadic_from,
             result_argument,

@@ -197,9 +197,9 @@ impl Survey {
                 let count = 1 + usize::from(destination.is_some());
                 let list = u32::from(destination == Some(0));
                 let takes_list = written.arguments.len() == count && written.arguments[list as usize].ty.is_pointer();
-                match written.result() {
+                match written.marked_result(self.module)? {
                     Some(result) if takes_list && instruction.is(LLVMIsACallInst) && !call.is_musttail() => {
-                        (result.marked(self.module)?, list, destination)
+                        (result, list, destination)
                     }
                     _ => {
                         return refuse(format!(

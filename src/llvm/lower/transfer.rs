@@ -23,10 +23,6 @@ pub struct Transfers {
     stores: Vec<Value>,
 }
 
-fn is_bit(bits: u32) -> bool {
-    bits == 1
-}
-
 /// The bytes that a scalar is widened to in memory, if it does not fill them.
 fn storage_size(object: &Object) -> Option<u64> {
     matches!(object.shape.kind, ShapeKind::Int(bits) if u64::from(bits) != object.layout.size() * 8)
@@ -76,7 +72,7 @@ impl Builder {
     /// Stores a value with each `i1` as a whole byte, which a plain store does not promise.
     fn store_bytes(&self, value: Value, shape: &Shape, to: Address) {
         match shape.kind {
-            _ if !shape.has_int(is_bit) => self.store(value, to),
+            _ if !shape.contains(Shape::is_bit) => self.store(value, to),
             ShapeKind::Int(_) => self.store(self.resize(value, self.module.int(1), false), to),
             _ => (0..)
                 .zip(shape.parts())
@@ -87,7 +83,7 @@ impl Builder {
     fn load_bytes(&self, ty: Type, shape: &Shape, from: Address) -> Value {
         let part = |(index, (at, part))| self.load_bytes(self.module.part_type(ty, index), part, self.offset(from, at));
         match shape.kind {
-            _ if !shape.has_int(is_bit) => self.load(ty, from),
+            _ if !shape.contains(Shape::is_bit) => self.load(ty, from),
             ShapeKind::Int(_) => self.resize(self.load(self.module.int(1), from), ty, false),
             _ => self.aggregate(ty, (0..).zip(shape.parts()).map(part)),
         }
@@ -99,7 +95,8 @@ impl Builder {
             .pieces()
             .iter()
             .filter_map(|p| Some((p.offset, self.module.shape(self.piece_storage(object, p)).ok()?)));
-        let lanes: Vec<_> = shapes.flat_map(|(offset, shape)| shape.leaves(offset)).collect();
+        let shapes: Vec<_> = shapes.collect();
+        let lanes: Vec<_> = shapes.iter().flat_map(|(at, shape)| shape.leaves(*at)).map(|(bytes, _)| bytes).collect();
         let runs = object.runs();
         let fields_in = |lane| runs.iter().filter(|run| run.is_data && overlap(&run.bytes, lane)).count();
         for run in &runs {

@@ -34,6 +34,10 @@ define void @short_int(ptr byval(i32) "c-type"="ubitint(24)" %n) "c-abi" {
 }
 
 ;--- i386.ll
+; The description of a result in memory may stand before the `void`.
+; CHECK: declare i64 @described_void()
+declare "c-type"="complex f32" void @described_void(ptr sret({float, float})) "c-abi"
+
 ; CHECK: @mmx(i64, <3 x i16>)
 declare void @mmx(<4 x i16>, <3 x i16>) "c-abi"
 

@@ -15,6 +15,8 @@
 ;--- x86-64.ll
 ; CHECK: declare void @lone_bfloat(double, float)
 declare void @lone_bfloat([3 x i32] "c-type"="{bf16,f32@8}") "c-abi"
+; CHECK: declare void @two_halves(double, float)
+declare void @two_halves([3 x i32] "c-type"="{f16,f16,f32@8}") "c-abi"
 ; CHECK: declare void @wide_union(ptr byval({ [8 x float] }) align 32)
 declare void @wide_union([8 x float] "c-type"="union{<8 x f32>,[8]f32}") "c-abi"="avx"
 ; CHECK: declare x86_regcallcc void @class(ptr align 4)
