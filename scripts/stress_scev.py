@@ -125,7 +125,7 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, metavar="DIR", help="leave the inputs in this folder")
     arguments = parser.parse_args()
     tools = Path(subprocess.check_output([ROOT / "scripts/llvm-bindir"], text=True).strip())
-    opt = [str(tools / "opt"), f"-load-pass-plugin={arguments.plugin}", f"-passes={arguments.passes}"]
+    opt = [str(tools / "opt"), f"-load-pass-plugin={arguments.plugin.resolve()}", f"-passes={arguments.passes}"]
     with tempfile.TemporaryDirectory() as scratch:
         for kind, size in SIZES.items():
             files = {n: (arguments.keep or Path(scratch)) / f"{kind.__name__}-{n}.bc" for n in (size, 10 * size)}

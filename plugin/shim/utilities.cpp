@@ -39,6 +39,10 @@ uint64_t lathe_dereferenceable(Host *H, Value *Pointer) {
   return MayBeNull || MayBeFreed ? 0 : Bytes;
 }
 
+uint8_t lathe_alignment_bits(Host *H, Value *Pointer) {
+  return Log2(Pointer->getPointerAlignment(H->Function.getDataLayout()));
+}
+
 // The half-open range that a `range` attribute or metadata gives an integer.
 bool lathe_range(Value *V, Constant **Bounds) {
   std::optional<ConstantRange> Range;
@@ -54,6 +58,8 @@ bool lathe_range(Value *V, Constant **Bounds) {
   Bounds[1] = ConstantInt::get(V->getContext(), Range->getUpper());
   return true;
 }
+
+size_t lathe_instruction_count(Function *F) { return F->getInstructionCount(); }
 
 bool lathe_has_loops(Host *H) { return !H->get<LoopAnalysis>().empty(); }
 

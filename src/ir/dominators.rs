@@ -2,6 +2,7 @@
 
 use super::{Block, Function};
 use cranelift_entity::SecondaryMap;
+use smallvec::SmallVec;
 
 pub struct Dominators {
     order: Vec<Block>,
@@ -56,7 +57,7 @@ impl Dominators {
             let block = self.order[index];
             let seen = |&pred: &Block| pred == function.entry() || self.parent(pred).is_some();
             // Latest first, so that many predecessors along one chain walk it once in all.
-            let mut preds: Vec<_> = function[block].preds.iter().copied().filter(seen).collect();
+            let mut preds: SmallVec<[_; 4]> = function[block].preds.iter().copied().filter(seen).collect();
             preds.sort_by_key(|&pred| std::cmp::Reverse(self.rank(pred)));
             let parent = preds.into_iter().reduce(|a, b| self.common_ancestor(a, b));
             changed |= std::mem::replace(&mut self.nodes[block].parent, parent) != parent;

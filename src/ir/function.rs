@@ -31,6 +31,8 @@ pub struct Inst {
 pub struct Facts {
     /// The value is poison or in this half-open range, which may wrap.
     pub range: Option<(Int, Int)>,
+    /// The pointer is poison or has this many low bits clear.
+    pub trailing_zeros: u8,
     /// This many bytes can be read through the pointer anywhere in the function.
     pub dereferenceable: u64,
     /// The pointer is a global or a stack slot, and `dereferenceable` is its whole size.

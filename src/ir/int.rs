@@ -14,8 +14,16 @@ pub struct Int {
 impl Int {
     /// `value` reduced modulo `2^bits`.
     pub fn new(bits: u32, value: impl Into<IBig>) -> Self {
-        let mask = (UBig::ONE << bits as usize) - UBig::ONE;
-        Self { bits, value: value.into() & mask }
+        let value = value.into();
+        match i128::try_from(&value) {
+            Ok(small) if bits <= u128::BITS => Self::from_low_bits(bits, small as u128),
+            _ => Self { bits, value: value & ((UBig::ONE << bits as usize) - UBig::ONE) },
+        }
+    }
+
+    /// Nearly all numbers fit a machine word, where reducing them is much cheaper.
+    fn from_low_bits(bits: u32, value: u128) -> Self {
+        Self { bits, value: (value & u128::MAX.unbounded_shr(u128::BITS - bits)).into() }
     }
 
     /// The bits of a `float` or `double` constant, rounded to nearest.

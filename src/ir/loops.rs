@@ -35,10 +35,11 @@ impl Loops {
         let mut forest = Self { loops: PrimaryMap::new(), innermost: SecondaryMap::new(), spans: SecondaryMap::new() };
         for &header in dominators.order().iter().rev() {
             let preds = function[header].preds.iter().copied();
-            let (latches, entries): (Vec<_>, Vec<_>) = preds.partition(|&pred| dominators.dominates(header, pred));
-            if latches.is_empty() {
+            let is_latch = |&pred: &Block| dominators.dominates(header, pred);
+            if !function[header].preds.iter().any(is_latch) {
                 continue;
             }
+            let (latches, entries): (Vec<_>, Vec<_>) = preds.partition(is_latch);
             let only = |blocks: &[Block]| (blocks.len() == 1).then(|| blocks[0]);
             let found = forest.loops.push(LoopData {
                 header,

@@ -4,6 +4,7 @@ use super::ffi::{self, Host};
 use crate::ir::{FloatKind, Int, IntPred, Lanes, Scalar, Type};
 use dashu_int::UBig;
 use llvm_sys::{LLVMIntPredicate, LLVMTypeKind::*, core::*, prelude::*};
+use smallvec::{SmallVec, smallvec};
 
 const PREDICATES: [(IntPred, LLVMIntPredicate); 10] = {
     use {IntPred::*, LLVMIntPredicate::*};
@@ -102,6 +103,9 @@ impl Context {
     pub fn import_constant(self, value: LLVMValueRef) -> Option<Int> {
         // SAFETY: the words are read only from a number, into a buffer of its width.
         unsafe {
+            if LLVMIsConstant(value) == 0 {
+                return None;
+            }
             let ty = self.import_type(LLVMTypeOf(value));
             if ty.is_vector() || ty.bits() == 0 {
                 return None;
@@ -109,8 +113,11 @@ impl Context {
             if LLVMIsAConstantInt(value).is_null() && LLVMIsAConstantFP(value).is_null() {
                 return (!LLVMIsAConstantPointerNull(value).is_null()).then(|| Int::new(ty.bits(), 0));
             }
-            let mut words = vec![0u64; ty.bits().div_ceil(64) as usize];
+            let mut words: SmallVec<[u64; 1]> = smallvec![0; ty.bits().div_ceil(64) as usize];
             ffi::lathe_constant_words(value, words.as_mut_ptr());
+            if let [word] = words[..] {
+                return Some(Int::new(ty.bits(), word));
+            }
             let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
             Some(Int::new(ty.bits(), UBig::from_le_bytes(&bytes)))
         }

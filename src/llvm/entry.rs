@@ -81,6 +81,9 @@ impl Job {
                 return false;
             }
         };
+        if self.pass == Pass::Simplify && options.no_simplify || self.pass == Pass::Vectorize && options.no_vectorize {
+            return false;
+        }
         // SAFETY: the host is live.
         if matches!(self.pass, Pass::Simplify | Pass::Vectorize)
             && !unsafe { super::ffi::lathe_has_loops(context.host) }
@@ -94,9 +97,9 @@ impl Job {
         let Ok(mut run) = imported.map_err(|panic| give_up(context, options, &panic)) else { return false };
         let changed = options.selects_function(&run.analyses)
             && match self.pass {
-                Pass::Simplify => !options.no_simplify && super::simplify::run(&mut run),
+                Pass::Simplify => super::simplify::run(&mut run),
                 Pass::PrintScev => super::scev::print(&run),
-                Pass::Vectorize => !options.no_vectorize && super::vectorize::run(&mut run),
+                Pass::Vectorize => super::vectorize::run(&mut run),
                 Pass::PrintPlan => super::vectorize::print_plans(&run),
                 Pass::DotPlan => super::vectorize::print_graphs(&run),
                 Pass::Verify => super::verify::run(run),

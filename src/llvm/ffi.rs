@@ -111,8 +111,10 @@ unsafe extern "C" {
         location: LLVMMetadataRef,
     );
     pub fn lathe_effects(inst: LLVMValueRef) -> u8;
+    pub fn lathe_alignment_bits(host: *mut Host, pointer: LLVMValueRef) -> u8;
     pub fn lathe_dereferenceable(host: *mut Host, pointer: LLVMValueRef) -> u64;
     pub fn lathe_range(value: LLVMValueRef, bounds: &mut [LLVMValueRef; 2]) -> bool;
+    pub fn lathe_instruction_count(function: LLVMValueRef) -> usize;
     pub fn lathe_has_loops(host: *mut Host) -> bool;
     pub fn lathe_constant_array(pointer: LLVMValueRef, bytes: &mut Text);
     pub fn lathe_constant_words(constant: LLVMValueRef, words: *mut u64);

@@ -15,8 +15,10 @@ impl Context {
 
     /// The operands of the instruction's metadata of this kind.
     fn attachment(self, inst: LLVMValueRef, kind: &str) -> Vec<LLVMValueRef> {
-        // SAFETY: `inst` is an instruction.
-        operands(unsafe { LLVMGetMetadata(inst, self.metadata_kind(kind)) })
+        // SAFETY: `inst` is an instruction. Most have no metadata, and need not have the kind looked up.
+        unsafe {
+            if LLVMHasMetadata(inst) == 0 { Vec::new() } else { operands(LLVMGetMetadata(inst, self.metadata_kind(kind))) }
+        }
     }
 
     fn number(self, operand: LLVMValueRef) -> Option<u32> {

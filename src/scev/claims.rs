@@ -52,9 +52,17 @@ impl Scev<'_> {
         let mut always = self.invariants(target).iter().map(|&invariant| (Topic::Invariant, invariant)).collect_vec();
         let constant_max = counts.constant_max.clone().and_then(|limit| u64::try_from(limit).ok());
         always.extend(constant_max.map(|limit| (Topic::Count, self.compare_imm(IntPred::Ule, k, limit))));
+        let multiple = self.trip_multiple(target);
+        always.extend(counts.exact.map(|count| (Topic::Count, self.divides_trips(multiple, count))));
         let mut claims = self.claims_at(header, always);
         for exit in &counts.exits {
             let Some(leaves) = self.actually_leaves(exit.from, target) else { continue };
+            if let Some(count) = counts.exact.filter(|_| exit.count.exact().is_none()) {
+                let (k, count) = self.matched(k, count);
+                let not_early = [self.not(leaves), self.compare(IntPred::Eq, k, count)];
+                let not_early = self.any(&not_early);
+                claims.extend(self.claims_at(exit.from, vec![(Topic::Count, not_early)]));
+            }
             let mut compared = |pred, count| {
                 let (k, count) = self.matched(k, count);
                 self.compare(pred, k, count)
@@ -83,6 +91,14 @@ impl Scev<'_> {
             claims.extend(self.claims_at(latch, vec![(Topic::Step, is_within)]));
         }
         claims
+    }
+
+    /// Whether `divisor` divides one more than `count`.
+    fn divides_trips(&mut self, divisor: u64, count: Expr) -> Expr {
+        let wide = self.int(COUNTER_BITS, divisor);
+        let (count, wide) = self.matched(count, wide);
+        let rest = self.urem(count, wide);
+        self.compare_imm(IntPred::Eq, rest, divisor - 1)
     }
 
     /// Whether the terminator of `from` leaves the loop, by the value that a branch really tests.

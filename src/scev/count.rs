@@ -2,11 +2,15 @@
 
 use super::cache::Key;
 use super::crossing::Question;
+use super::logic::OR;
 use super::{COUNTER_BITS, Expr, Func, Scev};
-use crate::ir::{Attributes, Block, Effects, Loop, Op, Sign};
+use crate::ir::{Attributes, Block, Effects, IntPred, Loop, Op, Sign};
 use dashu_int::UBig;
 use itertools::Itertools;
 use std::rc::Rc;
+
+/// The most exit tests that are counted together.
+const MAX_JOINT_TESTS: usize = 4;
 
 /// The first iteration in which a condition holds, if the loop gets that far. Counts are unsigned,
 /// invariant, of any width, and meaningful only where the loop is entered.
@@ -82,15 +86,30 @@ impl Scev<'_> {
     pub fn trip_multiple(&mut self, target: Loop) -> u64 {
         let Some(exact) = self.counts(target).exact else { return 1 };
         let trips = self.offset(exact, 1);
-        self.trip_count(target).unwrap_or(1 << self.trailing_zeros(trips).min(u64::BITS - 1))
+        let mut multiple = self.trip_count(target).unwrap_or(1 << self.trailing_zeros(trips).min(u64::BITS - 1));
+        // A guard or an assumption may have tested a remainder.
+        for fact in self.dominating_facts(self.loops[target].header) {
+            if let Some((Func::Compare(IntPred::Eq), [remainder, rest])) = self.application(fact)
+                && let Some((Func::Rem(Sign::Unsigned), [whole, divisor])) = self.application(remainder)
+                && let Some(divisor) = self.as_constant(divisor).and_then(|int| int.to_u64())
+                && self.is_zero(rest)
+                && self.bits(whole) <= self.bits(trips)
+                && self.resize(whole, self.bits(trips), Sign::Unsigned) == trips
+                && self.prove(IntPred::Ult, exact, trips, self.loops[target].header)
+            {
+                multiple = multiple.max(divisor);
+            }
+        }
+        multiple
     }
 
     fn count_exits(&mut self, target: Loop) -> Counts {
         let exiting: Vec<_> = self.loops.exits(self.function, target).map(|edge| edge.0).dedup().collect();
         let is_sole = exiting.len() == 1;
-        let exits: Vec<_> =
+        let mut exits: Vec<_> =
             exiting.into_iter().map(|from| Exit { from, count: self.count_exit(target, from, is_sole) }).collect();
-        let whole = self.earliest(&exits.iter().map(|exit| exit.count).collect_vec());
+        let joint = self.count_jointly(target, &mut exits);
+        let whole = joint.unwrap_or_else(|| self.earliest(&exits.iter().map(|exit| exit.count).collect_vec()));
         let limits: Vec<_> = exits.iter().filter_map(|exit| exit.count.at_most()).collect();
         let header = self.loops[target].header;
         let constant_max =
@@ -102,23 +121,59 @@ impl Scev<'_> {
         Counts { exits, exact: whole.exact(), symbolic_max: self.least(&limits), constant_max, predicated }
     }
 
+    fn successors_inside(&self, from: Block, target: Loop) -> Vec<Block> {
+        self.function[from].succs.iter().copied().filter(|&succ| self.loops.contains(target, succ)).unique().collect()
+    }
+
+    /// When the terminator of `from` leaves the loop.
+    fn exit_condition(&mut self, target: Loop, from: Block) -> Option<Expr> {
+        if let [only] = self.successors_inside(from, target)[..] {
+            return self.edge_condition(from, only).map(|stays| self.not(stays));
+        }
+        let outside = self.function[from].succs.iter().copied().filter(|&succ| !self.loops.contains(target, succ));
+        let ways: Option<Vec<_>> = outside.unique().map(|to| self.edge_condition(from, to)).collect();
+        Some(self.any(&ways?))
+    }
+
+    /// Only a test that runs once in each iteration can be counted.
+    fn runs_once_per_iteration(&self, block: Block, target: Loop) -> bool {
+        self.loops.innermost(block) == Some(target)
+            && self.loops[target].latch.is_some_and(|latch| self.dominates(block, latch))
+    }
+
+    /// Tests that keep one another from wrapping, as those of Rust's `step_by` do, have no counts of their
+    /// own. So a count is guessed, and it is proved that some test ends the loop then and none before.
+    fn count_jointly(&mut self, target: Loop, exits: &mut [Exit]) -> Option<Count> {
+        let mut open = exits.iter_mut().filter(|exit| exit.count != Count::Never).collect_vec();
+        (open.len() <= MAX_JOINT_TESTS && open.iter().any(|exit| exit.count.exact().is_none())).then_some(())?;
+        open.iter().all(|exit| self.runs_once_per_iteration(exit.from, target)).then_some(())?;
+        let conditions: Option<Vec<_>> = open.iter().map(|exit| self.exit_condition(target, exit.from)).collect();
+        let leaves = self.any(&conditions?);
+        let tests = self.flattened(OR, leaves);
+        ((2..=MAX_JOINT_TESTS).contains(&tests.len()) && self.is_computable(leaves, target)).then_some(())?;
+        let guesses = tests.into_iter().filter_map(|test| self.guess_crossing(test, target)).unique().collect_vec();
+        let (k, stays) = (self.iteration(target, COUNTER_BITS), self.not(leaves));
+        let count = guesses.into_iter().find(|&count| {
+            let (leaves_then, (k, end)) = (self.at_iteration(leaves, target, count), self.matched(k, count));
+            let is_early = self.compare(IntPred::Ult, k, end);
+            self.holds_on_entry(leaves_then, target) && self.holds(stays, self.loops[target].header, &[is_early])
+        })?;
+        open.last_mut()?.count = Count::Exact(count);
+        Some(Count::Exact(count))
+    }
+
     fn count_exit(&mut self, target: Loop, from: Block, is_sole: bool) -> Count {
-        let inside = self.function[from].succs.iter().copied().filter(|&succ| self.loops.contains(target, succ));
-        let inside: Vec<_> = inside.unique().collect();
-        // Only a test that runs once in each iteration can be counted.
-        let is_regular = self.loops[target].latch.is_some_and(|latch| self.dominates(from, latch));
-        let is_own = self.loops.innermost(from) == Some(target);
-        let stays: Option<Vec<_>> = inside.iter().map(|&succ| self.edge_condition(from, succ)).collect();
-        let Some(stays) = stays else { return Count::Unknown };
-        let stays = self.any(&stays);
-        if self.is_one(stays) {
+        let Some(leaves) = self.exit_condition(target, from) else { return Count::Unknown };
+        if self.is_zero(leaves) {
             return Count::Never;
         }
-        if !is_regular || !is_own {
+        if !self.runs_once_per_iteration(from, target) {
             return Count::Unknown;
         }
-        let tests = if let [only] = inside[..] { self.tests_passed(from, only) } else { Vec::new() };
-        let leaves = self.not(stays);
+        let tests = match self.successors_inside(from, target)[..] {
+            [only] => self.tests_passed(from, only),
+            _ => Vec::new(),
+        };
         match self.first_true(leaves, &Question { target, tests: &tests, is_sole_exit: is_sole }) {
             count @ (Count::Exact(_) | Count::Never) => count,
             count => self.simulate(leaves, target).map_or(count, |first| Count::Exact(self.int(COUNTER_BITS, first))),

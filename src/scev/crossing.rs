@@ -128,6 +128,18 @@ impl Scev<'_> {
         }
     }
 
+    /// When an ordering of affine values comes to hold, if nothing wraps and it did not hold one step before the start.
+    pub(super) fn guess_crossing(&mut self, condition: Expr, target: Loop) -> Option<Expr> {
+        let (Func::Compare(pred), [a, b]) = self.application(condition)? else { return None };
+        let is_inclusive = pred == IntPred::less(pred.sign()?);
+        let gap = if is_inclusive { self.sub(a, b) } else { self.sub(b, a) };
+        let (gap, step) = self.affine_in(gap, target).filter(|_| self.bits(gap) <= COUNTER_BITS)?;
+        let speed = self.scale(step, -1);
+        let late = self.add(gap, speed);
+        let late = self.offset(late, -i32::from(!is_inclusive));
+        self.as_constant(speed).is_some_and(|speed| !speed.is_negative()).then(|| self.udiv(late, speed))
+    }
+
     /// The step of `mover` as a signed number one bit wider, if flags rule out that it wraps.
     fn promised_step(&mut self, mover: Mover, sign: Sign, question: &Question) -> Option<Expr> {
         let bits = self.bits(mover.whole) + 1;

@@ -4,7 +4,7 @@ use super::cache::Key;
 use super::logic::AND;
 use super::values::{MAX_FLAG_DEPTH, MAX_SIZE, no_wrap};
 use super::{COUNTER_BITS, Expr, Func, Node, Scev};
-use crate::ir::{BinOp, Block, CastOp, Flags, IntPred, Marker, Op, Sign, Value};
+use crate::ir::{BinOp, Block, CastOp, Flags, Int, IntPred, Intrinsic, Marker, Op, Sign, Value};
 use smallvec::SmallVec;
 use std::rc::Rc;
 
@@ -26,6 +26,7 @@ impl Scev<'_> {
                 let condition = self.expr(inst.args[0]);
                 Some(if succs[0] == to { condition } else { self.not(condition) })
             }
+            Op::Switch if let Some(condition) = self.three_way_condition(from, to) => Some(condition),
             Op::Switch => {
                 let is_default = succs[0] == to;
                 let cases: Vec<_> = (1..succs.len()).filter(|&case| (succs[case] == to) != is_default).collect();
@@ -41,6 +42,32 @@ impl Scev<'_> {
             }
             _ => None,
         }
+    }
+
+    /// The same for a switch on a three-way comparison, which is how Rust matches on an `Ordering`.
+    fn three_way_condition(&mut self, from: Block, to: Block) -> Option<Expr> {
+        let function = self.function;
+        let (args, succs) = (&function[function.terminator(from)].args, &function[from].succs);
+        let less = IntPred::less(match function[args[0]].op {
+            Op::Intrinsic(Intrinsic::UCmp) => Sign::Unsigned,
+            Op::Intrinsic(Intrinsic::SCmp) => Sign::Signed,
+            _ => return None,
+        });
+        let goes = |outcome: i64| {
+            let has_label = |&case: &usize| function.constant(args[case]).and_then(Int::to_i64) == Some(outcome);
+            succs[(1..succs.len()).find(has_label).unwrap_or(0)] == to
+        };
+        let pred = match [-1, 0, 1].map(goes) {
+            [true, false, false] => less,
+            [false, true, true] => less.inverse(),
+            [false, false, true] => less.swapped(),
+            [true, true, false] => less.swapped().inverse(),
+            [false, true, false] => IntPred::Eq,
+            [true, false, true] => IntPred::Ne,
+            [always, ..] => return Some(self.truth(always)),
+        };
+        let [a, b] = [0, 1].map(|index| self.expr(function[args[0]].args[index]));
+        Some(self.compare(pred, a, b))
     }
 
     /// What taking an edge shows: its condition, and that the condition was not poison.
@@ -128,6 +155,10 @@ impl Scev<'_> {
                     let lost = self.low_bits(a, amount);
                     broken.push(self.compare_imm(IntPred::Ne, lost, 0));
                 }
+            }
+            Op::Binary(op @ (BinOp::UDiv | BinOp::SDiv)) if let Some(sign) = op.division() => {
+                let lost = self.binary(Func::Rem(sign), a, b);
+                broken.push(self.compare_imm(IntPred::Ne, lost, 0));
             }
             Op::Cast(CastOp::ZExt) => broken.push(self.compare_imm(IntPred::Slt, a, 0)),
             Op::ICmp(pred) if inst.flags.contains(Flags::SAMESIGN) && pred.sign().is_some() => {

@@ -267,6 +267,10 @@ impl Scev<'_> {
             (Func::Xor, _) if a == b => Some(self.int(bits, 0)),
             _ if a == b => Some(a),
             _ if let Some(simpler) = self.repeated(func, a, b).or_else(|| self.repeated(func, b, a)) => Some(simpler),
+            (Func::And | Func::Or, None) if let (Some(a), Some(b)) = (self.as_flag(a), self.as_flag(b)) => {
+                let joined = if func == Func::And { self.all(&[a, b]) } else { self.any(&[a, b]) };
+                Some(self.indicator(joined, bits))
+            }
             (Func::And, Some(mask)) => self.fold_mask(a, &mask),
             (Func::Or, Some(mask)) if mask.is_all_ones() => Some(b),
             (Func::Xor, Some(mask)) if mask.is_all_ones() => Some(self.sub(b, a)),

@@ -84,6 +84,12 @@ impl Scev<'_> {
         })
     }
 
+    /// The condition under which `e` is 1, if it is 0 otherwise.
+    pub(super) fn as_flag(&mut self, e: Expr) -> Option<Expr> {
+        let condition = self.two_valued(e)?;
+        [condition, self.not(condition)].into_iter().find(|&case| self.indicator(case, self.bits(e)) == e)
+    }
+
     /// The condition that alone decides `e`.
     fn two_valued(&self, e: Expr) -> Option<Expr> {
         match self.node(e) {

@@ -233,6 +233,7 @@ impl Scev<'_> {
         let of = |&operand: &Expr| self.trailing_zeros(operand);
         let zeros = match self.node(e) {
             Node::Const(int) => trailing_zeros(int),
+            Node::Value(value) => self.function.facts[*value].trailing_zeros.into(),
             Node::Sum(offset, terms) => {
                 terms.iter().map(|(e, scale)| of(e) + trailing_zeros(scale)).fold(trailing_zeros(offset), u32::min)
             }

@@ -67,16 +67,17 @@ impl Importer {
 
     /// The first `limit` operands, without blocks and metadata.
     fn operands(&mut self, inst: LLVMValueRef, limit: usize) -> Args {
+        use LLVMTypeKind::*;
+        let mut args = Args::new();
         // SAFETY: the indices are in range.
-        let operands = unsafe {
-            let all = (0..LLVMGetNumOperands(inst) as u32).take(limit).map(|n| LLVMGetOperand(inst, n));
-            let is_data = |&operand: &LLVMValueRef| {
-                use LLVMTypeKind::*;
-                !matches!(LLVMGetTypeKind(LLVMTypeOf(operand)), LLVMLabelTypeKind | LLVMMetadataTypeKind)
-            };
-            SmallVec::<[_; 3]>::from_iter(all.filter(is_data))
-        };
-        operands.into_iter().map(|operand| self.value(operand)).collect()
+        unsafe {
+            for operand in (0..LLVMGetNumOperands(inst) as u32).take(limit).map(|n| LLVMGetOperand(inst, n)) {
+                if !matches!(LLVMGetTypeKind(LLVMTypeOf(operand)), LLVMLabelTypeKind | LLVMMetadataTypeKind) {
+                    args.push(self.value(operand));
+                }
+            }
+        }
+        args
     }
 
     fn understand(&mut self, block: Block, inst: LLVMValueRef) -> Option<(Op, Args)> {
@@ -138,7 +139,6 @@ impl Importer {
     }
 
     fn call(&mut self, inst: LLVMValueRef) -> (Op, Args) {
-        let name = callee_name(inst);
         let base = intrinsic_name(inst);
         let args = self.operands(inst, usize::MAX);
         // SAFETY: `inst` is a call.
@@ -162,10 +162,14 @@ impl Importer {
             Some((op @ Op::Marker(_), _)) if has_bundles => (op, args),
             Some((op, count)) => (op, args[..count].into()),
             // The callee of an indirect call is a use that `Call` has no place for.
-            None if name.is_empty() || has_bundles => (Op::Opaque(effects(inst)), args),
-            None => {
-                (Op::Call(Rc::new(Callee { name, is_library, effects: effects(inst) })), self.operands(inst, count))
-            }
+            None => match callee_name(inst) {
+                name if name.is_empty() || has_bundles => (Op::Opaque(effects(inst)), args),
+                // The last operand is the callee.
+                name => {
+                    let callee = Callee { name, is_library, effects: effects(inst) };
+                    (Op::Call(Rc::new(callee)), args[..args.len() - 1].into())
+                }
+            },
         }
     }
 

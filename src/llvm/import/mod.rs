@@ -10,6 +10,7 @@ use crate::ir::{Attributes, Block, Flags, Function, Inst, Layout, Op, Type, Valu
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use llvm_sys::{LLVMAttributeFunctionIndex, core::*, prelude::*, target::*};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use std::iter::successors;
 
 const MAX_TABLE_BYTES: usize = 2048;
@@ -35,6 +36,7 @@ pub fn import(context: Context) -> (Function, ValueMap) {
     let function = Function { name, layout, attributes: attributes(context), ..Function::default() };
     let mut importer =
         Importer { context, function, map: ValueMap::default(), values: <_>::default(), blocks: <_>::default() };
+    importer.reserve();
     importer.find_blocks();
     for block in importer.map.blocks.keys() {
         for inst in instructions_of(importer.map.blocks[block]) {
@@ -64,6 +66,21 @@ struct Importer {
 }
 
 impl Importer {
+    /// Growing the tables step by step would take a good part of the whole import.
+    fn reserve(&mut self) {
+        // SAFETY: the function is live.
+        let (blocks, insts) = unsafe {
+            (LLVMCountBasicBlocks(self.context.function) as usize, ffi::lathe_instruction_count(self.context.function))
+        };
+        let values = insts + insts / 4;
+        self.function.blocks.reserve(blocks);
+        self.blocks.reserve(blocks);
+        self.function.values.reserve(values);
+        self.values.reserve(values);
+        self.function.facts = SecondaryMap::with_capacity(values);
+        self.map.values = SecondaryMap::with_capacity(values);
+    }
+
     /// Numbers the reachable blocks, the entry first, and connects them.
     fn find_blocks(&mut self) {
         // SAFETY: a definition has an entry block.
@@ -72,10 +89,8 @@ impl Importer {
             // SAFETY: valid IR ends each block in a terminator.
             let (terminator, succs) = unsafe {
                 let terminator = LLVMGetBasicBlockTerminator(self.map.blocks[block]);
-                (
-                    terminator,
-                    Vec::from_iter((0..LLVMGetNumSuccessors(terminator)).map(|n| LLVMGetSuccessor(terminator, n))),
-                )
+                let succs = (0..LLVMGetNumSuccessors(terminator)).map(|n| LLVMGetSuccessor(terminator, n));
+                (terminator, SmallVec::<[_; 2]>::from_iter(succs))
             };
             let weights = self.context.branch_weights(terminator);
             if weights.len() == succs.len() {
@@ -124,6 +139,7 @@ impl Importer {
             if ty.is_ptr() && !ty.is_vector() {
                 let facts = &mut self.function.facts[value];
                 facts.dereferenceable = ffi::lathe_dereferenceable(context.host, llvm);
+                facts.trailing_zeros = ffi::lathe_alignment_bits(context.host, llvm);
                 let is_defined = present(LLVMIsAGlobalVariable(llvm)).is_some_and(|global| has_final_size(global));
                 facts.is_object = facts.dereferenceable > 0 && (is_defined || !LLVMIsAAllocaInst(llvm).is_null());
                 let mut table = Text::new("");
