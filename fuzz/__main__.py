@@ -47,6 +47,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--subject", choices=("lathe", "stock", "ubsan"), default="lathe", help="the others check the fuzzer itself")
     add("--wrapper", type=words, default=(), metavar="COMMAND", help="goes in front of the compiler under test")
     add("--misses", action="store_true", help="count the reasons that Lathe gave for leaving loops alone")
+    add("--features", action="store_true", help="count the vectorized loops that use each transformation")
     add("--min-transformed", type=float, default=0, metavar="PERCENT", help="fail below this share")
     add("--max-failures", type=positive, default=3, metavar="N", help="stop after N failures (default: 3)")
     add("--no-shrink", action="store_true", help="keep failing programs as they were generated")
@@ -156,6 +157,8 @@ def main() -> int:
         print(summary(name, tally))
     if arguments.misses:
         print_misses(total)
+    if arguments.features:
+        print(*(f"{count:7} {feature}" for feature, count in sorted(total.features.items())), sep="\n")
     print(f"{summary('total', total)}; {failed} failed")
     if share(total) < arguments.min_transformed:
         print(f"FAILED: fewer than {arguments.min_transformed:g}% of the programs were transformed")

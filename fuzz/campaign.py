@@ -1,6 +1,7 @@
 """Splits a run into jobs, does them, and describes each failure."""
 
 import random
+import re
 import shlex
 import shutil
 import textwrap
@@ -26,6 +27,7 @@ class Tally:
     inputs: int = 0
     untested: int = 0
     misses: Counter[str] = field(default_factory=Counter)
+    features: Counter[str] = field(default_factory=Counter)
 
     def add(self, other: "Tally") -> None:
         self.programs += other.programs
@@ -33,6 +35,7 @@ class Tally:
         self.inputs += other.inputs
         self.untested += other.untested
         self.misses += other.misses
+        self.features += other.features
 
 
 @dataclass(frozen=True)
@@ -46,9 +49,8 @@ class Choices:
     def setting(self, base: Setting, language: str, seed: int) -> Setting:
         rng = random.Random(seed)
         widths = f"force;verify;vf={rng.choice((2, 4, 4, 8, 8, 16, 32))};uf={rng.choice((1, 1, 2, 4))}"
-        options = rng.choice(
-            self.options or ["", "force;verify", "force;verify", "force;verify", widths, widths, widths]
-        )
+        mix = ["", "", "force;verify;no-speculate", *["force;verify"] * 5, *[widths] * 6]
+        options = rng.choice(self.options or mix)
         march = rng.choice(self.marches)
         bare = self.pipeline == "bare" or (self.pipeline is None and rng.random() < 0.3)
         return replace(
@@ -61,6 +63,12 @@ class Choices:
 
 def _misses(remarks: list[Remark]) -> Counter[str]:
     return Counter(remark.text for remark in remarks if not remark.passed)
+
+
+def _features(remarks: list[Remark]) -> Counter[str]:
+    """What the remarks list after the width."""
+    lists = (re.fullmatch(r"vectorized loop \((.*)\)", remark.text) for remark in remarks)
+    return Counter(item for found in lists if found for item in found[1].split(", ") if "=" not in item)
 
 
 def _transformed_functions(remarks: list[Remark]) -> int:
@@ -83,8 +91,8 @@ class LoopJob:
         outcome = self._test([generate(seed, self.language) for seed in self.seeds], self.setting)
         accepted, remarks = outcome.accepted_inputs, outcome.remarks
         tested = len(accepted) + len(outcome.failures)
-        tally = Tally(tested, _transformed_functions(remarks), sum(accepted), accepted.count(0), _misses(remarks))
-        return tally, outcome.failures
+        counts = tested, _transformed_functions(remarks), sum(accepted), accepted.count(0)
+        return Tally(*counts, _misses(remarks), _features(remarks)), outcome.failures
 
     def _test(self, programs: list[Program], setting: Setting) -> Outcome:
         scratch = self.folder / f"batch-{self.seeds.start}"

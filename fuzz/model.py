@@ -5,6 +5,7 @@ A program need not be defined for every input: the probe (printers/probe.py) rej
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Any, Literal, TypeVar
 
 Language = Literal["c", "rust", "ir"]
@@ -72,8 +73,11 @@ class StoredCount(Expr):
 
 @dataclass(frozen=True)
 class Load(Expr):
+    """An element; or, with `byte`, an integer of any size that starts so far into an element of integers."""
+
     array: int
     index: Expr
+    byte: int | None = None
 
 
 @dataclass(frozen=True)
@@ -84,16 +88,21 @@ class Lookup(Expr):
 
 @dataclass(frozen=True)
 class Unary(Expr):
-    op: str  # neg, abs, floor, sqrt and lrint on floats; popcount on integers
+    """On floats neg, abs, floor, ceil, trunc, sqrt, lrint and lround; on integers popcount, clz, ctz and bswap.
+
+    "pure" calls an unknown function on a u32, which touches no memory and traps on 0.
+    """
+
+    op: str
     value: Expr
 
 
 @dataclass(frozen=True)
 class Binary(Expr):
-    op: str  # add, sub, mul, div; on integers they wrap, and also rem, and, or, xor, shl, shr, min, max, addsat, subsat
+    op: str  # add, sub, mul, div, min, max; on integers they wrap, and also rem, and, or, xor, shl, shr, addsat, subsat
     left: Expr
     right: Expr
-    flag: str = ""  # nowrap, disjoint, nnan or reassoc
+    flag: str = ""  # nowrap, disjoint, nnan, nsz or reassoc
 
 
 @dataclass(frozen=True)
@@ -156,10 +165,25 @@ class Transfer(Stmt):
 
 
 @dataclass(frozen=True)
+class Copy(Stmt):
+    """A `memcpy` of as many bytes as the accesses' type has."""
+
+    target: Load
+    source: Load
+
+
+@dataclass(frozen=True)
 class Push(Stmt):
     """Appends a u32 to a vector that grows."""
 
     value: Expr
+
+
+@dataclass(frozen=True)
+class Visit(Stmt):
+    """Calls an unknown function, which records and then changes the first byte of an integer."""
+
+    target: Load
 
 
 @dataclass(frozen=True)
@@ -217,8 +241,9 @@ class Loop(Stmt):
 @dataclass(frozen=True)
 class Array:
     type: Type
-    access: Literal["plain", "restrict", "indirect"]  # an indirect array's address is read from memory
+    access: Literal["plain", "restrict", "indirect", "local"]  # an indirect array's address is read from memory
     content: Literal["data", "terminated", "count"] = "data"  # ends in zeros from n on; starts with n
+    length: int = 0  # of a local array, which is on the stack and starts as zeros
 
 
 @dataclass(frozen=True)
@@ -230,6 +255,8 @@ class Program(Node):
     variables: tuple[Assign, ...]
     body: Block
     results: tuple[Var, ...]
+    # These u64 variables are small indices, and C and IR hold each as a pointer into this array.
+    cursors: tuple[tuple[Var, int], ...] = ()
     revision: int = 0  # tells apart the shrinker's candidates
 
     @property
@@ -237,7 +264,19 @@ class Program(Node):
         return f"loop_{self.seed}" + (f"_{self.revision}" if self.revision else "")
 
     def writes(self, array: int) -> bool:
-        return any(isinstance(node, Store | Transfer) and node.target.array == array for node in nodes(self))
+        return array in self._written
+
+    @cached_property
+    def _written(self) -> set[int]:
+        return {node.target.array for node in nodes(self) if isinstance(node, Store | Transfer | Copy | Visit)}
+
+    def element(self, access: Load) -> Load:
+        """The first element that an access touches."""
+        return Load(self.arrays[access.array].type, access.array, access.index)
+
+    def span(self, access: Load) -> int:
+        """How many elements it touches."""
+        return -(-(8 * (access.byte or 0) + access.type.bits) // self.arrays[access.array].type.bits)
 
 
 # The scalar arguments: a length, a number below 13 that is often 1, a number up to about n, and any bits at all.
@@ -283,5 +322,6 @@ def walked_arrays(program: Program, loop: Loop) -> list[int]:
     if loop.style != "walk":
         return []
     accesses = [node for node in nodes(loop) if isinstance(node, Load)]
-    others = {access.array for access in accesses if walk_offset(loop, access.index) is None}
-    return sorted(k for k in {access.array for access in accesses} - others if program.arrays[k].access != "indirect")
+    others = {access.array for access in accesses if walk_offset(loop, access.index) is None or access.byte is not None}
+    walked = {access.array for access in accesses} - others
+    return sorted(k for k in walked if program.arrays[k].access in ("plain", "restrict"))

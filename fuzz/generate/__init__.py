@@ -3,9 +3,10 @@
 import random
 from dataclasses import replace
 
-from fuzz.generate import control, evolution, memory, recurrences, values
+from fuzz.generate import control, evolution, memory, nests, recurrences, values
 from fuzz.generate.scope import Feature, Scope, binary, cast, compare, const
 from fuzz.model import (
+    ARRAYS,
     I32,
     I64,
     POSITION,
@@ -14,6 +15,7 @@ from fuzz.model import (
     U16,
     U32,
     U64,
+    Assign,
     Block,
     Const,
     Expr,
@@ -30,7 +32,7 @@ from fuzz.model import (
 )
 
 FEATURES: dict[Feature, float] = (
-    control.FEATURES | evolution.FEATURES | memory.FEATURES | recurrences.FEATURES | values.FEATURES
+    control.FEATURES | evolution.FEATURES | memory.FEATURES | nests.FEATURES | recurrences.FEATURES | values.FEATURES
 )
 
 
@@ -43,6 +45,12 @@ def _counted(scope: Scope) -> Loop:
     style = scope.weighted({"plain": 6, "inclusive": 1.5, "reversed": 1.5})
     start = scope.weighted({0: 8, 1: 1, 3: 0.5})
     return Loop(scope.counter, start, scope.n, _body(scope), style=style)
+
+
+def _fixed(scope: Scope) -> Loop:
+    """A count that the compiler knows."""
+    scope.n = const(scope.counter.type, scope.pick(31, 32, 33, 48, 63, 64, 65, 100, 128, 131, 255))
+    return _counted(scope)
 
 
 def _walking(scope: Scope) -> Loop:
@@ -116,14 +124,47 @@ def _overlap(scope: Scope) -> tuple[int, int] | None:
     return pair
 
 
+def _make_local(scope: Scope, k: int) -> tuple[Block, Block]:
+    """Moves an array to the stack, where its size is known. Gives the loops that copy it in and out."""
+    home, index = len(scope.arrays), Var(U64, "at")
+    array, length = scope.arrays[k], scope.pick(8, 40, 64, 330, 330, 330, 330, 330)
+    scope.arrays.append(array)
+    scope.arrays[k] = replace(array, access="local", content="data", length=length)
+
+    def copy(target: int, source: int) -> Block:
+        step = scope.write(scope.element(target, index), scope.element(source, index))
+        return (Loop(index, 0, const(U64, length), (step,)),)
+
+    return copy(k, home), copy(home, k)
+
+
+def _loop(scope: Scope) -> Loop:
+    walking = 30 if scope.language == "rust" else 12
+    headers = {_counted: 46, _walking: walking, _stepping: 7, _reloading: 6, _sentinel: 7, _unrolled: 5, _repeated: 3}
+    return scope.weighted(headers | {_fixed: 7, evolution.self_contained: 9, nests.grid: 12})(scope)
+
+
 def generate(seed: int, language: Language) -> Program:
     rng = random.Random(f"{language} {seed}")
     counter_types = {U64: 30 if language == "rust" else 8, I32: 6, U32: 3, I64: 2, U16: 0.3, U8: 0.3}
     (counter_type,) = rng.choices(list(counter_types), list(counter_types.values()))
     scope = Scope(rng, language, Var(counter_type, "i"), FEATURES)
-    walking = 30 if language == "rust" else 12
-    headers = {_counted: 50, _walking: walking, _stepping: 7, _reloading: 6, _sentinel: 7, _unrolled: 5, _repeated: 3}
-    loop = scope.weighted(headers | {evolution.self_contained: 9})(scope)
+    body: Block = (_loop(scope),)
+    if scope.chance(0.1):
+        # Both loops are decided before either is changed.
+        scope.finished, scope.known, scope.step, scope.depth = list(scope.results), [], 1, 0
+        scope.inputs = list(range(len(scope.arrays)))
+        first = len(scope.variables)
+        second = _loop(scope)
+        # The second loop's variables start from the first one's results.
+        starts = tuple(scope.variables[first:])
+        scope.variables[first:] = [Assign(start.target, const(start.target.type, 0)) for start in starts]
+        body += (*starts, second)
     overlap = _overlap(scope)
+    for k in range(len(scope.arrays)):
+        if scope.chance(0.04) and k not in (overlap or ()) and len(scope.arrays) < ARRAYS:
+            before, after = _make_local(scope, k)
+            body = before + body + after
     results = tuple(scope.results[:RESULTS])
-    return Program(seed, language, tuple(scope.arrays), overlap, tuple(scope.variables), (loop,), results)
+    cursors = tuple((index, k) for index, k in scope.cursors if scope.arrays[k].access in ("plain", "restrict"))
+    return Program(seed, language, tuple(scope.arrays), overlap, tuple(scope.variables), body, results, cursors)

@@ -1,23 +1,16 @@
 """Features that branch: conditions, switches, exits, checks and inner loops."""
 
 from fuzz.generate import memory
-from fuzz.generate.scope import Feature, Scope, binary, cast, compare, const, increase, select
+from fuzz.generate.scope import Feature, Scope, binary, compare, const
 from fuzz.model import (
     BOOL,
     POSITION,
-    SMALL,
-    U8,
-    U32,
-    Assign,
     Block,
-    Break,
     Case,
     Expr,
     If,
-    Loop,
     Overflows,
     Switch,
-    Var,
 )
 
 
@@ -83,78 +76,6 @@ def checked_arithmetic(scope: Scope) -> Block:
     return (If(Overflows(BOOL, op, left, right), scope.leave()), scope.output(answer))
 
 
-def _inner_counter(scope: Scope) -> Var:
-    return Var(scope.counter.type, f"j{len(scope.variables)}")
-
-
-def inner_sum(scope: Scope) -> Block:
-    """A filter or a matrix product, whose inner loop is uniform, triangular or as long as the data says."""
-    if scope.depth > 0:
-        return memory.store(scope)
-    type_, i, j = scope.any_type(), scope.counter, _inner_counter(scope)
-    total = scope.variable(const(type_, 0))
-    ends = {cast(i.type, SMALL): 6.0, const(i.type, 37): 0.7, i: 1.5, binary("sub", scope.n, i): 0.5}
-    end = scope.weighted(ends) if scope.chance(0.8) else cast(i.type, binary("and", scope.load(U8), 7))
-    column, row = scope.offset(scope.scaled(j, scope.n), i), scope.offset(scope.scaled(i, SMALL), j)
-    term = scope.load(type_, scope.pick(scope.offset(i, j), scope.offset(i, j), column, row, j))
-    step = scope.pick(
-        increase(total, term),
-        increase(total, binary("mul", term, scope.load(type_, j))),
-        Assign(total, binary("add", binary("mul", total, scope.leaf(type_)), term)),
-    )
-    body: Block = (If(compare(">", term, 50), (step,)),) if scope.chance(0.2) else (step,)
-    if scope.chance(0.15):
-        body += (scope.output(total, column),)
-    inner = Loop(j, 0, end, body, style=scope.weighted({"plain": 5, "reversed": 1, "inclusive": 1}))
-    return (Assign(total, scope.invariant(type_)), inner, scope.output(total))
-
-
-def inner_columns(scope: Scope) -> Block:
-    """Each column of a matrix carries a dependence down its rows."""
-    if scope.depth > 0:
-        return memory.store(scope)
-    i, j, matrix = scope.counter, _inner_counter(scope), scope.array(scope.any_type())
-    width = scope.pick(scope.n, const(i.type, 320), cast(i.type, POSITION))
-    skew = scope.weighted({0: 6, 1: 1, 4: 1})
-    above = scope.element(matrix, scope.offset(scope.offset(scope.scaled(j, width), i), skew))
-    below = scope.element(matrix, scope.offset(scope.scaled(scope.offset(j, 1), width), i))
-    step = scope.write(below, binary("add", above, scope.value(above.type, 0)))
-    return (Loop(j, 0, scope.pick(cast(i.type, SMALL), cast(i.type, SMALL), binary("and", i, 15)), (step,)),)
-
-
-def inner_triangle(scope: Scope) -> Block:
-    """Each column starts at the diagonal."""
-    if scope.depth > 0:
-        return memory.store(scope)
-    type_, i, j = scope.any_type(), scope.counter, _inner_counter(scope)
-    place = scope.offset(scope.scaled(scope.offset(j, i), scope.pick(scope.n, const(i.type, 64))), i)
-    total = scope.variable(const(type_, 0))
-    body: Block = (increase(total, scope.load(type_, place)),)
-    if scope.chance(0.6):
-        body += (scope.output(total, place),)
-    end = scope.pick(binary("sub", scope.n, i), binary("sub", scope.n, i), cast(i.type, SMALL))
-    return (Assign(total, const(type_, 0)), Loop(j, 0, end, body), scope.output(total))
-
-
-def inner_iteration(scope: Scope) -> Block:
-    """Each element iterates until it converges."""
-    if scope.depth > 0:
-        return memory.store(scope)
-    type_, j = scope.any_type(), Var(U32, f"j{len(scope.variables)}")
-    state, steps = scope.variable(const(type_, 0)), scope.variable(const(U32, 0))
-    if type_.is_float:
-        done, following = compare("<", state, 3), binary("add", binary("mul", state, 0.5), 0.375)
-    else:
-        halved, odd = binary("shr", state, 1), compare("!=", binary("and", state, 1), 0)
-        done = compare("<=", state, 1)
-        following = scope.pick(halved, binary("and", state, binary("sub", state, 1)))
-        following = binary("sub", following, select(odd, const(type_, 1), 0)) if scope.chance(0.3) else following
-    end = scope.pick(cast(U32, SMALL), const(U32, 20), const(U32, 20), None)
-    inner = Loop(j, 0, end, (If(done, (Break(j.name),)), Assign(state, following), increase(steps)))
-    start = (Assign(state, scope.value(type_)), Assign(steps, const(U32, 0)))
-    return (*start, inner, scope.output(scope.pick(state, steps, steps)))
-
-
 FEATURES: dict[Feature, float] = {
     conditional: 8,
     switch: 2,
@@ -162,8 +83,4 @@ FEATURES: dict[Feature, float] = {
     search_and_store: 4,
     bounds_check: 2,
     checked_arithmetic: 2.5,
-    inner_sum: 4,
-    inner_columns: 1.5,
-    inner_triangle: 1.5,
-    inner_iteration: 2,
 }

@@ -5,16 +5,22 @@ from fuzz.model import (
     POSITION,
     SMALL,
     U8,
+    U16,
     U32,
     U64,
     WILD,
     Assign,
     Block,
+    Copy,
     Expr,
     If,
+    Load,
     Push,
     Stmt,
     Transfer,
+    Type,
+    Visit,
+    nodes,
 )
 
 
@@ -118,7 +124,42 @@ def ring(scope: Scope) -> Block:
             return _moved(scope, cast(U8, moving))
     at = scope.result(binary("rem", cast(type_, WILD), capacity))
     wrap = If(compare(scope.pick("==", ">="), at, capacity), (Assign(at, const(type_, 0)),))
-    return (*_moved(scope, at), increase(at), wrap)
+    access = _moved(scope, at)
+    scope.may_point(at, next(node for node in nodes(access[0]) if isinstance(node, Load) and node.index == at))
+    return (*access, increase(at), wrap)
+
+
+def clamped(scope: Scope) -> Block:
+    """A stencil's index, which stops at an edge."""
+    i, reach = scope.counter, scope.operand(1, 2, 5, SMALL)
+    ahead, behind = scope.offset(i, reach), binary("sub", binary("max", i, reach), reach)
+    return _moved(scope, scope.pick(binary("min", ahead, scope.n), binary("min", ahead, POSITION), behind))
+
+
+def chosen_array(scope: Scope) -> Block:
+    """The same access on both branches, which LLVM turns into one through a chosen pointer."""
+    type_, index = scope.any_type(), scope.index()
+    first, second = (scope.element(scope.array(type_), index) for _ in range(2))
+    if scope.chance(0.5):
+        return (scope.output(select(scope.condition(), first, second)),)
+    value = scope.value(type_)
+    return (If(scope.condition(), (scope.write(first, value),), (scope.write(second, value),)),)
+
+
+def short_copy(scope: Scope) -> Block:
+    """Moves records whose size is no power of two."""
+    type_, count = scope.pick((U8, 3), (U8, 3), (U8, 5), (U8, 7), (U16, 3))
+    source = scope.array(type_)
+    target = source if scope.chance(0.2) else scope.array(type_)
+    if any(scope.arrays[k].type != type_ for k in (source, target)):
+        return store(scope)
+
+    def record(array: int, skipped: int) -> Load:
+        index = scope.offset(scope.scaled(scope.counter, count + scope.pick(0, 0, 1)), skipped)
+        return Load(Type("u", type_.bits * count), array, index, 0)
+
+    copy = Copy(record(target, 0), record(source, count * scope.pick(1, 2, 9) if source == target else 0))
+    return (If(scope.condition(), (copy,)) if scope.chance(0.2) else copy,)
 
 
 def compress(scope: Scope) -> Block:
@@ -126,6 +167,7 @@ def compress(scope: Scope) -> Block:
     value = scope.value(scope.any_type())
     in_place = scope.chance(0.2)
     write = scope.write(scope.element(scope.input(value.type), kept), value) if in_place else scope.output(value, kept)
+    scope.may_point(kept, write.target)
     if scope.chance(0.15):
         return (write, increase(kept, cast(kept.type, keep)))
     return (If(keep, scope.pick((write, increase(kept)), (write, increase(kept)), (increase(kept), write))),)
@@ -134,6 +176,7 @@ def compress(scope: Scope) -> Block:
 def expand(scope: Scope) -> Block:
     taken, present = scope.result(const(scope.pick(U64, U32), 0)), scope.condition()
     packed = scope.load(scope.any_type(), taken)
+    scope.may_point(taken, packed)
     if scope.chance(0.5):
         return (If(present, (scope.output(packed), increase(taken))),)
     return (scope.output(select(present, packed, 0)), If(present, (increase(taken),)))
@@ -163,6 +206,46 @@ def inlined_restrict(scope: Scope) -> Block:
     return (Transfer(target, source, scope.value(target.type, 0)),)
 
 
+def reinterpreted(scope: Scope) -> Block:
+    """Parts of elements, or words that straddle them, among accesses to whole elements."""
+    array = scope.array(scope.int_type())
+    type_ = scope.arrays[array].type
+    if type_.is_float:
+        return store(scope)
+    stride = scope.pick(1, 1, 1, 2, 4)
+
+    def place() -> Load:
+        index = scope.offset(scope.scaled(scope.counter, stride), scope.pick(0, 0, 0, 1, 2, 5, 9))
+        if scope.chance(0.3):
+            return Load(type_, array, index)
+        return Load(scope.pick(U8, U8, U16, U32, U64), array, index, scope.rng.randrange(type_.bits // 8))
+
+    def statement() -> Stmt:
+        source = place()
+        match scope.pick("read", "read", "write", "move", "test"):
+            case "read":
+                return scope.output(source)
+            case "write":
+                return scope.write(source, scope.value(source.type))
+            case "move":
+                return scope.write(place(), binary("add", source, 1))
+        return If(scope.outlier(source), scope.leave())
+
+    return tuple(statement() for _ in range(scope.pick(1, 2, 2, 3)))
+
+
+def rare_call(scope: Scope) -> Block:
+    """A call off the usual path, which sees the stores so far and changes what the loop reads later."""
+    rare = scope.outlier(scope.leaf(scope.any_type()))
+    before = scope.feature() if scope.depth == 0 and scope.chance(0.5) else ()
+    arrays = [k for k, array in enumerate(scope.arrays) if not array.type.is_float]
+    if not arrays:
+        return before + store(scope)
+    index = scope.pick(scope.counter, scope.offset(scope.counter, scope.pick(1, 3)), const(U64, 0), SMALL)
+    changes = [Assign(each, scope.invariant(each.type)) for each in scope.results[-1:] if scope.chance(0.3)]
+    return (*before, If(rare, (Visit(scope.element(scope.pick(*arrays), index)), *changes)))
+
+
 FEATURES: dict[Feature, float] = {
     store: 12,
     dependence: 5,
@@ -171,9 +254,14 @@ FEATURES: dict[Feature, float] = {
     indexed: 1.2,
     interleaved: 4,
     ring: 2.5,
+    clamped: 1.5,
+    chosen_array: 1.5,
+    short_copy: 1,
     compress: 3,
     expand: 1.5,
     stored_accumulator: 2,
     push: 2,
     inlined_restrict: 1.5,
+    reinterpreted: 4,
+    rare_call: 4,
 }

@@ -3,7 +3,7 @@
 import math
 
 from fuzz.generate.scope import ORDERINGS, Feature, Scope, binary, cast, compare, const, increase, select
-from fuzz.model import BOOL, I8, I16, I32, I64, SMALL, U8, U16, U32, U64, Assign, Block, Expr, If, Overflows, Var
+from fuzz.model import BOOL, I8, I16, I32, I64, SMALL, U8, U16, U32, U64, Assign, Block, Expr, If, Overflows, Unary, Var
 
 
 def _sometimes_guarded(scope: Scope, block: Block) -> Block:
@@ -104,10 +104,31 @@ def arg_extreme(scope: Scope) -> Block:
         # As in std::min_element, only the position is carried and its key is loaded again.
         keys, at = scope.input(scope.any_type()), scope.result(const(scope.counter.type, 0))
         beats = compare(scope.pick(*ORDERINGS), scope.element(keys, scope.counter), scope.element(keys, at))
+        scope.may_point(at, scope.element(keys, at))
         return (If(beats, (Assign(at, scope.counter),)),)
     key = scope.value(scope.any_type())
     best, better = _extreme(scope, key)
     return _sometimes_guarded(scope, (If(better, (Assign(best, key), *_payload(scope))),))
+
+
+def best_by_key(scope: Scope) -> Block:
+    """Only the best value is carried, and its key is computed again."""
+    value = scope.leaf(scope.any_type())
+    best, bound = scope.result(scope.invariant(value.type)), scope.invariant(value.type)
+
+    def key(of: Expr) -> Expr:
+        return Unary(of.type, "abs", binary("sub", of, bound)) if of.type.is_float else binary("and", of, bound)
+
+    payload = _payload(scope) if scope.chance(0.3) else ()
+    return (If(compare(scope.pick(*ORDERINGS), key(value), key(best)), (Assign(best, value), *payload)),)
+
+
+def ordered_extreme(scope: Scope) -> Block:
+    """`fmin` or `fmax`. No term is a zero, so the sign of zeros may be ignored."""
+    type_ = scope.float_type()
+    best, term = scope.result(const(type_, 50)), binary("add", Unary(type_, "abs", scope.value(type_)), 1)
+    step = Assign(best, binary(scope.pick("min", "max"), best, term, scope.pick("", "nsz", "nsz")))
+    return _sometimes_guarded(scope, (step, scope.output(best)) if scope.chance(0.3) else (step,))
 
 
 def last_match(scope: Scope) -> Block:
@@ -187,6 +208,8 @@ FEATURES: dict[Feature, float] = {
     cut_sum: 1.5,
     whole_float_steps: 0.7,
     arg_extreme: 4,
+    best_by_key: 1,
+    ordered_extreme: 0.7,
     last_match: 2.5,
     last_value: 1.5,
     polynomial_hash: 2,

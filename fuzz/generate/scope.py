@@ -90,6 +90,9 @@ class Scope:
         self.results: list[Var] = []
         # Values that later features may use, which is how features combine.
         self.known: list[Expr] = []
+        # The results of earlier loops.
+        self.finished: list[Var] = []
+        self.cursors: list[tuple[Var, int]] = []
         self.main_type = self.weighted(INTEGERS | FLOATS)
         self.restrict = self.chance(0.6)
 
@@ -184,6 +187,11 @@ class Scope:
         self.results.append(self.variable(initial))
         return self.results[-1]
 
+    def may_point(self, index: Var, access: Expr) -> None:
+        """Now and then holds an index as a pointer into the array that it is used for."""
+        if isinstance(access, Load) and index.type == U64 and self.chance(0.5):
+            self.cursors.append((index, access.array))
+
     def constant(self, type_: Type) -> Const:
         if type_.is_float:
             return const(type_, self.pick(0.0, -0.0, 1.0, -1.0, 0.5, 2.0, 3.0, 0.375, 64.0, -47.25, 1048576.0))
@@ -191,6 +199,8 @@ class Scope:
         return const(type_, self.pick(*edges) if self.chance(0.2) else self.pick(0, 1, 2, 3, 5, 8, 15, 31, 64, 100))
 
     def invariant(self, type_: Type) -> Expr:
+        if self.finished and self.chance(0.4):
+            return cast(type_, self.pick(*self.finished))
         if self.chance(0.5):
             return self.constant(type_)
         return cast(type_, cast(I16, model.WILD) if type_.is_float else self.pick(model.WILD, model.WILD, model.SMALL))
@@ -216,21 +226,31 @@ class Scope:
         return self._float_operation(left, right) if type_.is_float else self._int_operation(left, right)
 
     def _float_operation(self, left: Expr, right: Expr) -> Expr:
-        op = self.weighted({"add": 4, "sub": 2, "mul": 4, "div": 0.7, "neg": 0.5, "abs": 1, "floor": 0.3})
-        return Unary(left.type, op, left) if op in ("neg", "abs", "floor") else binary(op, left, right)
+        op = self.weighted(
+            {"add": 4, "sub": 2, "mul": 4, "div": 0.7, "neg": 0.5, "abs": 1, "round": 0.4, "extreme": 0.5}
+        )
+        if op == "extreme":
+            # Either zero may be the lesser, and adding 0 hides which it was.
+            return binary("add", binary(self.pick("min", "max"), left, right), 0.0)
+        op = self.pick("floor", "ceil", "trunc") if op == "round" else op
+        return binary(op, left, right) if op in ("add", "sub", "mul", "div") else Unary(left.type, op, left)
 
     def _int_operation(self, left: Expr, right: Expr) -> Expr:
         type_ = left.type
         rare = dict.fromkeys(("min", "max", "shl", "shr", "widen", "or"), 1.0)
-        rarest = dict.fromkeys(("addsat", "subsat", "div", "rem", "popcount"), 0.3)
+        rarest = dict.fromkeys(("addsat", "subsat", "div", "rem", "bits", "rotate"), 0.3)
         match op := self.weighted({"add": 4.0, "sub": 2, "mul": 2, "and": 1.5, "xor": 2} | rare | rarest):
             case "shl" | "shr":
                 mask = (1 << type_.bits.bit_length() - 1) - 1
                 return binary(op, left, self.operand(binary("and", right, mask), self.rng.randrange(type_.bits)))
             case "div" | "rem":
                 return binary(op, left, self.pick(2, 3, 7, 10) % type_.greatest or 1)
-            case "popcount":
-                return Unary(type_, op, left)
+            case "bits":
+                swap = ("bswap",) if type_.bits in (16, 32, 64) else ()
+                return Unary(type_, self.pick("popcount", "clz", "ctz", *swap), left)
+            case "rotate":
+                amount = self.rng.randrange(1, type_.bits)
+                return binary("or", binary("shl", left, amount), binary("shr", left, type_.bits - amount))
             case "widen":
                 wide = self.register_type()
                 return cast(type_, binary("shr", binary(self.pick("add", "mul"), cast(wide, left), right), 1))

@@ -30,7 +30,7 @@ def _use(scope: Scope, value: Expr) -> Block:
 
 def library_call(scope: Scope) -> Block:
     value = scope.value(scope.float_type())
-    rounded = cast(scope.pick(I32, I64), Unary(I64, "lrint", value))
+    rounded = cast(scope.pick(I32, I64), Unary(I64, scope.pick("lrint", "lround"), value))
     return _use(scope, Unary(value.type, "sqrt", value) if scope.chance(0.7) else rounded)
 
 
@@ -72,6 +72,7 @@ def _fragile_int(scope: Scope, value: Expr) -> Expr:
         Cast(U64 if type_ != U64 else U16, value, "fits"),
         cast(type_, compare(">", value, 64, "samesign")),
         scope.load(scope.any_type(), value),
+        Unary(U32, "pure", cast(U32, value)),
     )
 
 

@@ -28,21 +28,26 @@ class CPrinter:
     def __init__(self, program: m.Program) -> None:
         self.program = program
         self.walking: dict[int, m.Loop] = {}
+        self.cursors: dict[m.Expr, int] = dict(program.cursors)
 
     def function(self) -> list[str]:
         program = self.program
         arrays = [
             f"{'' if program.writes(k) else 'const '}{array.type} *{'restrict ' * (array.access == 'restrict')}a{k}"
+            if array.access != "local"
+            else "void *"
             for k, array in enumerate(program.arrays)
         ]
         arrays += ["void *"] * (m.ARRAYS - len(arrays))
         parameters = [*arrays, *(f"u64 {parameter.name}" for parameter in m.PARAMETERS), "struct frame *frame"]
-        lines = [
-            f"{c_type(each.target.type)} {each.target.name} = {self.expr(each.value)};" for each in program.variables
-        ]
+        lines = [f"{array.type} a{k}[{array.length}] = {{}};" for k, array in enumerate(program.arrays) if array.length]
+        for each in program.variables:
+            home = self.cursors.get(each.target)
+            declared = f"{c_type(each.target.type)} " if home is None else f"__typeof__(a{home} + 0) "
+            lines.append(declared + " ".join(self.statement(each)))
         lines += self.block(program.body)
         for k, result in enumerate(program.results):
-            lines.append(f"frame->{'reals' if result.type.is_float else 'results'}[{k}] = {result.name};")
+            lines.append(f"frame->{'reals' if result.type.is_float else 'results'}[{k}] = {self.expr(result)};")
         return braces(f"void {program.name}({', '.join(parameters)})", lines)
 
     def block(self, block: m.Block) -> list[str]:
@@ -50,14 +55,22 @@ class CPrinter:
 
     def statement(self, statement: m.Stmt) -> list[str]:
         match statement:
+            case m.Assign(target, m.Binary(_, "add", left, step)) if target == left and target in self.cursors:
+                return [f"{target.name} += {self.expr(step)};"]
+            case m.Assign(target, value) if target in self.cursors:
+                return [f"{target.name} = a{self.cursors[target]} + {self.expr(value)};"]
             case m.Assign(target, value):
                 return [f"{target.name} = {self.expr(value)};"]
             case m.Store(target, value):
                 return [f"{self.written(target)} = {self.expr(value)};"]
             case m.Transfer(target, source, addend):
                 return [f"transfer_{target.type}(&{self.written(target)}, &{self.expr(source)}, {self.expr(addend)});"]
+            case m.Copy(target, source):
+                return [f"__builtin_memcpy({self.bytes(target)}, {self.bytes(source)}, {target.type.bits // 8});"]
             case m.Push(value):
                 return [f"push(frame, {self.expr(value)});"]
+            case m.Visit(target):
+                return [f"fuzz_visit(&{self.written(target)});"]
             case m.Assume(condition):
                 return [f"if (!{self.expr(condition)}) __builtin_unreachable();"]
             case m.If(condition, taken, otherwise):
@@ -107,14 +120,21 @@ class CPrinter:
     def written(self, target: m.Load) -> str:
         return self.expr(target)
 
+    def bytes(self, access: m.Load) -> str:
+        return f"&{self.expr(self.program.element(access))}"
+
     def expr(self, expr: m.Expr) -> str:
         match expr:
             case m.Const(type_, value):
                 return literal(type_, value)
             case m.Var(_, name):
-                return name
+                return f"(u64)({name} - a{self.cursors[expr]})" if expr in self.cursors else name
             case m.StoredCount():
                 return "frame->count"
+            case m.Load(type_, byte=int(byte)):
+                return f"LOOSE({type_}, &{self.expr(self.program.element(expr))}, {byte})"
+            case m.Load(_, k, m.Var(_, name) as index) if self.cursors.get(index) == k:
+                return f"{name}[0]"
             case m.Load(_, k, index) if k in self.walking:
                 return f"p{k}[{m.walk_offset(self.walking[k], index)}]"
             case m.Load(type_, k, index):
@@ -144,14 +164,20 @@ class CPrinter:
 def unary(expr: m.Unary, value: str) -> str:
     if expr.op == "neg":
         return f"(-{value})"
-    if expr.op == "popcount":
-        return f"({c_type(expr.type)})__builtin_popcountg(({c_type(m.Type('u', expr.type.bits))}){value})"
+    if expr.op == "pure":
+        return f"fuzz_pure({value})"
+    if not expr.value.type.is_float:
+        bits, unsigned = expr.type.bits, f"({c_type(m.Type('u', expr.type.bits))}){value}"
+        calls = {"popcount": f"popcountg({unsigned})", "bswap": f"bswap{bits}({unsigned})"}
+        return f"({c_type(expr.type)})__builtin_" + calls.get(expr.op, f"{expr.op}g({unsigned}, {bits})")
     name = ("fabs" if expr.op == "abs" else expr.op) + ("f" if expr.value.type == m.F32 else "")
     return f"({expr.type})__builtin_{name}({value})"
 
 
 def binary(expr: m.Binary, left: str, right: str) -> str:
     type_, name = expr.type, c_type(expr.type)
+    if expr.op in ("min", "max") and type_.is_float:
+        return f"__builtin_f{expr.op}{'f' * (type_ == m.F32)}({left}, {right})"
     if expr.op in ("min", "max"):
         return f"{expr.op.upper()}({name}, {left}, {right})"
     if expr.op in ("addsat", "subsat"):

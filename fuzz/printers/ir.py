@@ -9,6 +9,8 @@ PRELUDE = f"""\
 %frame = type {{ {_FRAME_FIELDS}, ptr, i64, i64 }}
 declare void @fuzz_panic(i32 signext) cold noreturn
 declare void @fuzz_grow(ptr) cold
+declare void @fuzz_visit(ptr)
+declare i32 @fuzz_pure(i32 signext) nounwind willreturn memory(none)
 declare float @sqrtf(float) nounwind willreturn memory(errnomem: write)
 declare double @sqrt(double) nounwind willreturn memory(errnomem: write)
 """
@@ -65,7 +67,7 @@ def _speculatable(expr: m.Expr) -> bool:
     """Whether evaluating it can at worst give poison."""
     return not any(
         isinstance(node, m.Load | m.Lookup)
-        or (isinstance(node, m.Binary | m.Unary) and node.op in ("div", "rem", "sqrt"))
+        or (isinstance(node, m.Binary | m.Unary) and node.op in ("div", "rem", "sqrt", "pure"))
         for node in m.nodes(expr)
     )
 
@@ -77,12 +79,17 @@ class IrPrinter:
         self.slots: dict[str, str] = {}
         self.lines: list[str] = []
         self.exits: dict[str, str] = {}
+        self.cursors: dict[m.Expr, int] = dict(program.cursors)
         self.names = 0
 
     def function(self) -> list[str]:
         program = self.program
         restrict = [k for k, array in enumerate(program.arrays) if array.access == "restrict"]
         parameters = [f"ptr {'noalias ' * (k in restrict)}%a{k}" for k in range(m.ARRAYS)]
+        for k, array in enumerate(program.arrays):
+            if array.length:
+                parameters[k], self.slots[f"a{k}"] = f"ptr %unused{k}", f"[{array.length} x {ir_type(array.type)}]"
+                self.emit(f"call void @llvm.memset(ptr %a{k}, i8 0, i64 {array.length * array.type.bits // 8}, i1 0)")
         parameters += [f"i64 %{parameter.name}" for parameter in m.PARAMETERS] + ["ptr %frame"]
         self.block(program.variables + program.body)
         for k, result in enumerate(program.results):
@@ -118,7 +125,7 @@ class IrPrinter:
         return self.compute("getelementptr inbounds %frame, ptr %frame, i32 0" + "".join(f", i32 {k}" for k in path))
 
     def slot(self, variable: m.Var) -> str:
-        self.slots[variable.name] = ir_type(variable.type)
+        self.slots[variable.name] = "ptr" if variable in self.cursors else ir_type(variable.type)
         return f"%{variable.name}"
 
     def typed(self, expr: m.Expr) -> str:
@@ -131,9 +138,28 @@ class IrPrinter:
         return self.compute(f"getelementptr inbounds {ir_type(type_)}, ptr {base}, {self.typed(m.Cast(m.I64, index))}")
 
     def address(self, access: m.Load) -> str:
+        if isinstance(access.index, m.Var) and self.cursors.get(access.index) == access.array and not access.byte:
+            return self.compute(f"load ptr, ptr {self.slot(access.index)}")
         indirect = self.program.arrays[access.array].access == "indirect"
         base = self.compute(f"load ptr, ptr {self.field(BASE, access.array)}") if indirect else f"%a{access.array}"
-        return self.element(access.type, base, access.index)
+        element = self.element(self.program.arrays[access.array].type, base, access.index)
+        return self.compute(f"getelementptr inbounds i8, ptr {element}, i64 {access.byte}") if access.byte else element
+
+    def place(self, access: m.Load) -> str:
+        return self.address(access) + ("" if access.byte is None else ", align 1")
+
+    def move_cursor(self, cursor: m.Var, value: m.Expr) -> None:
+        k = self.cursors[cursor]
+        base = f"%a{k}"
+        if isinstance(value, m.Binary) and value.op == "add" and value.left == cursor:
+            base, value = self.compute(f"load ptr, ptr {self.slot(cursor)}"), value.right
+        self.emit(f"store ptr {self.element(self.program.arrays[k].type, base, value)}, ptr {self.slot(cursor)}")
+
+    def cursor_index(self, cursor: m.Var) -> str:
+        k, pointer = self.cursors[cursor], self.compute(f"load ptr, ptr {self.slot(cursor)}")
+        here, start = (self.compute(f"ptrtoint ptr {each} to i64") for each in (pointer, f"%a{k}"))
+        distance = self.compute(f"sub i64 {here}, {start}")
+        return self.compute(f"sdiv exact i64 {distance}, {self.program.arrays[k].type.bits // 8}")
 
     def intrinsic(self, result: str, name: str, *arguments: m.Expr) -> str:
         """The parser declares intrinsics and completes their names."""
@@ -145,15 +171,22 @@ class IrPrinter:
 
     def statement(self, statement: m.Stmt) -> None:
         match statement:
+            case m.Assign(target, value) if target in self.cursors:
+                self.move_cursor(target, value)
             case m.Assign(target, value):
                 self.store(value, self.slot(target))
             case m.Store(place, value):
-                self.store(value, self.address(place))
+                self.store(value, self.place(place))
             case m.Transfer(place, source, addend):
                 arguments = f"ptr {self.address(place)}, ptr {self.address(source)}, {self.typed(addend)}"
                 self.emit(f"call void @transfer.{ir_type(place.type)}({arguments})")
+            case m.Copy(place, source):
+                ends = f"ptr {self.address(place)}, ptr {self.address(source)}"
+                self.emit(f"call void @llvm.memcpy({ends}, i64 {place.type.bits // 8}, i1 0)")
             case m.Push(value):
                 self.push(self.typed(value))
+            case m.Visit(place):
+                self.emit(f"call void @fuzz_visit(ptr {self.address(place)})")
             case m.Assume(condition):
                 self.emit(f"call void @llvm.assume({self.typed(condition)})")
             case m.If(condition, taken, otherwise):
@@ -224,12 +257,14 @@ class IrPrinter:
         match expr:
             case m.Const(_, value):
                 return "0x" + struct.pack(">d", value).hex() if expr.type.is_float else str(value)
+            case m.Var() if expr in self.cursors:
+                return self.cursor_index(expr)
             case m.Var(_, name):
                 return f"%{name}" if expr in m.PARAMETERS else self.compute(f"load {type_}, ptr {self.slot(expr)}")
             case m.StoredCount():
                 return self.compute(f"load i64, ptr {self.field(COUNT)}")
             case m.Load():
-                return self.compute(f"load {type_}, ptr {self.address(expr)}, !noundef !{{}}")
+                return self.compute(f"load {type_}, ptr {self.place(expr)}, !noundef !{{}}")
             case m.Lookup(_, table, index):
                 name, entries = self.fresh(f"@{self.program.name}.table"), ", ".join(f"{type_} {e}" for e in table)
                 self.tables.append(f"{name} = private unnamed_addr constant [{len(table)} x {type_}] [{entries}]")
@@ -249,6 +284,8 @@ class IrPrinter:
                 return self.select(expr)
             case m.Unary():
                 return self.unary(expr)
+            case m.Binary(_, "min" | "max" as op, left, right, flag) if expr.type.is_float:
+                return self.intrinsic(f"{flag} {type_}", f"{op}num", left, right)
             case m.Binary(_, "min" | "max" | "addsat" | "subsat" as op, left, right):
                 return self.intrinsic(type_, _sign(expr.type) + op.replace("sat", ".sat"), left, right)
             case m.Binary(_, _, left, right):
@@ -276,6 +313,10 @@ class IrPrinter:
             return self.compute(f"fneg {self.typed(expr.value)}")
         if expr.op == "sqrt":
             return self.compute(f"call {type_} @sqrt{'f' * (expr.type == m.F32)}({self.typed(expr.value)})")
+        if expr.op == "pure":
+            return self.compute(f"call i32 @fuzz_pure(i32 signext {self.expr(expr.value)})")
+        if expr.op in ("clz", "ctz"):
+            return self.intrinsic(type_, f"ct{expr.op[1:]}", expr.value, m.Const(m.BOOL, 0))
         return self.intrinsic(type_, {"abs": "fabs", "popcount": "ctpop"}.get(expr.op, expr.op), expr.value)
 
 

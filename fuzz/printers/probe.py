@@ -7,14 +7,29 @@ program touches, so that the real run gets buffers of exactly that size.
 from fuzz import model as m
 from fuzz.printers import RUNTIME, c
 
+# A pointer that is this many elements into an array is still inside the driver's mapping.
+MAX_CURSOR = 16000
+
 
 class ProbePrinter(c.CPrinter):
+    def __init__(self, program: m.Program) -> None:
+        super().__init__(program)
+        self.cursors = {}
+
     def statement(self, statement: m.Stmt) -> list[str]:
         match statement:
             case m.Assume(condition):
                 return [f"REQUIRE({self.expr(condition)});"]
             case m.Transfer(target, source):
                 return [f"REQUIRE(&{self.expr(target)} != &{self.expr(source)});", *super().statement(statement)]
+            case m.Assign(target) if target in dict(self.program.cursors):
+                return [*super().statement(statement), f"REQUIRE({target.name} < {MAX_CURSOR});"]
+            case m.Copy(target, source):
+                places = f"char *to = {self.address(target, write=True)}, *from = {self.address(source, write=False)};"
+                size = target.type.bits // 8
+                return [
+                    f"{{ {places} REQUIRE(__builtin_labs(to - from) >= {size}); __builtin_memcpy(to, from, {size}); }}"
+                ]
             case m.Push():
                 return ["probe_step();", *super().statement(statement)]
         return super().statement(statement)
@@ -40,12 +55,22 @@ class ProbePrinter(c.CPrinter):
         )
 
     def written(self, target: m.Load) -> str:
-        return f"(*({target.type} *)probe_touch({target.array}, {self.expr(target.index)}, 1))"
+        return self.access(target, write=True)
+
+    def address(self, access: m.Load, write: bool) -> str:
+        k, index, span = access.array, self.expr(access.index), self.program.span(access)
+        if length := self.program.arrays[k].length:
+            return f"(void *)(a{k} + probe_inside({index}, {span}, {length}))"
+        return f"probe_touch_all({k}, {index}, {span}, {int(write)})"
+
+    def access(self, access: m.Load, write: bool) -> str:
+        type_, address = access.type, self.address(access, write)
+        return f"(*({type_} *){address})" if access.byte is None else f"LOOSE({type_}, {address}, {access.byte})"
 
     def expr(self, expr: m.Expr) -> str:
         match expr:
-            case m.Load(type_, k, index):
-                return f"(*({type_} *)probe_touch({k}, {self.expr(index)}, 0))"
+            case m.Load():
+                return self.access(expr, write=False)
             case m.Lookup(type_, table, index):
                 inside = super().expr(m.Lookup(type_, table, m.Var(index.type, "x")))
                 return self.checked(index, None, f"DEFINED((u64)x < {len(table)})", inside)
@@ -59,7 +84,9 @@ class ProbePrinter(c.CPrinter):
             case m.Cast(type_, value, "") if value.type.is_float and not type_.is_float:
                 check = f"REQUIRE(x >= {type_.least}.0 && x < {type_.greatest}.0)"
                 return self.checked(value, None, check, f"({c.c_type(type_)})x")
-            case m.Unary(_, "lrint", value):
+            case m.Unary(_, "pure", value):
+                return self.checked(value, None, "REQUIRE(x != 0)", c.unary(expr, "x"))
+            case m.Unary(_, "lrint" | "lround", value):
                 return self.checked(value, None, "REQUIRE(__builtin_fabs(x) < __LONG_MAX__ / 2)", c.unary(expr, "x"))
         return super().expr(expr)
 

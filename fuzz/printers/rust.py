@@ -26,11 +26,14 @@ class RustPrinter:
         program = self.program
         arrays = ["_: *mut [u8]"] * m.ARRAYS
         for k, array in enumerate(program.arrays):
-            if array.access != "indirect":
+            if array.access in ("plain", "restrict"):
                 arrays[k] = f"a{k}: &{'mut ' * program.writes(k)}[{array.type}]"
         scalars = [f"{parameter.name}: u64" for parameter in m.PARAMETERS]
         parameters = ", ".join([*arrays, *scalars, "frame: *mut Frame", "pushed: &mut Vec<u32>"])
-        lines = [f"let mut {each.target.name} = {self.expr(each.value)};" for each in program.variables]
+        lines = [
+            f"let mut a{k} = [0{each.type}; {each.length}];" for k, each in enumerate(program.arrays) if each.length
+        ]
+        lines += [f"let mut {each.target.name} = {self.expr(each.value)};" for each in program.variables]
         lines += self.block(program.body)
         for k, result in enumerate(program.results):
             lines.append(f"(*frame).{'reals' if result.type.is_float else 'results'}[{k}] = {result.name} as _;")
@@ -50,8 +53,13 @@ class RustPrinter:
                 operands = f"({self.expr(addend)}, &raw const {self.expr(source)}, &raw mut {self.expr(target)})"
                 lines = [f"{helper} {{ *to = {total}; }}", f"let (addend, from, to) = {operands};"]
                 return braces("unsafe", [*lines, "transfer(&mut *to, &*from, addend);"])
+            case m.Copy(target, source):
+                size = target.type.bits // 8
+                return [f"std::ptr::copy_nonoverlapping({self.bytes(source)}, {self.bytes(target)}, {size});"]
             case m.Push(value):
                 return [f"pushed.push({self.expr(value)});"]
+            case m.Visit(target):
+                return [f"fuzz_visit((&raw mut {self.expr(target)}).cast());"]
             case m.Assume(condition):
                 return [f"std::hint::assert_unchecked({self.expr(condition)});"]
             case m.If(condition, taken, otherwise):
@@ -101,6 +109,15 @@ class RustPrinter:
         self.walking = {}
         return braces(f"'{loop.counter.name}: for (step, {pattern}) in {iterator}.enumerate()", body)
 
+    def array(self, k: int) -> str:
+        array = self.program.arrays[k]
+        return f"(&mut *stored::<{array.type}>(frame, {k}))" if array.access == "indirect" else f"a{k}"
+
+    def bytes(self, access: m.Load) -> str:
+        elements = f"{self.array(access.array)}[{self.expr(access.index)} as usize..][..{self.program.span(access)}]"
+        borrow = "mut" if self.program.writes(access.array) else "const"
+        return f"((&raw {borrow} {elements}) as *mut u8).add({access.byte})"
+
     def expr(self, expr: m.Expr) -> str:
         match expr:
             case m.Const(type_, value):
@@ -112,11 +129,10 @@ class RustPrinter:
             case m.Load(_, k, index) if k in self.walking:
                 loop = self.walking[k]
                 return f"p{k}[{m.walk_offset(loop, index)}]" if loop.step > 1 else f"(*p{k})"
-            case m.Load(type_, k, index):
-                indirect = self.program.arrays[k].access == "indirect"
-                return (
-                    f"{f'(&mut *stored::<{type_}>(frame, {k}))' if indirect else f'a{k}'}[{self.expr(index)} as usize]"
-                )
+            case m.Load(type_, byte=int()):
+                return f"(*{self.bytes(expr)}.cast::<Loose<{type_}>>()).0"
+            case m.Load(_, k, index):
+                return f"{self.array(k)}[{self.expr(index)} as usize]"
             case m.Lookup(type_, table, index):
                 constant = f"static TABLE: [{type_}; {len(table)}] = {list(table)};"
                 return f"({{ {constant} &TABLE }})[{self.expr(index)} as usize]"
@@ -132,7 +148,12 @@ class RustPrinter:
                 forms = {
                     "neg": "(-{})",
                     "lrint": "({}.round_ties_even() as i64)",
+                    "lround": "({}.round() as i64)",
                     "popcount": f"({{}}.count_ones() as {type_})",
+                    "clz": f"({{}}.leading_zeros() as {type_})",
+                    "ctz": f"({{}}.trailing_zeros() as {type_})",
+                    "bswap": "{}.swap_bytes()",
+                    "pure": "fuzz_pure({})",
                 }
                 return forms.get(op, f"{{}}.{op}()").format(self.expr(value))
             case m.Binary(_, _, left, right):
@@ -150,6 +171,14 @@ def binary(expr: m.Binary, left: str, right: str) -> str:
 
 
 PRELUDE = """
+extern "C" {
+    fn fuzz_visit(byte: *mut u8);
+    fn fuzz_pure(divisor: u32) -> u32;
+}
+
+#[repr(C, packed)]
+struct Loose<T>(T);
+
 #[inline(always)]
 unsafe fn stored<T>(frame: *mut Frame, array: usize) -> *mut [T] {
     std::ptr::slice_from_raw_parts_mut((*frame).base[array].cast(), (*frame).length[array] as usize)

@@ -35,7 +35,7 @@ static struct region {
 
 struct outcome {
     enum ending ending;
-    u64 panic, pushed_hash;
+    u64 panic, pushed_hash, visited_hash;
     int error_number;
     struct frame frame;
 };
@@ -47,7 +47,7 @@ static const struct program *program;
 static struct input input;
 static i64 lengths[ARRAYS];
 static int steps, last_signal;
-static u64 panic_code;
+static u64 panic_code, visited_hash;
 static u8 *push_arena;
 static sigjmp_buf escape;
 
@@ -72,6 +72,13 @@ void fuzz_grow(struct frame *frame) {
     frame->pushed_capacity = 2 * frame->pushed_capacity + 3;
     u32 *moved = (u32 *)(push_arena + ARENA) - frame->pushed_capacity;
     frame->pushed = memmove(moved, frame->pushed, frame->pushed_length * sizeof *moved);
+}
+
+void fuzz_visit(void *byte) { visited_hash = mix(visited_hash + 1 + (*(u8 *)byte)++); }
+
+u32 fuzz_pure(u32 divisor) {
+    if (!divisor) raise(SIGFPE);
+    return 1000000 / divisor;
 }
 
 void probe_reject(void) { siglongjmp(escape, REJECTED); }
@@ -115,7 +122,7 @@ static void call(void *code, int is_rust, struct outcome *outcome) {
     frame->count = s[0];
     frame->pushed_capacity = input.seed % 3 ? s[2] : 0;
     frame->pushed = (u32 *)(push_arena + ARENA) - frame->pushed_capacity;
-    panic_code = 0;
+    panic_code = visited_hash = 0;
     errno = 0;
     switch (sigsetjmp(escape, 0)) {
     case PANICKED: outcome->ending = PANICKED; break;
@@ -130,6 +137,7 @@ static void call(void *code, int is_rust, struct outcome *outcome) {
         for (u64 i = 0; i < frame->pushed_length; i++) outcome->pushed_hash = mix(outcome->pushed_hash + frame->pushed[i]);
     }
     outcome->panic = panic_code;
+    outcome->visited_hash = visited_hash;
     outcome->error_number = is_rust ? 0 : errno;
 }
 
@@ -205,6 +213,7 @@ static int outcome_differs(const struct outcome *expected, const struct outcome 
     const struct frame *want = &expected->frame, *have = &got->frame;
     if (got->ending == SIGNALLED) return BECAUSE("%s", last_signal == SIGVTALRM ? "it does not end" : strsignal(last_signal));
     if (got->panic != expected->panic) return BECAUSE("the panic differs");
+    if (got->visited_hash != expected->visited_hash) return BECAUSE("the calls to fuzz_visit differ");
     for (int k = 0; k < RESULTS; k++) {
         if (have->results[k] != want->results[k])
             return BECAUSE("results[%d] is %lld, not %lld", k, (long long)have->results[k], (long long)want->results[k]);

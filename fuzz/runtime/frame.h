@@ -24,6 +24,8 @@ struct frame {
 
 [[gnu::cold, gnu::noreturn]] void fuzz_panic(i32 code);
 [[gnu::cold]] void fuzz_grow(struct frame *frame);
+void fuzz_visit(void *byte);
+[[gnu::const]] u32 fuzz_pure(u32 divisor);
 
 static inline void push(struct frame *frame, u32 value) {
     if (frame->pushed_length == frame->pushed_capacity) fuzz_grow(frame);
@@ -32,6 +34,7 @@ static inline void push(struct frame *frame, u32 value) {
 
 #define MIN(T, a, b) ({ T a_ = (a), b_ = (b); (T)(a_ < b_ ? a_ : b_); })
 #define MAX(T, a, b) ({ T a_ = (a), b_ = (b); (T)(a_ > b_ ? a_ : b_); })
+#define LOOSE(T, address, byte) ((struct [[gnu::packed, gnu::may_alias]] { T value; } *)((char *)(address) + byte))->value
 #define OVERFLOWS(op, T, a, b) ({ T out_; __builtin_##op##_overflow(a, b, &out_); })
 #define SATURATE(T, lo, hi, a) ({ __typeof__(a) f_ = (a); (T)(f_ != f_ ? 0 : f_ <= lo ? lo : f_ >= hi ? hi : (T)f_); })
 

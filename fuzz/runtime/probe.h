@@ -25,3 +25,15 @@ void probe_step(void);
 
 #define REQUIRE(condition) ((condition) ? (void)0 : probe_reject())
 #define DEFINED(condition) ((condition) ? (void)0 : probe_trap())
+
+static inline void *probe_touch_all(int array, i64 index, int count, int write) {
+    void *first = probe_touch(array, index, write);
+    if (count > 1) probe_touch(array, index + count - 1, write);
+    return first;
+}
+
+/* Checks an index into a local array. */
+static inline i64 probe_inside(i64 index, int count, int length) {
+    DEFINED(index >= 0 && index <= length - count);
+    return index;
+}
