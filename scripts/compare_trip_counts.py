@@ -56,7 +56,7 @@ def main() -> None:
     def listing(file: Path, analysis: str) -> str:
         passes = f"-passes=function({PREPARE},print<{analysis}>)"
         options = ["-disable-output", "-scalar-evolution-classify-expressions=false"]
-        command = [opt, f"-load-pass-plugin={arguments.plugin.resolve()}", passes, *options, file]
+        command: list[str | Path] = [opt, f"-load-pass-plugin={arguments.plugin.resolve()}", passes, *options, file]
         result = subprocess.run(command, capture_output=True, text=True, errors="replace")
         if result.returncode != 0:
             raise SystemExit(f"{file}: opt failed:\n{result.stderr[-2000:]}")

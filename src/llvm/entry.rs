@@ -85,9 +85,8 @@ impl Job {
             return false;
         }
         // SAFETY: the host is live.
-        if matches!(self.pass, Pass::Simplify | Pass::Vectorize)
-            && !unsafe { super::ffi::lathe_has_loops(context.host) }
-        {
+        let has_loops = || unsafe { super::ffi::lathe_has_loops(context.host) };
+        if matches!(self.pass, Pass::Simplify | Pass::Vectorize) && !has_loops() {
             return false;
         }
         let imported = contain(|| {

@@ -17,7 +17,11 @@ impl Context {
     fn attachment(self, inst: LLVMValueRef, kind: &str) -> Vec<LLVMValueRef> {
         // SAFETY: `inst` is an instruction. Most have no metadata, and need not have the kind looked up.
         unsafe {
-            if LLVMHasMetadata(inst) == 0 { Vec::new() } else { operands(LLVMGetMetadata(inst, self.metadata_kind(kind))) }
+            if LLVMHasMetadata(inst) == 0 {
+                Vec::new()
+            } else {
+                operands(LLVMGetMetadata(inst, self.metadata_kind(kind)))
+            }
         }
     }
 

@@ -140,7 +140,7 @@ impl Importer {
                 let facts = &mut self.function.facts[value];
                 facts.dereferenceable = ffi::lathe_dereferenceable(context.host, llvm);
                 facts.trailing_zeros = ffi::lathe_alignment_bits(context.host, llvm);
-                let is_defined = present(LLVMIsAGlobalVariable(llvm)).is_some_and(|global| has_final_size(global));
+                let is_defined = present(LLVMIsAGlobalVariable(llvm)).is_some_and(has_final_size);
                 facts.is_object = facts.dereferenceable > 0 && (is_defined || !LLVMIsAAllocaInst(llvm).is_null());
                 let mut table = Text::new("");
                 ffi::lathe_constant_array(llvm, &mut table);
