@@ -29,7 +29,8 @@ fn last_value(plan: &mut Plan, value: Node) -> Option<Node> {
         (_, Some((op, args)))
             if matches!(op, Op::Cast(_)) || plan.expression(&[value]).len() <= 32 && plan.inputs(value).is_empty() =>
         {
-            let args: Option<Vec<_>> = args.clone().into_iter().map(|arg| last_value(plan, arg)).collect();
+            let args = Vec::from(args);
+            let args: Option<Vec<_>> = args.into_iter().map(|arg| last_value(plan, arg)).collect();
             return Some(plan.copy_with(value, &args?));
         }
         _ if plan.slice(&[value]).iter().any(|node| plan.phis().contains(node)) => return None,
