@@ -60,7 +60,7 @@ extern "C" {
 
 void lathe_module_error(Module *M, Text Message) {
   StringRef Words = Message;
-  M->getContext().diagnose(DiagnosticInfoGeneric(Words, DS_Error));
+  M->getContext().diagnose(DiagnosticInfoInlineAsm(/*LocCookie=*/0, Words, DS_Error));
 }
 
 // A function of another type that takes over the name, body, properties and uses of `Old`.

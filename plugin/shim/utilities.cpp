@@ -21,8 +21,8 @@ void lathe_diagnose(Host *H, Severity Kind, const char *Pass, Text Message, Basi
     Context.diagnose(OptimizationRemark(Pass, "Transformed", Place, Block) << Words);
   else if (Kind == Severity::Missed)
     Context.diagnose(OptimizationRemarkMissed(Pass, "NotTransformed", Place, Block) << Words);
-  else
-    Context.diagnose(DiagnosticInfoGeneric(Words, Kind == Severity::Error ? DS_Error : DS_Warning));
+  else // rustc drops generic diagnostics. This is the one kind whose severity every host keeps.
+    Context.diagnose(DiagnosticInfoInlineAsm(/*LocCookie=*/0, Words, Kind == Severity::Error ? DS_Error : DS_Warning));
 }
 
 // The bits of `Effects` in src/ir/op.rs, without `TRAPS`.

@@ -76,8 +76,9 @@ impl Walk {
         let mut first = plan.advance_imm(start, self.low);
         let mut size = plan.int_like(start, i128::from(self.high) - i128::from(self.low));
         for &(region, step) in &self.inner {
-            let (last, stops) = last_iteration(plan, region)
-                .filter(|&(last, _)| plan.is_invariant(last) && plan[last].ty == plan[size].ty)?;
+            let (last, stops) = last_iteration(plan, region).filter(|&(last, stops)| {
+                plan.is_invariant(last) && plan.is_invariant(stops) && plan[last].ty == plan[size].ty
+            })?;
             let (magnitude, zero) = (plan.intrinsic(Intrinsic::Abs, &[step]), plan.int_like(step, 0));
             // The loop may leave early, so the product has to be kept from wrapping.
             let larger = plan.intrinsic(Intrinsic::UMax, &[last, magnitude]);

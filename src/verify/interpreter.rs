@@ -145,7 +145,7 @@ impl<'a> Machine<'a> {
             Some((low, end)) if drawn.sub(low) >= end.sub(low) => {
                 low.add(&Int::new(bits, drawn.unsigned() % end.sub(low).unsigned()))
             }
-            _ => drawn,
+            _ => Int::new(bits, drawn.unsigned() << usize::from(function.facts[value].trailing_zeros)),
         }))
     }
 

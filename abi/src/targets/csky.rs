@@ -1,6 +1,6 @@
 //! C-SKY ABI version 2.
 
-use super::{Argument, Call, Classifier, Family, Registers};
+use super::{Argument, Call, Classifier, Family};
 use crate::error::Result;
 use crate::model::{BitFields, Model};
 use crate::{Layout, Mode, Passing, Repr, Slot, Target, VaArg};
@@ -11,12 +11,12 @@ fn classifier(target: &Target, _: Call) -> Box<dyn Classifier> {
     let hard =
         target.choice(FAMILY.options).map_or_else(|| target.has_feature("hard-float-abi"), |abi| abi == "hard-float");
     let has_double = ["fpuv2_df", "fpuv3_df"].iter().any(|feature| target.has_feature(feature));
-    Box::new(CSky { float_size: if has_double { 8 } else { 4 }, float: Registers(if hard { 4 } else { 0 }) })
+    Box::new(CSky { float_size: hard.then_some(if has_double { 8 } else { 4 }) })
 }
 
 struct CSky {
-    float_size: u64,
-    float: Registers,
+    /// Of a float register, if arguments use those.
+    float_size: Option<u64>,
 }
 
 /// A union keeps no type of its own, even with a single member.
@@ -42,11 +42,8 @@ impl Classifier for CSky {
     }
 
     fn argument(&mut self, Argument { ty, .. }: &Argument) -> Passing {
-        if ty.float().is_some() && ty.size <= self.float_size {
-            self.float.take(1);
-        }
         match ty.complex_part() {
-            Some(part) if part.size <= self.float_size && self.float.take(2) => Passing::complex(part),
+            Some(part) if self.float_size.is_some_and(|size| part.size <= size) => Passing::complex(part),
             _ => in_words(ty),
         }
     }

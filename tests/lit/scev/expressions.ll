@@ -1,6 +1,14 @@
 ; What print<lathe-scev> makes of each kind of instruction.
 ; RUN: %opt -passes='print<lathe-scev>,lathe-verify<no-vectorize>' -disable-output %s 2>&1 | FileCheck %s --match-full-lines
 
+; CHECK-LABEL: scalar evolution of polynomials:
+; CHECK: %sum = (%b + %a)
+; CHECK: %difference = (%a - %b)
+; CHECK: %product = (%a * %a - %b * %b)
+; CHECK: %square = %b * %b
+; CHECK: %rest = %a * %a
+; CHECK: %commuted = (%b + %a)
+; CHECK: %nothing = 0
 define void @polynomials(i32 %a, i32 %b) {
   %sum = add i32 %a, %b
   %difference = sub i32 %a, %b
@@ -12,6 +20,21 @@ define void @polynomials(i32 %a, i32 %b) {
   ret void
 }
 
+; CHECK-LABEL: scalar evolution of casts:
+; CHECK: %wraps = (%a + 1)
+; CHECK: %stuck = sext.i64((%a + 1)); signed -2147483648..=2147483647
+; CHECK: %promises = (%a + 1)
+; CHECK: %moved = (sext.i64(%a) + 1); signed -2147483647..=2147483648
+; CHECK: %back = (%a + 1)
+; CHECK: %small = zext.i32(%byte); unsigned 0..=255; signed 0..=255
+; CHECK: %fits = (zext.i32(%byte) + 7); unsigned 7..=262; signed 7..=262
+; CHECK: %proved = (zext.i64(%byte) + 7); unsigned 7..=262; signed 7..=262
+; CHECK: %field = (12 * sext.i64(%a) + %p + 20)
+; CHECK: %end = (12 * sext.i64(%a) + %p + 20)
+; CHECK: %start = %p
+; CHECK: %distance = (12 * sext.i64(%a) + 20); signed -25769803756..=25769803784
+; CHECK: %scale = vscale()
+; CHECK: %lanes = (4 * vscale())
 define void @casts(i32 %a, i8 %byte, ptr %p) {
   %wraps = add i32 %a, 1
   %stuck = sext i32 %wraps to i64
@@ -30,6 +53,18 @@ define void @casts(i32 %a, i8 %byte, ptr %p) {
   ret void
 }
 
+; CHECK-LABEL: scalar evolution of bits:
+; CHECK: %low = (%a %u 16); unsigned 0..=15; signed 0..=15
+; CHECK: %rounded = (8 * (%a /u 8)); unsigned 0..=4294967288
+; CHECK: %shifted = (16 * %a)
+; CHECK: %packed = (16 * %a + (%a %u 16))
+; CHECK: %promised = (%a + %b)
+; CHECK: %overlapping = or(%a, %b)
+; CHECK: %complement = (-%a - 1)
+; CHECK: %mirrored = (-(%a %u 16) + 15); unsigned 0..=15; signed 0..=15
+; CHECK: %high = (%a /u 268435456); unsigned 0..=15; signed 0..=15
+; CHECK: %signed = sext.i32(trunc.i28(%a)); signed -134217728..=134217727
+; CHECK: %scaled = %a * pow2(%b)
 define void @bits(i32 %a, i32 %b) {
   %low = and i32 %a, 15
   %rounded = and i32 %a, -8
@@ -45,6 +80,15 @@ define void @bits(i32 %a, i32 %b) {
   ret void
 }
 
+; CHECK-LABEL: scalar evolution of quotients:
+; CHECK: %third = (%a /u 3); unsigned 0..=1431655765; signed 0..=1431655765
+; CHECK: %twelfth = (%a /u 12); unsigned 0..=357913941; signed 0..=357913941
+; CHECK: %small = zext.i32(%half); unsigned 0..=65535; signed 0..=65535
+; CHECK: %bytes = (24 * zext.i32(%half)); unsigned 0..=1572840; signed 0..=1572840
+; CHECK: %words = (3 * zext.i32(%half)); unsigned 0..=196605; signed 0..=196605
+; CHECK: %may.wrap = (24 * %a)
+; CHECK: %kept = ((24 * %a) /u 8); unsigned 0..=536870911; signed 0..=536870911
+; CHECK: %signed = (%a /s 5); signed -429496729..=429496729
 define void @quotients(i32 %a, i16 %half) {
   %third = udiv i32 %a, 3
   %twelfth = udiv i32 %third, 4
@@ -57,6 +101,15 @@ define void @quotients(i32 %a, i16 %half) {
   ret void
 }
 
+; CHECK-LABEL: scalar evolution of choices:
+; CHECK: %less = (%a <s %b)
+; CHECK: %least = smin(%b, %a)
+; CHECK: %most = umax(%b, %a)
+; CHECK: %both = ((%a <s %b) && %c)
+; CHECK: %floored = (%a - umin(%b, %a))
+; CHECK: %total = (%b + %a)
+; CHECK: %carry = uadd.overflows(%a, %b)
+; CHECK: %merged = (%c ? %a : %b)
 define void @choices(i32 %a, i32 %b, i1 %c) {
 entry:
   %less = icmp slt i32 %a, %b
@@ -75,6 +128,13 @@ join:
   ret void
 }
 
+; CHECK-LABEL: scalar evolution of declared:
+; CHECK: %doubled = (2 * %a); signed -8..=18
+; CHECK: %aligned = %p
+; CHECK: %zero = 0
+; CHECK: %beyond = (%p %u 32); unsigned 0..=31; signed 0..=31
+; CHECK: %unaligned = %q
+; CHECK: %any = (%q %u 16); unsigned 0..=15; signed 0..=15
 define void @declared(i32 range(i32 -4, 10) %a, ptr align 16 %p, ptr %q) {
   %doubled = shl i32 %a, 1
   %loaded = load i8, ptr %p, !range !{i8 1, i8 5}
@@ -86,6 +146,18 @@ define void @declared(i32 range(i32 -4, 10) %a, ptr align 16 %p, ptr %q) {
   ret void
 }
 
+; CHECK-LABEL: scalar evolution of cubic:
+; CHECK: %i = {0,+,1}<%loop>; unsigned 0..=10; signed 0..=10; ends as 10
+; CHECK: %sum = {0,+,0,+,1,+,2}<%loop>; unsigned 0..=285; signed 0..=285; ends as 285
+; CHECK: %square = {0,+,1,+,2}<%loop>; unsigned 0..=100; signed 0..=100; ends as 100
+; CHECK: %sum.next = {0,+,1,+,3,+,2}<%loop>; unsigned 0..=385; signed 0..=385; ends as 385
+; CHECK: %fixed = (%n + 1); invariant
+; CHECK: %i.next = {1,+,1}<%loop>; unsigned 1..=11; signed 1..=11; ends as 11
+; CHECK: %done = ({0,+,1}<%loop> == 10); ends as true
+; CHECK: loop %loop:
+; CHECK: back edges: 10
+; CHECK: constant maximum: 10
+; CHECK: trip multiple: 11
 define void @cubic(i64 %n) {
 entry:
   br label %loop
@@ -102,6 +174,25 @@ exit:
   ret void
 }
 
+; CHECK-LABEL: scalar evolution of matrix:
+; CHECK: %some = (%columns != 0)
+; CHECK: %y = {0,+,1}<%outer>; unsigned 0..=18446744073709551614; ends as (umax(1, %rows) - 1)
+; CHECK: %row = {0,+,%columns}<%outer>; ends as (%columns * umax(1, %rows) - %columns)
+; CHECK: %x = {0,+,1}<%inner>; unsigned 0..=18446744073709551614; ends as (%columns - 1)
+; CHECK: %index = {{[{][{]}}0,+,%columns}<%outer>,+,1}<%inner>; ends as {(%columns - 1),+,%columns}<%outer>
+; CHECK: %cell = {{[{][{]}}%p,+,(4 * %columns)}<%outer>,+,4}<%inner>; ends as {(4 * %columns + %p - 4),+,(4 * %columns)}<%outer>
+; CHECK: load of %p[{0,+,1}<%outer>][{0,+,1}<%inner>] with sizes [][%columns]
+; CHECK: %next.cell = {{[{][{]}}(%p + 4),+,(4 * %columns)}<%outer>,+,4}<%inner>; ends as {(4 * %columns + %p),+,(4 * %columns)}<%outer>
+; CHECK: %x.next = {1,+,1}<%inner>; unsigned 1..=18446744073709551615; ends as %columns
+; CHECK: %more = ({1,+,1}<%inner> <u %columns); ends as false
+; CHECK: %y.next = {1,+,1}<%outer>; unsigned 1..=18446744073709551615; ends as umax(1, %rows)
+; CHECK: %again = ({1,+,1}<%outer> <u %rows); ends as (umax(1, %rows) <u %rows)
+; CHECK: loop %outer:
+; CHECK: back edges: (umax(1, %rows) - 1)
+; CHECK: constant maximum: 18446744073709551614
+; CHECK: loop %inner:
+; CHECK: back edges: (%columns - 1)
+; CHECK: constant maximum: 18446744073709551614
 define void @matrix(ptr %p, i64 %rows, i64 %columns) {
 entry:
   %some = icmp ne i64 %columns, 0

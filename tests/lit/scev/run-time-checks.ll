@@ -30,6 +30,7 @@
 ; RUN: %{traps}
 
 @cell = global i32 13
+@sink = global i32 0
 @finished = constant [9 x i8] c"finished\00"
 declare i32 @puts(ptr)
 
@@ -53,6 +54,7 @@ latch:
   %power.next = mul i32 %power, 5
   %step = and i32 %noise, 3
   %drift.next = add i32 %drift, %step
+  store volatile i32 %drift.next, ptr @sink
   %better = icmp eq i32 %noise, 13
   %best.next = select i1 %better, i32 %i, i32 %best
   %i.next = add i32 %i, 1
