@@ -49,6 +49,8 @@ pub struct LoopHints {
     pub is_vectorized: bool,
     /// Too short for run-time unrolling to pay. Only written, never imported.
     pub keep_rolled: bool,
+    /// Not to be unrolled even if its count is a small constant.
+    pub keep_small: bool,
     pub vectorize: Option<bool>,
     pub width: Option<u32>,
     pub interleave: Option<u32>,

@@ -132,7 +132,7 @@ extern "C" fn lathe_environment_asks_to_verify() -> bool {
 
 #[unsafe(no_mangle)]
 extern "C" fn lathe_job_leaves_dead_code(job: &Job) -> bool {
-    job.pass == Pass::Simplify
+    job.pass == Pass::Simplify && !job.options.as_ref().is_ok_and(|options| options.check_scev)
 }
 
 #[unsafe(no_mangle)]

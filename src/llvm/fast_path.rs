@@ -4,7 +4,7 @@ use super::emit::{Editor, add_incoming};
 use super::ffi;
 use crate::analyses::Analyses;
 use crate::ir::{Int, LoopHints, Op, Type, Value};
-use crate::vectorize::Choice;
+use crate::vectorize::{Choice, Room};
 use llvm_sys::{LLVMIntPredicate, core::*, debuginfo::LLVMInstructionGetDebugLoc, prelude::*};
 use rustc_hash::FxHashMap;
 
@@ -19,7 +19,7 @@ pub fn emit(editor: &mut Editor, analyses: &Analyses, choice: &Choice) {
         LLVMInstructionEraseFromParent(LLVMGetBasicBlockTerminator(preheader));
         (back_edge, LLVMInstructionGetDebugLoc(back_edge))
     };
-    editor.context.mark_vectorized(back_edge, LoopHints { keep_rolled: true, ..LoopHints::default() });
+    editor.context.mark_vectorized(back_edge, scalar_hints(choice));
 
     let (mut results, mut way_in) = (FxHashMap::<Value, Vec<LLVMValueRef>>::default(), None);
     editor.emit(code, preheader, header, location, |editor, _, inst, args| {
@@ -60,6 +60,10 @@ pub fn emit(editor: &mut Editor, analyses: &Analyses, choice: &Choice) {
         (block, phis.iter().map(|&phi| LLVMGetPoison(LLVMTypeOf(phi))).collect())
     });
     redirect(header, &phis, preheader, from, &values);
+}
+
+fn scalar_hints(choice: &Choice) -> LoopHints {
+    LoopHints { keep_rolled: true, keep_small: choice.estimate.tuning.room == Room::Tight, ..LoopHints::default() }
 }
 
 /// Makes the header's phis take `values` from `new`, in place of what they took from `old`.
@@ -120,10 +124,7 @@ fn scalar_run(editor: &mut Editor, analyses: &Analyses, choice: &Choice, args: &
         LLVMSetCurrentDebugLocation2(b, location);
         let fewer = LLVMBuildSub(b, left, constant(1, count), c"".as_ptr());
         let goes_on = LLVMBuildICmp(b, LLVMIntPredicate::LLVMIntNE, fewer, constant(0, count), c"".as_ptr());
-        context.mark_vectorized(
-            LLVMBuildCondBr(b, goes_on, header, after),
-            LoopHints { keep_rolled: true, ..LoopHints::default() },
-        );
+        context.mark_vectorized(LLVMBuildCondBr(b, goes_on, header, after), scalar_hints(choice));
         add_incoming(left, here, args[0]);
         add_incoming(left, test, fewer);
         LLVMPositionBuilderAtEnd(b, after);

@@ -76,7 +76,9 @@ impl Context {
     /// Keeps LLVM's vectorizer away from the loop, and with `keep_rolled` its run-time unroller too.
     pub fn mark_vectorized(self, latch: LLVMValueRef, hints: LoopHints) {
         let mut added = vec![self.node("llvm.loop.isvectorized", &[1])];
-        if hints.keep_rolled {
+        if hints.keep_small {
+            added.push(self.node("llvm.loop.unroll.disable", &[]));
+        } else if hints.keep_rolled {
             added.push(self.node("llvm.loop.unroll.runtime.disable", &[]));
         }
         // SAFETY: `latch` is an instruction, and the list is passed with its length.

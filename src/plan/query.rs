@@ -2,6 +2,9 @@
 
 use super::{Kind, Node, Plan, Region, edit::Mapping};
 use crate::ir::{BinOp, CastOp, Emit, Int, Op, Sign, Type};
+use cranelift_entity::EntityRef;
+use fixedbitset::FixedBitSet;
+use smallvec::SmallVec;
 use std::collections::BTreeSet;
 
 impl Plan {
@@ -114,26 +117,31 @@ impl Plan {
 
     /// `roots` and the floating recipes that they are computed from, with the placed ones where that ends.
     pub fn expression(&self, roots: &[Node]) -> BTreeSet<Node> {
-        closure(roots, |node| if self[node].kind.floats() { self[node].args.to_vec() } else { Vec::new() })
+        self.floating_closure(roots).collect()
+    }
+
+    fn floating_closure(&self, roots: &[Node]) -> impl Iterator<Item = Node> {
+        closure(self, roots, |node| if self[node].kind.floats() { &self[node].args[..] } else { &[] }.iter().copied())
     }
 
     /// The placed recipes of the loop that `node` is computed from directly.
     pub fn inputs(&self, node: Node) -> Vec<Node> {
         let is_input = |&other: &Node| !self[other].kind.floats() && !self.is_invariant(other);
-        self.expression(&[node]).into_iter().filter(is_input).collect()
+        self.floating_closure(&[node]).filter(is_input).collect()
     }
 
     /// `roots` and all that they depend on, in this iteration or earlier ones.
     pub fn slice(&self, roots: &[Node]) -> BTreeSet<Node> {
-        closure(roots, |node| {
+        closure(self, roots, |node| {
             let nested = self[node].kind.region().into_iter().flat_map(|region| &self[region].nodes);
-            self[node].args.iter().chain(nested).copied().collect()
+            self[node].args.iter().chain(nested).copied()
         })
+        .collect()
     }
 
     /// `node` and all that depends on it, in this iteration or later ones.
     pub fn dependents(&self, node: Node) -> BTreeSet<Node> {
-        closure(&[node], |node| self[node].users.iter().chain(&self[self[node].region].owner).copied().collect())
+        closure(self, &[node], |node| self[node].users.iter().chain(&self[self[node].region].owner).copied()).collect()
     }
 
     pub fn induction(&mut self, region: Region, start: Node, step: Node) -> Node {
@@ -195,12 +203,17 @@ impl Plan {
     }
 }
 
-fn closure(roots: &[Node], next: impl Fn(Node) -> Vec<Node>) -> BTreeSet<Node> {
-    let (mut seen, mut work) = (BTreeSet::new(), roots.to_vec());
+/// Planning spends much of its time here, so the nodes are marked in a bit set.
+fn closure<I: Iterator<Item = Node>>(
+    plan: &Plan,
+    roots: &[Node],
+    next: impl Fn(Node) -> I,
+) -> impl Iterator<Item = Node> {
+    let (mut seen, mut work) = (FixedBitSet::with_capacity(plan.recipes.len()), SmallVec::<[_; 32]>::from(roots));
     while let Some(node) = work.pop() {
-        if seen.insert(node) {
+        if !seen.put(node.index()) {
             work.extend(next(node));
         }
     }
-    seen
+    seen.into_ones().map(Node::new)
 }

@@ -19,10 +19,12 @@ mod schedule;
 mod skew;
 mod speculate;
 mod tune;
+mod worth;
 
 pub use assume::{caps::as_count, nests::last_iteration};
 pub use context::{Context, ScalarLoop, Surroundings};
 pub use refusal::{Reason, Refusal};
+pub use worth::Room;
 
 use crate::contain::contain;
 use crate::ir::{Attributes, Function, Loop};
@@ -31,8 +33,6 @@ use crate::verify::{self, plan::Subject};
 use itertools::Itertools;
 use std::collections::BTreeMap;
 
-/// A smaller gain is within the error of the cost model.
-const MIN_SPEED_UP: f32 = 1.3;
 /// An outer loop has to be this much better than its inner ones, since it is more code and needs longer counts.
 const OUTER_GAIN: f32 = 1.5;
 /// The most levels of loops in one plan.
@@ -93,6 +93,9 @@ pub fn decide(around: &mut Surroundings) -> BTreeMap<Loop, Verdict> {
         }
         nests.insert(id, (levels, best));
     }
+    if !around.options.force {
+        worth::keep_to_budget(analyses, &mut verdicts);
+    }
     verdicts
 }
 
@@ -114,13 +117,14 @@ fn choose(around: &mut Surroundings, id: Loop, levels: u32, best: &mut f32) -> R
     };
     let plan = pipeline::plan_loop(&mut cx)?;
     let is_ordinary = plan.features.is_empty() && !has_masked_store(&plan) && !options.force;
-    if is_ordinary && analyses.loops[id].parent.is_none() {
+    // An ordinary loop is priced only for comparison with the one around it.
+    if is_ordinary && analyses.loops[id].parent.is_none_or(|parent| build::scalar_loop(cx.around, parent).is_err()) {
         return Err(cx.handicap.unwrap_or(Reason::Ordinary.into()).into());
     }
     let estimate = tune::tune(&plan, &mut cx)?;
     if levels > 1 && estimate.speed_up < *best * OUTER_GAIN {
         return Err(Reason::InnerIsBetter.into());
-    } else if estimate.speed_up < MIN_SPEED_UP && !options.force {
+    } else if estimate.speed_up < estimate.tuning.room.least_speed_up(&plan) && !options.force {
         return Err(cx.handicap.unwrap_or(Reason::Unprofitable(estimate.speed_up).into()).into());
     }
     *best = if cx.is_guess { estimate.speed_up.min(1.0) } else { estimate.speed_up };

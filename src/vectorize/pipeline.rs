@@ -3,7 +3,7 @@
 use super::context::{Context, FirstFault};
 use super::{
     Reason, Refusal, Verdict, assume, build, expand, forward, groups, narrow, recurrences, reroll, scalable, schedule,
-    skew, speculate,
+    skew, speculate, worth,
 };
 use crate::memory;
 use crate::plan::{Kind, Plan};
@@ -13,6 +13,7 @@ type Transform = fn(&mut Plan, &mut Context) -> Result<(), Refusal>;
 
 const TRANSFORMS: &[(&str, Transform)] = &[
     ("straighten", assume::straighten),
+    ("refuse-filling", worth::refuse_filling),
     ("hoist-inner-guards", assume::hoist_inner_guards),
     ("resolve-finish", assume::resolve_finish),
     ("cap-guards", assume::cap_guards),

@@ -1,7 +1,7 @@
 //! Chooses the width, the unroll factor and the tail, by pricing the code for each.
 
 use super::lower::{Blocks, FastPath, Tuning, Width, lower};
-use super::{Reason, context::Context, cost::Costs, scalable};
+use super::{Reason, Room, context::Context, cost::Costs, scalable, worth};
 use crate::analyses::Analyses;
 use crate::ir::Lanes;
 use crate::plan::{Cause, Feature, Kind, Plan, Region, Shapes};
@@ -9,8 +9,10 @@ use itertools::Itertools;
 
 /// A wider or longer block has to be this much faster, since it leaves more to the tail and is more code.
 const WIDER_GAIN: f32 = 1.02;
+const WIDER_GAIN_IF_TIGHT: f32 = 1.1;
 /// Unrolling stops at about this many cycles for a block.
 const MAX_BLOCK_CYCLES: f32 = 48.0;
+const MAX_BLOCK_CYCLES_IF_TIGHT: f32 = 12.0;
 /// A fixed width has to be this much faster than a scalable one, which gains on processors with longer vectors.
 const FIXED_GAIN: f32 = 1.5;
 /// A loop with an explicit length is never unrolled, but it has no tail and a fraction of the code.
@@ -40,12 +42,20 @@ struct Tuner<'a, 'b, 'c> {
     cx: &'a Context<'b, 'c>,
     costs: Costs<'b>,
     max_lanes: u32,
+    room: Room,
 }
 
 pub fn tune(plan: &Plan, cx: &mut Context) -> Result<Estimate, Reason> {
     let most = cx.around.scev.max_trip_count(cx.scalar.id).and_then(|count| count.checked_mul(plan.rolled.into()));
     let max_lanes = plan.max_lanes.min(most.and_then(|most| most.try_into().ok()).unwrap_or(u32::MAX));
-    let tuner = Tuner { plan, shapes: Shapes::new(plan), cx, costs: Costs::new(cx.around.target), max_lanes };
+    let room = Room::of(cx.around.analyses, cx.scalar.id);
+    let tuner = Tuner { plan, shapes: Shapes::new(plan), cx, costs: Costs::new(cx.around.target), max_lanes, room };
+    // One narrow loop, which is quick to enter and to leave.
+    let is_minimal = room == Room::Tight && worth::rests_on_guess(plan);
+    let (wider_gain, max_block_cycles) = match room {
+        Room::Ample => (WIDER_GAIN, MAX_BLOCK_CYCLES),
+        Room::Tight => (WIDER_GAIN_IF_TIGHT, MAX_BLOCK_CYCLES_IF_TIGHT),
+    };
     let (options, hints) = (cx.around.options, cx.around.function()[cx.scalar.latch].hints);
 
     let wanted = options.vf.or(hints.width).map(|lanes| 1 << lanes.clamp(2, MAX_LANES).min(max_lanes.max(2)).ilog2());
@@ -61,15 +71,17 @@ pub fn tune(plan: &Plan, cx: &mut Context) -> Result<Estimate, Reason> {
             .uf
             .or(hints.interleave)
             .and_then(|parts| (1..=parts.min(16)).rev().find_map(|parts| tuner.trial(first.width.lanes.min, parts)));
-        let fits =
-            |&parts: &u32| first.cycles * (first.width.total() * parts) as f32 <= MAX_BLOCK_CYCLES || tuner.is_nest();
+        let fits = |&parts: &u32| {
+            let cycles = first.cycles * (first.width.total() * parts) as f32;
+            !is_minimal && (cycles <= max_block_cycles || tuner.is_nest())
+        };
         let others = || {
             [2, 4].into_iter().filter(fits).filter_map(|parts| tuner.trial(first.width.lanes.min, parts)).collect_vec()
         };
         asked.map_or_else(|| [vec![*first], others()].concat(), |asked| vec![asked])
     });
     let best = unrolled.sorted_by_key(|trial| trial.width.total()).reduce(|best, other| {
-        let gain = if other.width.total() == best.width.total() { 1.0 } else { WIDER_GAIN };
+        let gain = if other.width.total() == best.width.total() { 1.0 } else { wider_gain };
         if other.cycles * gain < best.cycles { other } else { best }
     });
     let best = tuner.scalable().into_iter().chain(best).reduce(|scalable, fixed| {
@@ -80,7 +92,7 @@ pub fn tune(plan: &Plan, cx: &mut Context) -> Result<Estimate, Reason> {
 
     let scalar = tuner.costs.iteration(cx.around.analyses, cx.scalar.id, &|block| cx.scalar.planned.contains(&block))
         / plan.rolled as f32;
-    let tail = tuner.tail(best.width, most);
+    let tail = if is_minimal && !best.width.lanes.scalable { None } else { tuner.tail(best.width, most) };
     let is_rare = |kind: &Kind| matches!(kind, Kind::Guard(Cause::Rare | Cause::Detour));
     let overhead =
         tail.unwrap_or(best).overhead + if plan.find(is_rare).is_empty() { 0.0 } else { MISPREDICTION_CYCLES };
@@ -88,7 +100,7 @@ pub fn tune(plan: &Plan, cx: &mut Context) -> Result<Estimate, Reason> {
         if options.force { 0 } else { (overhead / (scalar - tail.unwrap_or(best).cycles).max(0.01)).min(256.0) as u32 };
     let lanes = most.map_or(f32::INFINITY, |most| most as f32);
     let speed_up = scalar / (best.cycles + best.overhead / lanes);
-    Ok(Estimate { tuning: Tuning { main: best.width, tail: tail.map(|tail| tail.width), break_even }, speed_up })
+    Ok(Estimate { tuning: Tuning { main: best.width, tail: tail.map(|tail| tail.width), break_even, room }, speed_up })
 }
 
 /// From a register of the loop's widest data to one of its narrowest.
@@ -141,7 +153,7 @@ impl Tuner<'_, '_, '_> {
     }
 
     fn price(&self, width: Width) -> Option<Trial> {
-        let tuning = Tuning { main: width, tail: None, break_even: 0 };
+        let tuning = Tuning { main: width, tail: None, break_even: 0, room: self.room };
         let FastPath { code, main_header } = lower(self.plan, &self.shapes, self.cx.around, &self.cx.scalar, tuning);
         let analyses = Analyses::new(code);
         let main = analyses.loops.innermost(main_header)?;

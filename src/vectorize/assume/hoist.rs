@@ -81,7 +81,8 @@ fn loads_for_first_iteration(plan: &Plan, cx: &Context, values: &[Node]) -> Opti
                 Kind::Phi => work.push(plan[node].args[0]),
                 Kind::Load(_) | Kind::Invariant(_) if may_follow_store(plan, cx, node) => return None,
                 Kind::Load(_) if plan.is_invariant(node) || loads.contains(&node) => {}
-                Kind::Load(_) if plan.is_true(plan[node].args[1]) => {
+                // One that is read ahead has lost its mask, and the entry has no such loads.
+                Kind::Load(access) if access.reach != Reach::Neighbour && plan.is_true(plan[node].args[1]) => {
                     loads.push(node);
                     work.push(plan[node].args[0]);
                 }

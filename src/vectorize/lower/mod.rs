@@ -21,6 +21,7 @@ mod vector_loop;
 
 pub use forms::has_predicated_form;
 
+use super::Room;
 use super::context::{ScalarLoop, Surroundings};
 use crate::host::VectorUnit;
 use crate::ir::{Block, Builder, Emit, Function, Int, Lanes, Op, Type, Value};
@@ -67,6 +68,7 @@ pub struct Tuning {
     pub tail: Option<Width>,
     /// Fewer iterations than this do not pay for entering the fast path.
     pub break_even: u32,
+    pub room: Room,
 }
 
 pub struct FastPath {

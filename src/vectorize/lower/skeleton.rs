@@ -11,12 +11,14 @@
 
 use super::control::{Merge, Odds};
 use super::{Lowering, Tuning, Width};
-use crate::ir::{BinOp, Block, Emit, IntPred, Intrinsic, Op, Type, Value};
+use crate::ir::{BinOp, Block, Emit, IntPred, Intrinsic, LoopHints, Op, Type, Value};
 use crate::plan::{Cause, Kind, Limit, Node, Region, Retry};
-use crate::vectorize::context::ScalarLoop;
+use crate::vectorize::{Room, context::ScalarLoop};
 
 /// Most searches end within this many steps.
 const SCALAR_START: u32 = 4;
+/// Where room is tight the start stays a loop, so it can be longer at no cost in code.
+const ROLLED_START: u32 = 12;
 /// The longest scalar run between two attempts that keep failing.
 const MAX_BACK_OFF: u32 = 1024;
 
@@ -45,7 +47,8 @@ impl Lowering<'_, '_> {
         let mut state: Vec<_> = starts.map(|start| self.builder.host(function, start)).collect();
         let has = |test: fn(&Kind) -> bool| plan.placed().into_iter().any(|node| test(&plan[node].kind));
         if has(|kind| *kind == Kind::Guard(Cause::Exit)) {
-            let steps = self.count(SCALAR_START.div_ceil(plan.rolled));
+            let steps = if tuning.room == Room::Ample { SCALAR_START } else { ROLLED_START };
+            let steps = self.count(steps.div_ceil(plan.rolled));
             state = self.scalar_run(steps, &state);
         }
         let pauses = has(|kind| match kind {
@@ -59,9 +62,10 @@ impl Lowering<'_, '_> {
         if pauses {
             // Only short loops get to the original, so the backend can keep its register saves out of their way.
             let first_test = entry.split_inclusive(|&node| plan[node].kind == Kind::Enough).next().unwrap_or_default();
-            if first_test
-                .iter()
-                .all(|&node| !matches!(plan[node].kind, Kind::Cap(Limit::Pause) | Kind::Require(Retry::Later)))
+            if tuning.room == Room::Ample
+                && first_test
+                    .iter()
+                    .all(|&node| !matches!(plan[node].kind, Kind::Cap(Limit::Pause) | Kind::Require(Retry::Later)))
             {
                 self.entry(first_test, &state, &ways, tuning);
             }
@@ -246,6 +250,9 @@ impl Lowering<'_, '_> {
         let values = self.enter(&run, &[&leave.phis[..], &[all, most]].concat());
         let (state, [steps, back_off]) = values.split_last_chunk().expect("the merge has these phis");
         let state = self.scalar_run(*steps, state);
+        // A second run of the pass, as in LTO, must not take the way back for one of the user's loops.
+        self.builder.function[self.builder.block].hints =
+            LoopHints { is_vectorized: true, keep_small: true, ..LoopHints::default() };
         self.go_to(again, &[&state[..], &[*back_off]].concat());
     }
 }

@@ -192,3 +192,12 @@ LOOP(inlined_restrict, u32, .overlaps = 1) {
     copy_one(b + i, a + i);
   return 0;
 }
+
+// The second store makes the first needless, and stays as it is.
+LOOP(overwritten_store, u32, .overlaps = 1) {
+  for (long i = 1; i < n; i++) { // expected-remark {{vectorized loop}}
+    a[i] = 1;
+    a[i] = b[0];
+  }
+  return 0;
+}

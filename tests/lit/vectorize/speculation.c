@@ -135,3 +135,11 @@ LOOP(search_with_a_long_stride, u32) {
       return i;
   return -1;
 }
+
+// Whether `b` is read in the first iteration depends on a load that is itself read ahead.
+LOOP(two_conditional_loads, float) {
+  for (long i = 0; i < n; i++)
+    if ((i + k) % 8 != 7 && a[i] > 50 && b[i] == 0) // expected-remark {{would read memory}}
+      return i;
+  return -1;
+}

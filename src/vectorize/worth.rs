@@ -1,0 +1,94 @@
+//! How much code a loop is worth. Without a profile, this is read from the loop's shape and its function's size.
+//!
+//! Most loops of a large function are cold or short, and a search there usually ends within a few steps. So they
+//! get compact code, have to promise more, and share a budget.
+
+use super::{Choice, Reason, Refusal, Verdict, context::Context};
+use crate::analyses::Analyses;
+use crate::ir::{BinOp, Block, Emit, Function, Loop, Op};
+use crate::plan::{Cause, Kind, Node, Plan};
+use itertools::Itertools;
+use std::collections::BTreeMap;
+
+/// A function of up to this many instructions is there for the sake of its loops.
+const SMALL_FUNCTION: usize = 200;
+/// A function may grow by this many instructions for loops that rest on a guess, and by one for each `GROWTH_DIVISOR`.
+const BASE_GROWTH: usize = 250;
+const GROWTH_DIVISOR: usize = 32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Room {
+    Ample,
+    Tight,
+}
+
+impl Room {
+    pub fn of(analyses: &Analyses, id: Loop) -> Self {
+        let size = |blocks: &[Block]| size_of_blocks(&analyses.function, blocks);
+        let whole = size(analyses.dominators.order());
+        let is_prominent = whole <= SMALL_FUNCTION.max(3 * size(&analyses.loops[id].blocks));
+        if is_prominent { Self::Ample } else { Self::Tight }
+    }
+
+    /// The least estimate that is worth the code. Even the lowest is only just beyond the cost model's error.
+    pub fn least_speed_up(self, plan: &Plan) -> f32 {
+        match (self, rests_on_guess(plan)) {
+            (Self::Ample, false) => 1.3,
+            (Self::Tight, false) => 1.6,
+            (Self::Ample, true) => 1.8,
+            (Self::Tight, true) => 4.0,
+        }
+    }
+}
+
+/// Whether the plan pays only if the data lets it run for long.
+pub fn rests_on_guess(plan: &Plan) -> bool {
+    !plan.find(|kind| matches!(kind, Kind::Guard(Cause::Exit | Cause::Rare))).is_empty()
+}
+
+fn size_of_blocks(function: &Function, blocks: &[Block]) -> usize {
+    blocks.iter().map(|&block| function[block].insts.len()).sum()
+}
+
+/// A loop that gathers digits or refills a bit buffer ends before its number is full.
+pub fn refuse_filling(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
+    let filling = plan.phis().into_iter().find(|&phi| !cx.around.options.force && fills_up(plan, phi));
+    filling.map_or(Ok(()), |phi| Err(Reason::Filling.at(plan[phi].origin)))
+}
+
+/// Whether each iteration pushes the phi up by three bits or more, so that its old ones are soon lost.
+fn fills_up(plan: &Plan, phi: Node) -> bool {
+    let cycle = plan.expression(&plan[phi].args[1..]);
+    let pushes = |user: &Node| match plan.op(*user) {
+        Some((Op::Binary(BinOp::Shl), &[_, bits])) => plan.small(bits).is_some_and(|bits| bits >= 3),
+        Some((Op::Binary(BinOp::Mul), &[_, factor])) => {
+            plan.as_constant(factor).and_then(|int| int.to_u64()).is_some_and(|factor| factor >= 8 && factor % 2 == 0)
+        }
+        _ => false,
+    };
+    plan[phi].users.iter().filter(|user| cycle.contains(user)).dedup().exactly_one().is_ok_and(pushes)
+}
+
+/// Refuses the guesses that the function has no room for, the least promising first.
+pub fn keep_to_budget(analyses: &Analyses, verdicts: &mut BTreeMap<Loop, Verdict>) {
+    let mut left = BASE_GROWTH + size_of_blocks(&analyses.function, analyses.dominators.order()) / GROWTH_DIVISOR;
+    let guesses = verdicts.values_mut().filter_map(|verdict| match verdict {
+        Verdict::Vectorized(choice) if choice.estimate.tuning.room == Room::Tight && rests_on_guess(&choice.plan) => {
+            Some((choice.estimate.speed_up, growth(analyses, choice), verdict))
+        }
+        _ => None,
+    });
+    for (rank, (_, growth, verdict)) in guesses.sorted_by(|a, b| b.0.total_cmp(&a.0)).enumerate() {
+        if growth > left && rank > 0 {
+            *verdict = Verdict::Refused(Reason::Crowded.into());
+        } else {
+            left = left.saturating_sub(growth);
+        }
+    }
+}
+
+/// The fast path, and a copy of the loop for its scalar start.
+fn growth(analyses: &Analyses, choice: &Choice) -> usize {
+    let fast_path: usize = choice.code.blocks.values().map(|block| block.insts.len()).sum();
+    fast_path + size_of_blocks(&analyses.function, &analyses.loops[choice.scalar.id].blocks)
+}
