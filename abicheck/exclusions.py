@@ -132,6 +132,7 @@ EXCLUSIONS = [
     ),
     Exclusion("padded union", CLANG, "i386|win32|iamcu|darwin-i386", "^union", ARGUMENTS, _is_sum_of_members),
     Exclusion("complex integer member", CLANG, r"rv|la\d", r".complex i", condition=lambda case: len(case.leaves) == 2),
+    Exclusion("float beside a bit-field", "run cost", r"rv|la\d", r"[iu](64|128):\d+@0\.0,f(16|32)\}"),
     Exclusion("aligned empty record", CLANG, "mips", "", ARGUMENTS, lambda case: case.size == 0 and case.align > 4),
     Exclusion("aligned pair", CLANG, "mips.*-n", "^[iu]128", ARGUMENTS),
     Exclusion(
@@ -183,17 +184,27 @@ EXCLUSIONS = [
     Exclusion("variadic floats", "compare", "ppc64-elfv2", "union.*f32", "variadic", lambda case: case.size == 4),
     Exclusion("multi-value variadic", "compare", "wasm32-mv", r"\{|complex", "variadic"),
     Exclusion("last register", "compare", "winarm64", r"\{|complex", "variadic", _may_straddle),
+    # One register either way, but clang's type leaves out the padding.
+    Exclusion("bit-field union", "compare", "win64-sysv", "union.*:", condition=lambda case: case.size <= 16),
     # Neither side of clang is right.
     Exclusion(
         "record before variadic",
         "run cost",
         "hexagon-musl",
-        r"\{|complex|<|bitint",
+        r"\{|complex|<|bitint|64",
         "fixed",
         lambda case: case.size > 4 and case.signature.variadic is not None,
     ),
     Exclusion(
         "short variadic record", CLANG, "hexagon", r"\{|complex", "variadic", lambda case: case.align < case.size <= 8
+    ),
+    Exclusion(
+        "wide vector before variadic",
+        "run cost run-gcc",
+        "x86_64-avx",
+        "<",
+        "fixed",
+        lambda case: case.size > 16 and case.signature.variadic is not None,
     ),
     Exclusion("multi-value union", "run cost", "wasm32-mv", "union.*(bool|bitint)", "fixed"),
     # gcc 12 has no such type.

@@ -43,7 +43,9 @@ impl Classifier for CSky {
 
     fn argument(&mut self, Argument { ty, .. }: &Argument) -> Passing {
         match ty.complex_part() {
-            Some(part) if self.float_size.is_some_and(|size| part.size <= size) => Passing::complex(part),
+            Some(part) if part.float().is_some() && self.float_size.is_some_and(|size| part.size <= size) => {
+                Passing::complex(part)
+            }
             _ => in_words(ty),
         }
     }

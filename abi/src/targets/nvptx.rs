@@ -1,6 +1,6 @@
 //! NVPTX. The backend lays every argument out in parameter space, so values keep their own types.
 
-use super::{Argument, Call, Classifier, Family, scalar_or_reference, scalar_or_stack};
+use super::{Argument, Call, Classifier, Family, scalar_or_stack};
 use crate::error::{Result, unsupported};
 use crate::layout::Speller;
 use crate::model::{HALVES, Model};
@@ -35,7 +35,7 @@ impl Classifier for Nvptx {
     }
 
     fn result(&mut self, ty: &Layout) -> Passing {
-        if ty.is_aggregate() { self.speller().whole(ty).into() } else { scalar_or_reference(ty, &self.model()) }
+        if ty.is_aggregate() { self.speller().whole(ty).into() } else { Passing::promoted(ty) }
     }
 
     fn argument(&mut self, Argument { ty, named }: &Argument) -> Passing {

@@ -5,6 +5,8 @@
 ; RUN: %{lower} -mtriple=x86_64-apple-macosx %t/darwin.ll | FileCheck %t/darwin.ll
 ; RUN: %{lower} -mtriple=powerpc64-ibm-aix %t/aix.ll | FileCheck %t/aix.ll
 ; RUN: %{lower} -mtriple=powerpc64-linux-gnu %t/ppc64.ll | FileCheck %t/ppc64.ll
+; RUN: %{lower} -mtriple=nvptx-nvidia-cuda %t/nvptx.ll | FileCheck %t/nvptx.ll
+; RUN: %{lower} -mtriple=csky %t/csky.ll | FileCheck %t/csky.ll
 ; RUN: %{lower} -mtriple=i686-linux-gnu %t/i386.ll | FileCheck %t/i386.ll
 ; RUN: %{lower} -mtriple=arm64-apple-macosx %t/arm64.ll | FileCheck %t/arm64.ll
 
@@ -49,3 +51,12 @@ define half @next(ptr %list) "c-abi" {
   %value = va_arg ptr %list, half
   ret half %value
 }
+
+;--- nvptx.ll
+; CHECK: declare i100 @wide_result()
+declare i100 @wide_result() "c-abi"
+
+;--- csky.ll
+; A complex float goes in pieces even when the float registers are used up.
+; CHECK: @late_complex(float, float, float, float, float, float)
+declare void @late_complex(float, float, float, float, {float, float} "c-type"="complex f32") "c-abi"="hard-float"
