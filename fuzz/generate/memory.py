@@ -182,6 +182,18 @@ def expand(scope: Scope) -> Block:
     return (scope.output(select(present, packed, 0)), If(present, (increase(taken),)))
 
 
+def escape(scope: Scope) -> Block:
+    """A cursor that takes a longer step for some elements, through what is read or what is written."""
+    at, key = scope.result(const(scope.pick(U64, U32), 0)), scope.any_type()
+    value = scope.load(key, at) if scope.chance(0.5) else scope.leaf(key)
+    is_special = scope.outlier(value)
+    if scope.chance(0.3):
+        return (scope.output(value), increase(at, select(is_special, const(at.type, scope.pick(2, 3)), 1)))
+    write = scope.output(value, at)
+    extra = (scope.write(write.target, scope.invariant(write.target.type)), increase(at))
+    return scope.pick((If(is_special, extra), write, increase(at)), (write, If(is_special, extra[1:]), increase(at)))
+
+
 def stored_accumulator(scope: Scope) -> Block:
     """A sum, or just the latest value, at one fixed address."""
     cell = scope.element(scope.array(scope.any_type()), scope.pick(const(U64, 0), SMALL))
@@ -259,6 +271,7 @@ FEATURES: dict[Feature, float] = {
     short_copy: 1,
     compress: 3,
     expand: 1.5,
+    escape: 3,
     stored_accumulator: 2,
     push: 2,
     inlined_restrict: 1.5,

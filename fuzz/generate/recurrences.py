@@ -87,6 +87,16 @@ def cut_sum(scope: Scope) -> Block:
     return (Assign(total, binary(scope.pick("and", "min"), grown, most)),)
 
 
+def modular_sums(scope: Scope) -> Block:
+    """One sum, or a sum of sums too, reduced in each step. With some types and moduli a step wraps first."""
+    type_ = scope.pick(U16, U32, U32, I32, U64)
+    modulus = scope.pick(*(prime for prime in (255, 65521, 1_000_000_007) if prime <= type_.greatest))
+    low, high = (scope.result(scope.pick(const(type_, 1), scope.invariant(type_))) for _ in range(2))
+    steps = [(low, scope.leaf(scope.pick(U8, U8, U16, I8, U32))), (high, low)][: scope.pick(1, 2, 2)]
+    scope.known.append(low)
+    return tuple(Assign(total, binary("rem", binary("add", total, term), modulus)) for total, term in steps)
+
+
 def whole_float_steps(scope: Scope) -> Block:
     """Exact until the sum passes 2^24."""
     type_ = scope.float_type()
@@ -124,11 +134,34 @@ def best_by_key(scope: Scope) -> Block:
 
 
 def ordered_extreme(scope: Scope) -> Block:
-    """`fmin` or `fmax`. No term is a zero, so the sign of zeros may be ignored."""
+    """`fmin` or `fmax`. The zeros among the terms have one sign, so a tie between them shows nothing."""
     type_ = scope.float_type()
     best, term = scope.result(const(type_, 50)), binary("add", Unary(type_, "abs", scope.value(type_)), 1)
-    step = Assign(best, binary(scope.pick("min", "max"), best, term, scope.pick("", "nsz", "nsz")))
+    flag = scope.pick("", "", "nsz")
+    if not flag and scope.chance(0.6):
+        term = binary("mul", Unary(type_, "abs", scope.value(type_)), scope.pick(-1, 2))
+    step = Assign(best, binary(scope.pick("min", "max"), best, term, flag))
     return _sometimes_guarded(scope, (step, scope.output(best)) if scope.chance(0.3) else (step,))
+
+
+def run_length(scope: Scope) -> Block:
+    """A counter that starts again, and perhaps the longest that it gets."""
+    type_ = scope.register_type()
+    length = scope.result(scope.invariant(type_))
+    restart = scope.pick(const(type_, 0), scope.invariant(type_))
+    step = If(scope.condition(), (Assign(length, restart),), (increase(length, scope.pick(1, 1, 3)),))
+    if scope.chance(0.5):
+        return (step,)
+    longest = scope.result(const(type_, 0))
+    return (step, scope.pick(Assign(longest, binary("max", longest, length)), scope.output(length)))
+
+
+def rising_edges(scope: Scope) -> Block:
+    """A wide flag from the step before, as in counting words."""
+    type_ = scope.pick(U32, U64, I32)
+    was_set, count = scope.result(scope.pick(const(type_, 0), scope.invariant(type_))), scope.result(const(type_, 0))
+    is_set = cast(type_, scope.condition())
+    return (increase(count, binary("and", is_set, binary("xor", was_set, 1))), Assign(was_set, is_set))
 
 
 def last_match(scope: Scope) -> Block:
@@ -205,6 +238,9 @@ FEATURES: dict[Feature, float] = {
     any_of: 1.5,
     float_extreme: 2,
     both_extremes: 1.5,
+    modular_sums: 1.5,
+    run_length: 1.5,
+    rising_edges: 1,
     cut_sum: 1.5,
     whole_float_steps: 0.7,
     arg_extreme: 4,

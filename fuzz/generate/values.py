@@ -59,6 +59,19 @@ def table(scope: Scope) -> Block:
     return _use(scope, Lookup(type_, entries, binary("and", binary("shr", key, scope.pick(0, 0, 4)), size - 1)))
 
 
+def byte_class(scope: Scope) -> Block:
+    """Whether a byte is in a set, given as a table of flags, a bit mask or many comparisons."""
+    byte, share = scope.leaf(U8), scope.pick(0.02, 0.1, 0.5, 0.97)
+    entries = tuple(scope.rng.randint(1, 7) * scope.chance(share) for _ in range(256))
+    in_table = compare("!=", binary("and", Lookup(scope.pick(U8, U8, U16), entries, byte), scope.pick(7, 2)), 0)
+    bit = binary("and", binary("shr", const(U64, scope.rng.getrandbits(64)), binary("and", cast(U64, byte), 63)), 1)
+    in_list = compare("==", byte, 64)
+    for _ in range(6):
+        in_list = binary("or", in_list, compare("==", byte, scope.rng.randrange(128)))
+    is_member = scope.pick(in_table, in_table, binary("and", compare("<", byte, 64), compare("!=", bit, 0)), in_list)
+    return (If(is_member, scope.leave() if scope.chance(0.5) else (scope.output(byte),)),)
+
+
 def _fragile_int(scope: Scope, value: Expr) -> Expr:
     """Defined for values from 32 to 95, and poison or worse for some others."""
     type_ = value.type
@@ -97,6 +110,7 @@ def guarded_operation(scope: Scope) -> Block:
 
 
 FEATURES: dict[Feature, float] = {
+    byte_class: 2.5,
     library_call: 2,
     saturating_cast: 2,
     invariant_division: 2.5,

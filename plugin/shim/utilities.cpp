@@ -1,6 +1,7 @@
 // Diagnostics, and the IR utilities that LLVM's C API lacks.
 
 #include "host.h"
+#include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/ConstantRange.h"
 #include "llvm/IR/DebugInfoMetadata.h"
@@ -66,9 +67,14 @@ bool lathe_has_loops(Host *H) { return !H->get<LoopAnalysis>().empty(); }
 // Sets `Bytes` to the contents of a constant array of numbers, in this machine's byte order.
 void lathe_constant_array(Value *Pointer, Text *Bytes) {
   auto *Global = dyn_cast<GlobalVariable>(Pointer);
-  if (Global && Global->isConstant() && Global->hasDefinitiveInitializer())
-    if (auto *Array = dyn_cast<ConstantDataArray>(Global->getInitializer()))
-      *Bytes = Array->getRawDataValues();
+  if (!Global || !Global->isConstant() || !Global->hasDefinitiveInitializer())
+    return;
+  Constant *Contents = Global->getInitializer();
+  // clang writes a table that ends in zeros as a struct of two parts.
+  if (auto *Parts = dyn_cast<ConstantStruct>(Contents); Parts && Parts->getType()->isPacked())
+    Contents = ReadByteArrayFromGlobal(Global, 0);
+  if (auto *Array = dyn_cast_or_null<ConstantDataArray>(Contents))
+    *Bytes = Array->getRawDataValues();
 }
 
 // The words of an integer or float constant, least significant first.

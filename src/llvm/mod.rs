@@ -9,6 +9,7 @@ mod emit;
 mod entry;
 mod fast_path;
 mod ffi;
+mod flatten;
 mod import;
 mod lower;
 mod metadata;

@@ -29,7 +29,8 @@ pub fn run(run: &mut Run) -> bool {
     // Final values first: they go in front of the old instructions, and so behind any new code that used them.
     let order = simplification.changes.iter().sorted_by_key(|change| !matches!(change, Change::FinalValue { .. }));
     order.for_each(|change| editor.apply(change));
-    !simplification.changes.is_empty()
+    simplification.nests.iter().for_each(|&nest| editor.flatten(nest));
+    !simplification.decisions.is_empty()
 }
 
 impl Editor<'_> {
@@ -62,7 +63,7 @@ impl Editor<'_> {
     }
 
     /// The block that now holds the terminator of `block`.
-    fn end_of(&mut self, block: Block) -> LLVMBasicBlockRef {
+    pub(super) fn end_of(&mut self, block: Block) -> LLVMBasicBlockRef {
         // SAFETY: a terminator is an instruction in a block.
         unsafe { LLVMGetInstructionParent(self.host_value(self.host.terminator(block))) }
     }

@@ -64,6 +64,8 @@ pub enum Kind {
     LoadBytes(Access),
     /// `[table, index]`: an element of a table of this length, which is loaded before the loop.
     Lookup(u32, Reach),
+    /// `[index]`: one of these bytes. The index is below 16.
+    Pick([u8; 16]),
     /// `[base, count]`: loads the element at index `count`, in the lanes that it counts.
     Expand(Access),
     /// `[base, count, value, mask]`: stores at index `count`. The mask is the count's own, or true.
@@ -207,6 +209,7 @@ impl Kind {
             Loop(_) => Effects::TRAPS,
             Op(_) | State(_) | Width | Lane | Induction(_) | Part(_) | Done | Final | Last => Effects::empty(),
             Phi | Previous | Scan(_) | Reduce(_) | Count | Active | Repeat | Serial(_) | Yield => Effects::empty(),
+            Pick(_) => Effects::empty(),
         }
     }
 

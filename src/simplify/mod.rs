@@ -5,8 +5,10 @@ mod branches;
 mod cost;
 mod counters;
 mod exits;
+mod filters;
 
 pub use branches::dead_edge;
+pub use filters::Nest;
 
 use crate::ir::{Block, Function, Loop, Value};
 use crate::options::Options;
@@ -30,6 +32,8 @@ pub enum Change {
 #[derive(Default)]
 pub struct Simplification {
     pub changes: Vec<Change>,
+    /// To be made one loop each, after all the changes.
+    pub nests: Vec<Nest>,
     pub decisions: Vec<Decision>,
 }
 
@@ -66,6 +70,10 @@ pub fn decide(scev: &mut Scev, options: &Options) -> Simplification {
                 exits::final_values(scev, target, &mut result);
             }
             counters::straighten(scev, target, &mut result);
+            if let Some(nest) = filters::find(analyses, target).filter(|_| !options.no_vectorize) {
+                result.decisions.push(Decision::new(target, Outcome::Transformed, "made one loop of a filter's two"));
+                result.nests.push(nest);
+            }
             branches::decide(scev, target, &mut result);
         }
     }

@@ -2,6 +2,7 @@
 
 mod assume;
 mod build;
+mod byte_sets;
 mod context;
 mod cost;
 mod expand;

@@ -2,8 +2,8 @@
 
 use super::context::{Context, FirstFault};
 use super::{
-    Reason, Refusal, Verdict, assume, build, expand, forward, groups, narrow, recurrences, reroll, scalable, schedule,
-    skew, speculate, worth,
+    Reason, Refusal, Verdict, assume, build, byte_sets, expand, forward, groups, narrow, recurrences, reroll, scalable,
+    schedule, skew, speculate, worth,
 };
 use crate::memory;
 use crate::plan::{Kind, Plan};
@@ -20,6 +20,7 @@ const TRANSFORMS: &[(&str, Transform)] = &[
     ("require-work", require_work),
     ("classify-recurrences", recurrences::classify),
     ("reroll", reroll::reroll),
+    ("test-by-shuffles", byte_sets::test_by_shuffles),
     ("expand", expand::expand),
     ("separate-streams", memory::separate_streams),
     ("forward", forward::forward),

@@ -12,6 +12,9 @@ use std::collections::BTreeMap;
 
 /// A function of up to this many instructions is there for the sake of its loops.
 const SMALL_FUNCTION: usize = 200;
+const FEW_LOOPS: usize = 2;
+/// No guess is worth more instructions than this.
+const MAX_GUESS: usize = 900;
 /// A function may grow by this many instructions for loops that rest on a guess, and by one for each `GROWTH_DIVISOR`.
 const BASE_GROWTH: usize = 250;
 const GROWTH_DIVISOR: usize = 32;
@@ -23,11 +26,12 @@ pub enum Room {
 }
 
 impl Room {
-    pub fn of(analyses: &Analyses, id: Loop) -> Self {
+    pub fn of(analyses: &Analyses, id: Loop, plan: &Plan) -> Self {
         let size = |blocks: &[Block]| size_of_blocks(&analyses.function, blocks);
         let whole = size(analyses.dominators.order());
         let is_prominent = whole <= SMALL_FUNCTION.max(3 * size(&analyses.loops[id].blocks));
-        if is_prominent { Self::Ample } else { Self::Tight }
+        let is_one_of_many = rests_on_guess(plan) && analyses.loops.iter().nth(FEW_LOOPS).is_some();
+        if is_prominent && !is_one_of_many { Self::Ample } else { Self::Tight }
     }
 
     /// The least estimate that is worth the code. Even the lowest is only just beyond the cost model's error.
@@ -35,7 +39,7 @@ impl Room {
         match (self, rests_on_guess(plan)) {
             (Self::Ample, false) => 1.3,
             (Self::Tight, false) => 1.6,
-            (Self::Ample, true) => 1.8,
+            (Self::Ample, true) => 2.2,
             (Self::Tight, true) => 4.0,
         }
     }
@@ -73,13 +77,15 @@ fn fills_up(plan: &Plan, phi: Node) -> bool {
 pub fn keep_to_budget(analyses: &Analyses, verdicts: &mut BTreeMap<Loop, Verdict>) {
     let mut left = BASE_GROWTH + size_of_blocks(&analyses.function, analyses.dominators.order()) / GROWTH_DIVISOR;
     let guesses = verdicts.values_mut().filter_map(|verdict| match verdict {
-        Verdict::Vectorized(choice) if choice.estimate.tuning.room == Room::Tight && rests_on_guess(&choice.plan) => {
-            Some((choice.estimate.speed_up, growth(analyses, choice), verdict))
+        Verdict::Vectorized(choice) if rests_on_guess(&choice.plan) => {
+            Some((choice.estimate.speed_up, growth(analyses, choice), choice.estimate.tuning.room, verdict))
         }
         _ => None,
     });
-    for (rank, (_, growth, verdict)) in guesses.sorted_by(|a, b| b.0.total_cmp(&a.0)).enumerate() {
-        if growth > left && rank > 0 {
+    for (rank, (speed_up, growth, room, verdict)) in guesses.sorted_by(|a, b| b.0.total_cmp(&a.0)).enumerate() {
+        if growth > MAX_GUESS {
+            *verdict = Verdict::Refused(Reason::Unprofitable(speed_up).into());
+        } else if growth > left && rank > 0 && room == Room::Tight {
             *verdict = Verdict::Refused(Reason::Crowded.into());
         } else {
             left = left.saturating_sub(growth);

@@ -23,7 +23,9 @@ impl Assumption {
         plan.origin = plan[self.choice].origin;
         self.premise.into_iter().for_each(|premise| plan.require(premise, Retry::Never));
         plan.replace(self.choice, self.value);
-        plan.insert(Region::BODY, 0, Kind::Guard(cause), Type::VOID, &[self.fails]);
+        let loaded = plan.inputs(self.fails).into_iter().filter(|&input| plan[input].kind != Kind::Phi);
+        let place = loaded.map(|input| plan.position(plan.outermost(input)) + 1).max().unwrap_or(0);
+        plan.insert(Region::BODY, place, Kind::Guard(cause), Type::VOID, &[self.fails]);
         plan.features.insert(Feature::HiddenInduction);
     }
 }
@@ -83,11 +85,18 @@ pub fn settle_index_test(plan: &mut Plan) -> bool {
     true
 }
 
-/// A choice that the loop's exit hangs on goes the other way only at the end.
+/// A choice that the loop's exit hangs on goes the other way only at the end, unless it starts a counter again, as at
+/// the end of an image's row.
 fn cause(plan: &Plan, assumption: &Assumption) -> Cause {
     let exits = plan.find(|kind| matches!(kind, Kind::Guard(Cause::Latch)));
     let decides_exit = |&guard: &Node| plan.expression(&plan[guard].args).contains(&assumption.choice);
-    if assumption.premise.is_none() && exits.iter().any(decides_exit) { Cause::Exit } else { Cause::Rare }
+    let restarts = |&user: &Node| match plan.op(user) {
+        Some((Op::Select, &[_, a, b])) => plan[user].ty != Type::BOOL && plan.is_invariant(a) != plan.is_invariant(b),
+        _ => false,
+    };
+    let is_periodic = assumption.premise.is_some()
+        || plan[assumption.choice].ty == Type::BOOL && plan[assumption.choice].users.iter().any(restarts);
+    if !is_periodic && exits.iter().any(decides_exit) { Cause::Exit } else { Cause::Rare }
 }
 
 /// The ways in which a recipe can be assumed to go.

@@ -4,6 +4,7 @@ pub mod caps;
 mod cells;
 mod choices;
 mod chosen;
+mod cursors;
 mod finish;
 pub mod hoist;
 mod inductions;
@@ -11,6 +12,7 @@ pub mod linear;
 pub mod nests;
 
 pub use caps::cap_guards;
+pub use choices::Assumption;
 pub use finish::resolve_finish;
 pub use nests::hoist_inner_guards;
 
@@ -22,7 +24,7 @@ const MAX_ROUNDS: usize = 200;
 
 /// Turns as many values as it can into invariants and inductions.
 pub fn straighten(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
-    let rules: [fn(&mut Plan, &mut Context) -> bool; 10] = [
+    let rules: [fn(&mut Plan, &mut Context) -> bool; _] = [
         |plan, _| inductions::recognize(plan),
         |plan, _| nests::drop_uniform_masks(plan),
         nests::hoist_inner_load,
@@ -33,6 +35,7 @@ pub fn straighten(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
         |plan, _| choices::settle_index_test(plan),
         linear::split_chosen_address,
         linear::straighten_operand,
+        |plan, _| cursors::settle_cursor(plan),
     ];
     for _ in 0..MAX_ROUNDS {
         plan.sweep();

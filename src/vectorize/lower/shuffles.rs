@@ -75,6 +75,18 @@ impl Lowering<'_, '_> {
         self.with_lanes(joined, lanes)
     }
 
+    pub(super) fn pick_constant(&mut self, node: Node, bytes: &[u8; 16]) {
+        let table = self.before_loop(|this| {
+            let ty = Type::I8.vector(Lanes::fixed(16));
+            (0..).zip(bytes).fold(this.poison(ty), |table, (lane, &byte)| {
+                let args = [table, this.int(Type::I8, byte), this.int(Type::I32, lane)];
+                this.emit(Op::InsertLane, ty, &args)
+            })
+        });
+        let indices = self.vector(self.plan[node].args[0]);
+        self.current.vectors[node] = Some(self.map(&indices, |this, indices| this.pick(table, indices)));
+    }
+
     /// One shuffle for each register of the table, and a tree of selects on the index's high bits.
     pub(super) fn lookup(&mut self, node: Node, length: u32, reach: Reach) {
         let ([table, index], element) = (self.plan.args(node), self.plan[node].ty);

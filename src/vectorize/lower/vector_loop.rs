@@ -175,6 +175,7 @@ impl Lowering<'_, '_> {
             Kind::LoadGroup(access, group) => self.load_group(node, *access, group),
             Kind::StoreGroup(access, group) => self.store_group(node, *access, group),
             Kind::Lookup(length, reach) => self.lookup(node, *length, *reach),
+            Kind::Pick(bytes) => self.pick_constant(node, bytes),
             Kind::Call(callee) => self.call(node, &callee.name),
             Kind::Count => self.count_lanes(node),
             Kind::Compress(access) => self.compress(node, *access),

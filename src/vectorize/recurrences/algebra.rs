@@ -1,9 +1,10 @@
 //! Cycles whose steps compose: by one associative operation, or as affine maps.
 
 use super::serves_only;
-use crate::ir::{BinOp, Emit, Flags, Intrinsic, Op, Type};
-use crate::plan::{Feature, Fold, Kind, Mapping, Node, Plan};
+use crate::ir::{BinOp, CastOp, Emit, Flags, Int, IntPred, Intrinsic, Op, Type};
+use crate::plan::{Cause, Feature, Fold, Kind, Mapping, Node, Plan, Region, Retry};
 use crate::vectorize::{Reason, context::Context};
+use itertools::Itertools;
 use std::collections::BTreeSet;
 
 /// If every way from the phi to its next value applies one operation, then `next = phi op term`, and
@@ -11,12 +12,10 @@ use std::collections::BTreeSet;
 pub fn as_scan(plan: &mut Plan, cx: &mut Context, phi: Node) -> Option<()> {
     let ([start, next], ty) = (plan.args(phi), plan[phi].ty);
     let (op, flags) = operation(plan, phi)?;
-    let permission = match op {
-        Op::Binary(BinOp::FAdd | BinOp::FMul) => Flags::REASSOC,
-        Op::Intrinsic(Intrinsic::MinNum | Intrinsic::MaxNum) => Flags::NSZ,
-        _ => Flags::empty(),
-    };
-    if !flags.contains(permission) {
+    let is_extreme = matches!(op, Op::Intrinsic(Intrinsic::MinNum | Intrinsic::MaxNum));
+    if matches!(op, Op::Binary(BinOp::FAdd | BinOp::FMul)) && !flags.contains(Flags::REASSOC)
+        || is_extreme && !flags.contains(Flags::NSZ) && exclude_negative_zero(plan, phi, &op).is_none()
+    {
         cx.handicap = Some(Reason::FloatOrder.at(plan[next].origin));
         return None;
     }
@@ -32,6 +31,29 @@ pub fn as_scan(plan: &mut Plan, cx: &mut Context, phi: Node) -> Option<()> {
     let inclusive = plan.float(Kind::Part(1), ty, &[scan]);
     plan.substitute_all(Mapping::from_iter([(next, inclusive), (phi, scan)]));
     plan.erase(phi);
+    Some(())
+}
+
+/// The order of `fmin` or `fmax` shows only in a tie between the two zeros, so -0 is left to the scalar loop.
+fn exclude_negative_zero(plan: &mut Plan, phi: Node, op: &Op) -> Option<()> {
+    let ([start, next], ty) = (plan.args(phi), plan[phi].ty);
+    let cycle = plan.expression(&[next]).intersection(&plan.dependents(phi)).copied().collect_vec();
+    let step = cycle.iter().filter(|&&node| plan.op(node).is_some_and(|(own, _)| own == op)).exactly_one().ok()?;
+    let offer = *plan[*step].args.iter().find(|arg| !cycle.contains(arg))?;
+    let zero = plan.emit(Op::Const(Int::from_float(ty, -0.0)?), ty.as_int(), &[]);
+    let compare = |plan: &mut Plan, pred, value| {
+        let bits = plan.cast(CastOp::Bitcast, value, ty.as_int());
+        plan.icmp(pred, bits, zero)
+    };
+    let is_plain = compare(plan, IntPred::Ne, start);
+    plan.require(is_plain, Retry::Later);
+    if !matches!(plan.op(offer), Some((Op::Intrinsic(Intrinsic::Fabs), _))) {
+        let neutral = plan.emit(Op::Const(op.neutral(ty)?), ty, &[]);
+        let term = plan.with(next, phi, neutral);
+        let fails = compare(plan, IntPred::Eq, term);
+        plan.append(Region::BODY, Kind::Guard(Cause::Detour), Type::VOID, &[fails]);
+    }
+    plan.features.insert(Feature::Selection);
     Some(())
 }
 

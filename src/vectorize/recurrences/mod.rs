@@ -2,6 +2,7 @@
 //! one lane at a time.
 
 mod algebra;
+mod modular;
 mod packing;
 mod recast;
 mod selection;
@@ -15,7 +16,21 @@ use crate::plan::{Feature, Fold, Kind, Node, Plan, Region, Status};
 type Rule = fn(&mut Plan, &mut Context, Node) -> Option<()>;
 
 pub fn classify(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
-    let recasts: [Rule; _] = [recast::as_narrower, recast::as_drain, recast::as_float_induction, selection::drop_else];
+    for phi in plan.phis() {
+        if !plan.slice(&plan[phi].args).contains(&phi) {
+            recast::narrow_delayed(plan, cx, phi);
+        }
+    }
+    plan.sweep();
+    let recasts: [Rule; _] = [
+        recast::as_narrower,
+        recast::as_drain,
+        recast::as_unsaturated,
+        recast::as_distance,
+        modular::defer_modulo,
+        recast::as_float_induction,
+        selection::drop_else,
+    ];
     let kinds: [Rule; _] =
         [selection::by_key, packing::as_count, algebra::as_scan, algebra::as_horner, selection::by_position];
     apply(plan, cx, &[&recasts[..], &kinds].concat())

@@ -1,8 +1,8 @@
 //! Restates a phi so that its cycle becomes one of the kinds that compose.
 
 use crate::ir::{BinOp, CastOp, Emit, Flags, FloatPred, Int, IntPred, Intrinsic, Op, Sign, Type};
-use crate::plan::{Feature, Kind, Limit, Node, Plan, Region, Retry};
-use crate::vectorize::{context::Context, narrow::low_bits};
+use crate::plan::{Cause, Feature, Kind, Limit, Node, Plan, Region, Retry};
+use crate::vectorize::{assume::Assumption, context::Context, narrow::low_bits};
 
 /// Every integer up to twice this is a `float`.
 const EXACT_FLOATS: i64 = 1 << 23;
@@ -52,6 +52,57 @@ pub fn as_drain(plan: &mut Plan, _: &mut Context, phi: Node) -> Option<()> {
         (plan.intrinsic(Intrinsic::UAddSat, &[taken, term]), plan.intrinsic(Intrinsic::USubSat, &[start, taken]));
     plan.set_operand(taken, 1, more);
     plan.replace_and_erase(phi, left);
+    Some(())
+}
+
+/// Signed saturation does not compose. But a wide sum seldom gets there, so it is taken for a checked one.
+pub fn as_unsaturated(plan: &mut Plan, _: &mut Context, phi: Node) -> Option<()> {
+    let next = plan[phi].args[1];
+    let (Op::Intrinsic(Intrinsic::SAddSat), &[a, b]) = plan.op(next)? else { return None };
+    ((a == phi || b == phi) && plan[phi].ty.bits() >= 32).then_some(())?;
+    let fails = plan.emit(Op::Overflow(BinOp::Add, Sign::Signed), Type::BOOL, &[a, b]);
+    Assumption { choice: next, value: plan.add(a, b), fails, premise: None }.make(plan, Cause::Rare);
+    plan.features.insert(Feature::SaturatingSum);
+    Some(())
+}
+
+/// A counter that starts again, such as a column or a run's length, is the distance to the last iteration that reset it.
+pub fn as_distance(plan: &mut Plan, _: &mut Context, phi: Node) -> Option<()> {
+    let ([start, next], ty) = (plan.args(phi), plan[phi].ty);
+    let (Op::Select, &[condition, a, b]) = plan.op(next).filter(|_| ty.is_int())? else { return None };
+    let (restart, stepped) = if plan.is_invariant(a) { (a, b) } else { (b, a) };
+    let (Op::Binary(BinOp::Add), &[counter, step]) = plan.op(stepped)? else { return None };
+    let is_free = !plan.slice(&[condition]).contains(&phi);
+    (counter == phi && plan.is_invariant(restart) && plan.is_invariant(step) && is_free).then_some(())?;
+
+    let resets = if restart == a { condition } else { plan.not(condition) };
+    let [zero, one] = [0, 1].map(|value| plan.int(Type::I32, value));
+    let [before, after] = [zero, one].map(|first| plan.induction(Region::BODY, first, one));
+    let (last, offer) =
+        (plan.insert_before(phi, Kind::Phi, Type::I32, &[zero, zero]), plan.select(resets, after, zero));
+    let later = plan.intrinsic(Intrinsic::UMax, &[last, offer]);
+    plan.set_operand(last, 1, later);
+    let (was_reset, distance) = (plan.icmp(IntPred::Ne, last, zero), plan.sub(before, last));
+    let base = plan.select(was_reset, restart, start);
+    let value = plan.stepped(base, step, distance);
+    plan.replace_and_erase(phi, value);
+    let most = plan.int(plan.count_type(), i32::MAX);
+    plan.cap(most, Limit::Check);
+    plan.features.insert(Feature::Selection);
+    Some(())
+}
+
+/// A flag from the iteration before needs no wide lanes.
+pub fn narrow_delayed(plan: &mut Plan, cx: &mut Context, phi: Node) -> Option<()> {
+    let ([start, next], ty) = (plan.args(phi), plan[phi].ty);
+    (ty.is_int() && (16..=64).contains(&ty.bits()) && cx.range(plan, next, Sign::Unsigned).1 <= 1).then_some(())?;
+    let args = [plan.resize(start, 8, Sign::Unsigned), low_bits(plan, cx, next, 8)?];
+    let fits = plan.icmp_imm(IntPred::Ule, start, 1);
+    plan.require(fits, Retry::Later);
+    let narrow = plan.insert_before(phi, Kind::Phi, Type::I8, &args);
+    let flag = plan.binary_imm(BinOp::And, narrow, 1);
+    let wide = plan.resize(flag, ty.bits(), Sign::Unsigned);
+    plan.replace_and_erase(phi, wide);
     Some(())
 }
 

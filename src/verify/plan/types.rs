@@ -74,6 +74,7 @@ fn recipe(plan: &Plan, node: Node, subject: &Subject) -> signature::Checked {
         Kind::Load(_) => (Value, vec![address, mask]),
         Kind::Store(_) => (void, vec![address, Value, mask]),
         Kind::StoreGroup(_, group) => (void, [vec![address], vec![Is(arg(1)); group.stride as usize]].concat()),
+        Kind::Pick(_) => (Is(Type::I8), vec![Is(Type::I8)]),
         Kind::Lookup(..) => (Value, vec![address, Int(None)]),
         Kind::Expand(_) | Kind::Compress(_) if kind_of(1) != Some(&Kind::Count) => {
             return Err(wrong(Some(1), "a count"));

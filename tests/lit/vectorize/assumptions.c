@@ -159,3 +159,58 @@ LOOP(chosen_array, u32) {
     (a[i] & 1 ? b : c)[i] = i;
   return 0;
 }
+
+LOOP(escape, u8, .scale = 2, .overlaps = 1) {
+  u8 *out = a;
+  for (long i = 0; i < n; i++) { // expected-remark {{rare case, hidden induction}}
+    u8 byte = b[i];
+    if (byte == '"' || byte == k)
+      *out++ = '\\';
+    *out++ = byte;
+  }
+  return out - a;
+}
+
+LOOP(unescape, u8, .overlaps = 1) {
+  long length = 0;
+  for (long i = 0; i < n - 1; i++) // expected-remark {{rare case, hidden induction}}
+    a[length++] = b[i] == k ? b[++i] ^ 32 : b[i];
+  return length;
+}
+
+LOOP(count_characters, u8) {
+  long count = 0;
+  for (long i = 0; i < n; count++) // expected-remark {{rare case, hidden induction}}
+    i += a[i] < 250 ? 1 : a[i] < 253 ? 2 : 3;
+  return count;
+}
+
+// No step is more likely than another.
+LOOP(skip_records, u8) {
+  long count = 0;
+  for (long i = 0; i < n; count++)
+    i += 1 + a[i] % 4; // expected-remark {{would read memory}}
+  return count;
+}
+
+// The fast path has to come back for each row.
+// PLAN-LABEL: in rows_in_one_loop:
+// PLAN: cap (pause)
+LOOP(rows_in_one_loop, u8) {
+  unsigned long width = k + 1, height = n / width, x = 0, y = 0;
+  while (y < height) { // expected-remark {{hidden induction}}
+    b[y * width + x] = a[y * width + x] + y;
+    int is_last = ++x >= width;
+    y += is_last;
+    x = is_last ? 0 : x;
+  }
+  return y;
+}
+
+// Only `force` takes a loop that is likely to be so short.
+LOOP(parse_number, u8) {
+  unsigned long number = 0;
+  for (long i = 0; i < n; i++) // expected-remark {{checksum}}
+    number = 10 * number + a[i];
+  return number;
+}

@@ -163,3 +163,29 @@ r#loop!(saturating_cast, f32, |a, b, c, n, k| {
     }
     0
 });
+
+// REMARK-DAG: {{^}}filter_into: vectorized loop {{.*}}packing
+r#loop!(filter_into, u32, |a, b, c, n, k| {
+    let mut kept = 0;
+    for &x in a.iter().filter(|&&x| x % 4 != 0) {
+        b[..k][kept] = x + 1;
+        kept += 1;
+    }
+    kept as i64
+});
+
+// REMARK-DAG: {{collect_positions|from_iter.*|extend.*}}: vectorized loop {{.*}}value in memory, packing
+r#loop!(collect_positions, u16, |a, b, c, n, k| {
+    let found: Vec<_> = a.iter().enumerate().filter(|(_, x)| **x % 3 == 0).map(|(place, _)| place).collect();
+    found.iter().for_each(|&place| note(place as i64));
+    found.capacity() as i64
+});
+
+// What follows the filter has no vector form, so the inner loop stays a search.
+// REMARK-DAG: {{^}}filter_and_call: vectorized loop {{.*}}early exit
+r#loop!(filter_and_call, u8, |a, b, c, n, k| {
+    for &x in a.iter().filter(|&&x| x > 250) {
+        note(x.into());
+    }
+    0
+});

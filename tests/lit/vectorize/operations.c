@@ -150,3 +150,35 @@ LOOP(no_new_fma, float) {
     c[i] = a[i] * b[i] + c[i] / 3;
   return 0;
 }
+
+static const u16 classes[256] = {['0' ... '9'] = 0x100, ['A' ... 'Z'] = 0x101, ['_'] = 0x102, [200 ... 230] = 0x104, [7] = 1};
+static u8 changing_classes[256] = {['0' ... '9'] = 1};
+
+// PLAN-LABEL: in class_from_a_table:
+// PLAN-COUNT-2: = pick
+LOOP(class_from_a_table, u8) {
+  long count = 0;
+  for (long i = 0; i < n; i++) // expected-remark {{table}}
+    count += classes[a[i]] >> 8 == 1 && a[i] != '5';
+  return count;
+}
+
+// PLAN-LABEL: in class_from_a_mask:
+// PLAN-COUNT-2: = pick
+LOOP(class_from_a_mask, u8) {
+  for (long i = k; i < n; i++) // expected-remark {{early exit, table}}
+    if (a[i] < 64 && 0x100002600 >> a[i] & 1)
+      return i;
+  return -1;
+}
+
+// PLAN-LABEL: in class_from_a_variable:
+// PLAN-NOT: = pick
+// PLAN: = lookup
+LOOP(class_from_a_variable, u8) {
+  changing_classes[k & 255] ^= 1;
+  for (long i = 0; i < n; i++) // expected-remark {{table}}
+    if (changing_classes[a[i]])
+      return i;
+  return -1;
+}

@@ -157,10 +157,10 @@ LOOP(saturating_sum_that_feeds_itself, u32) {
   return sum;
 }
 
-// With a sign, saturation depends on the order.
+// With a sign, saturation depends on the order, so it is left to the scalar loop.
 LOOP(signed_saturating_sum, int) {
   int sum = k;
-  for (long i = 0; i < n; i++) // expected-remark {{serial part}}
+  for (long i = 0; i < n; i++) // expected-remark {{rare case}}
     b[i] = 1 ^ (sum = __builtin_elementwise_add_sat(sum, a[i]));
   return sum;
 }
@@ -279,4 +279,78 @@ LOOP(floats_that_may_be_reassociated, float) {
     sum += a[i] > 50 ? 0.5f : 2;
   }
   return bits_of(x) ^ bits_of(sum);
+}
+
+// PLAN-LABEL: in sums_modulo_a_prime:
+// PLAN: cap (pause) 5552
+LOOP(sums_modulo_a_prime, u8, .scale = 40) {
+  u32 low = k * 1000, high = 65520;
+  for (long i = 0; i < 40 * n; i++) { // expected-remark {{checksum}}
+    low = (low + (a[i] | 0xf0)) % 65521;
+    high = (high + low) % 65521;
+  }
+  return (long)high << 32 | low;
+}
+
+LOOP(narrow_sums_modulo, u8) {
+  u16 low = k, high = 0;
+  for (long i = 0; i < n; i++) { // expected-remark {{checksum}}
+    low = (low + a[i]) % 255;
+    high = (high + low) % 255;
+  }
+  return high << 8 | low;
+}
+
+// The sum may wrap before it is reduced.
+LOOP(wrapping_sum_modulo, u32) {
+  u32 sum = 0;
+  for (long i = 0; i < n; i++) // expected-remark {{serial part}}
+    b[i] = 1 ^ (sum = (sum + a[i]) % 65521);
+  return sum;
+}
+
+LOOP(wide_signed_saturating_sum, int) {
+  int sum = k;
+  for (long i = 0; i < n; i++) // expected-remark {{saturating sum}}
+    sum = __builtin_elementwise_add_sat(sum, a[i] >> (k & 15));
+  return sum;
+}
+
+// So narrow a sum saturates all the time.
+LOOP(narrow_signed_saturating_sum, short) {
+  short sum = k;
+  for (long i = 0; i < n; i++) // expected-remark {{serial part}}
+    b[i] = 1 ^ (sum = __builtin_elementwise_add_sat(sum, a[i]));
+  return sum;
+}
+
+LOOP(longest_run, u8) {
+  int run = k, longest = 0;
+  for (long i = 0; i < n; i++) { // expected-remark {{scan, selection}}
+    run = a[i] < 30 ? 0 : run + 1;
+    longest = run > longest ? run : longest;
+  }
+  return longest * 1000L + run;
+}
+
+// Where it starts again depends on the counter itself.
+LOOP(wrapped_column, u8) {
+  u8 column = 0;
+  for (long i = 0; i < n; i++) { // expected-remark {{serial part}}
+    column = a[i] < column ? 0 : column + 1;
+    b[i] = column ^ 1;
+  }
+  return column;
+}
+
+// PLAN-LABEL: in count_words:
+// PLAN: i8 = previous
+LOOP(count_words, u8) {
+  long count = 0, was_blank = k % 3;
+  for (long i = 0; i < n; i++) { // expected-remark {{delayed value}}
+    long is_blank = a[i] <= ' ';
+    count += was_blank & ~is_blank;
+    was_blank = is_blank;
+  }
+  return count + was_blank;
 }

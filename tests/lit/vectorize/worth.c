@@ -1,0 +1,32 @@
+// What a loop gets depends on how likely it is to run for long.
+// RUN: %clang -O2 -march=x86-64-v3 -Rpass=lathe-vectorize -Rpass-missed=lathe-vectorize -c %s -o %t.o 2>&1 \
+// RUN:   | FileCheck %s
+
+#define SKIP(byte) \
+  while (p != end && *p != byte) \
+    p++; \
+  seen(p++);
+void seen(const char *);
+
+// CHECK: :[[@LINE+1]]:{{.*}} vectorized loop (vf=32, uf=4, early exit)
+void one_search(const char *p, const char *end) { SKIP(1) }
+
+// CHECK-DAG: :[[@LINE+2]]:{{.*}} vectorized loop (vf=32, uf=1, early exit)
+// CHECK-DAG: :[[@LINE+1]]:{{.*}} its function has many searches
+void many_searches(const char *p, const char *end) { SKIP(1) SKIP(2) SKIP(3) SKIP(4) SKIP(5) SKIP(6) SKIP(7) SKIP(8) }
+
+unsigned long digits(const char *p, long n) {
+  unsigned long number = 0;
+  // CHECK: it pushes digits or bits into a number
+  for (long i = 0; i < n; i++)
+    number = 10 * number + p[i];
+  return number;
+}
+
+unsigned hash(const char *p, long n) {
+  unsigned number = 0;
+  // CHECK: vectorized loop ({{.*}}checksum)
+  for (long i = 0; i < n; i++)
+    number = 33 * number + p[i];
+  return number;
+}
