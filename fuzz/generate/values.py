@@ -68,6 +68,8 @@ def byte_class(scope: Scope) -> Block:
     in_list = compare("==", byte, 64)
     for _ in range(6):
         in_list = binary("or", in_list, compare("==", byte, scope.rng.randrange(128)))
+    if scope.chance(0.3):
+        in_table = compare("==", binary("and", scope.load(U8, cast(U64, byte)), scope.pick(255, 6)), 2)
     is_member = scope.pick(in_table, in_table, binary("and", compare("<", byte, 64), compare("!=", bit, 0)), in_list)
     return (If(is_member, scope.leave() if scope.chance(0.5) else (scope.output(byte),)),)
 

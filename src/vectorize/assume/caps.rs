@@ -8,6 +8,10 @@ use crate::plan::{Cause, Feature, Kind, Limit, Mapping, Node, Plan, Region};
 use crate::vectorize::{Reason, Refusal, context::Context};
 
 pub fn cap_guards(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
+    // An index that starts again gets past its bounds check again, so the check's cap does not last.
+    let rare = plan.find(|kind| *kind == Kind::Guard(Cause::Rare));
+    let restarts = plan.features.contains(&Feature::HiddenInduction)
+        && rare.iter().any(|&guard| plan.inputs(plan[guard].args[0]).is_empty());
     for guard in plan[Region::BODY].nodes.clone() {
         let Kind::Guard(cause) = plan[guard].kind else { continue };
         let [fails] = plan.args(guard);
@@ -19,7 +23,7 @@ pub fn cap_guards(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
             let passes = plan.not(fails);
             plan.require(passes, cause.retry());
         } else if let Some(count) = passing_count(plan, fails, cause) {
-            cap(plan, count, fails, cause);
+            cap(plan, count, fails, if restarts && cause == Cause::Panic { Cause::Rare } else { cause });
         } else {
             if cause == Cause::Latch {
                 plan.recipes[guard].kind = Kind::Guard(Cause::Exit);

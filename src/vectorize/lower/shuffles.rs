@@ -1,9 +1,10 @@
 //! Shuffles by a vector of indices, which portable IR cannot express. Plans ask for them only on units that have them.
 
-use super::Lowering;
+use super::{Lowering, Wide};
 use crate::host::Features;
 use crate::ir::{BinOp, CastOp, Emit, IntPred, Lanes, Op, Sign, Type, Value};
 use crate::plan::{Access, Node, Reach};
+use itertools::Itertools;
 
 impl Lowering<'_, '_> {
     /// How many elements one shuffle can choose from.
@@ -75,14 +76,16 @@ impl Lowering<'_, '_> {
         self.with_lanes(joined, lanes)
     }
 
+    fn bytes(&mut self, bytes: &[u8; 16]) -> Value {
+        let ty = Type::I8.vector(Lanes::fixed(16));
+        (0..).zip(bytes).fold(self.poison(ty), |table, (lane, &byte)| {
+            let args = [table, self.int(Type::I8, byte), self.int(Type::I32, lane)];
+            self.emit(Op::InsertLane, ty, &args)
+        })
+    }
+
     pub(super) fn pick_constant(&mut self, node: Node, bytes: &[u8; 16]) {
-        let table = self.before_loop(|this| {
-            let ty = Type::I8.vector(Lanes::fixed(16));
-            (0..).zip(bytes).fold(this.poison(ty), |table, (lane, &byte)| {
-                let args = [table, this.int(Type::I8, byte), this.int(Type::I32, lane)];
-                this.emit(Op::InsertLane, ty, &args)
-            })
-        });
+        let table = self.before_loop(|this| this.bytes(bytes));
         let indices = self.vector(self.plan[node].args[0]);
         self.current.vectors[node] = Some(self.map(&indices, |this, indices| this.pick(table, indices)));
     }
@@ -103,6 +106,10 @@ impl Lowering<'_, '_> {
             this.split(whole, span)
         });
         let indices = self.vector(index);
+        if let Some((mask, key)) = self.only_test(node).filter(|_| length > 4 * span) {
+            self.current.vectors[node] = Some(self.lookup_in_bitmap(&registers, &indices, mask, key));
+            return;
+        }
         self.current.vectors[node] = Some(self.map(&indices, |this, indices| {
             if this.unit.features.contains(Features::NEON) {
                 return this.lookup_by_fours(&registers, indices);
@@ -122,6 +129,50 @@ impl Lowering<'_, '_> {
             let found = if element.is_ptr() { CastOp::IntToPtr } else { CastOp::Bitcast };
             this.cast(found, chosen, this.type_of(indices).with_element(element))
         }));
+    }
+
+    /// The `mask` and `key` for which all that the loop asks of a byte is whether `byte & mask == key`.
+    fn only_test(&self, byte: Node) -> Option<(u8, u8)> {
+        let plan = self.plan;
+        let user = |node: Node| plan[node].users.iter().copied().dedup().exactly_one().ok();
+        let constant = |node: Node| u8::try_from(plan.as_constant(node)?.to_u64()?).ok();
+        let first = user(byte).filter(|_| plan[byte].ty == Type::I8)?;
+        let (mask, test) = match plan.op(first)? {
+            (Op::Cast(CastOp::Trunc), _) if plan[first].ty == Type::BOOL => return Some((1, 1)),
+            (Op::Binary(BinOp::And), &[_, mask]) => (constant(mask)?, user(first)?),
+            _ => (u8::MAX, first),
+        };
+        let (Op::ICmp(IntPred::Eq | IntPred::Ne), &[_, key]) = plan.op(test)? else { return None };
+        Some((mask, constant(key)?)).filter(|&(mask, key)| mask != 0 && key & !mask == 0)
+    }
+
+    /// Packs the test's answers for the whole table into two registers before the loop, a bit for each row of 16. Gives
+    /// bytes that the test cannot tell from the table's.
+    fn lookup_in_bitmap(&mut self, rows: &[Value], indices: &[Value], mask: u8, key: u8) -> Wide {
+        let (bits, halves) = self.before_loop(|this| {
+            let bits = this.bytes(&std::array::from_fn(|row| 1 << (row % 8)));
+            let pack = |eight: &[Value]| {
+                let mut table = this.concatenate(eight);
+                table = this.binary_imm(BinOp::And, table, mask);
+                let (passes, none) = (this.icmp_imm(IntPred::Eq, table, key), this.int_like(table, 0));
+                let own_bits = this.permute(bits, (0..16 * eight.len() as u32).map(|lane| lane / 16));
+                let flags = this.select(passes, own_bits, none);
+                let pieces = this.split(flags, if eight.len().is_multiple_of(2) { 32 } else { 16 });
+                let folded = pieces.into_iter().reduce(|a, b| this.binary(BinOp::Or, a, b)).expect("there is a row");
+                this.split(folded, 16).into_iter().reduce(|a, b| this.binary(BinOp::Or, a, b)).expect("there is a row")
+            };
+            (bits, rows.chunks(8).map(pack).collect_vec())
+        });
+        self.map(indices, |this, indices| {
+            let (row, column) = (this.binary_imm(BinOp::LShr, indices, 4), this.binary_imm(BinOp::And, indices, 15));
+            let (found, is_upper) =
+                (this.map(&halves, |this, half| this.pick(half, column)), this.icmp_imm(IntPred::Slt, indices, 0));
+            let (flags, bit) = (this.select(is_upper, found[found.len() - 1], found[0]), this.pick(bits, row));
+            let flag = this.binary(BinOp::And, flags, bit);
+            let fails = this.icmp_imm(IntPred::Eq, flag, 0);
+            let [failing, passing] = [key ^ mask, key].map(|byte| this.int_like(indices, byte));
+            this.select(fails, failing, passing)
+        })
     }
 
     /// x86's shuffles ignore the bits between an index's low ones and its sign. So do POWER's and z's.

@@ -19,6 +19,8 @@ use crate::vectorize::{Room, context::ScalarLoop};
 const SCALAR_START: u32 = 4;
 /// Where room is tight the start stays a loop, so it can be longer at no cost in code.
 const ROLLED_START: u32 = 12;
+/// A block that stores or carries values is run again where the search ends, so it pays only in a longer search.
+const LATE_START: u32 = 64;
 /// The longest scalar run between two attempts that keep failing.
 const MAX_BACK_OFF: u32 = 1024;
 
@@ -47,7 +49,11 @@ impl Lowering<'_, '_> {
         let mut state: Vec<_> = starts.map(|start| self.builder.host(function, start)).collect();
         let has = |test: fn(&Kind) -> bool| plan.placed().into_iter().any(|node| test(&plan[node].kind));
         if has(|kind| *kind == Kind::Guard(Cause::Exit)) {
-            let steps = if tuning.room == Room::Ample { SCALAR_START } else { ROLLED_START };
+            let steps = match tuning.room {
+                Room::Ample => SCALAR_START,
+                Room::Tight if has(|kind| kind.writes() || kind.is_recurrence()) => LATE_START,
+                Room::Tight => ROLLED_START,
+            };
             let steps = self.count(steps.div_ceil(plan.rolled));
             state = self.scalar_run(steps, &state);
         }

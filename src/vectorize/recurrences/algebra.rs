@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 /// If every way from the phi to its next value applies one operation, then `next = phi op term`, and
 /// the term is `next` with the neutral element for the phi.
 pub fn as_scan(plan: &mut Plan, cx: &mut Context, phi: Node) -> Option<()> {
-    let ([start, next], ty) = (plan.args(phi), plan[phi].ty);
+    let ([mut start, next], ty) = (plan.args(phi), plan[phi].ty);
     let (op, flags) = operation(plan, phi)?;
     let is_extreme = matches!(op, Op::Intrinsic(Intrinsic::MinNum | Intrinsic::MaxNum));
     if matches!(op, Op::Binary(BinOp::FAdd | BinOp::FMul)) && !flags.contains(Flags::REASSOC)
@@ -21,9 +21,9 @@ pub fn as_scan(plan: &mut Plan, cx: &mut Context, phi: Node) -> Option<()> {
     }
     let neutral = plan.emit(Op::Const(op.neutral(ty)?), ty, &[]);
     let mut term = plan.with(next, phi, neutral);
-    // `phi || term` hides a term that is poison.
+    // `phi || term` hides a term that is poison, and `term || phi` a start that is.
     if ty == Type::BOOL {
-        term = plan.freeze(term);
+        (start, term) = (plan.freeze(start), plan.freeze(term));
     }
     plan.features.extend((op == Op::Intrinsic(Intrinsic::UAddSat)).then_some(Feature::SaturatingSum));
     let scan = plan.insert_before(phi, Kind::Scan(op), ty, &[start, term]);

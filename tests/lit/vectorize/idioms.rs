@@ -189,3 +189,15 @@ r#loop!(filter_and_call, u8, |a, b, c, n, k| {
     }
     0
 });
+
+// REMARK-DAG: {{^}}rows_with_checks: vectorized loop {{.*}}hidden induction
+r#loop!(rows_with_checks, u8, |a, b, c, n, k| {
+    let (width, row) = (k + 1, &c[..n.min(k + 1)]);
+    let (mut x, mut y) = (0, 0);
+    while y < n / width {
+        b[y * width + x] = row[x] ^ a[y * width + x];
+        let is_last = x + 1 >= width;
+        (x, y) = (if is_last { 0 } else { x + 1 }, y + usize::from(is_last));
+    }
+    y as i64
+});

@@ -182,3 +182,14 @@ LOOP(class_from_a_variable, u8) {
       return i;
   return -1;
 }
+
+// One table is only tested, and becomes a bitmap. The other's value is needed too.
+LOOP(classes_as_a_bitmap, u8) {
+  static u8 tested[100], used[256];
+  for (long i = 0; i < n; i++)
+    tested[i % 100] = used[b[i]] = c[i];
+  long count = 0;
+  for (long i = 0; i < n; i++) // expected-remark {{table}}
+    count += ((tested[a[i] % 100] & 6) == 2) + (used[a[i]] != 3 ? used[a[i]] : 0);
+  return count;
+}
