@@ -141,7 +141,8 @@ def _make_local(scope: Scope, k: int) -> tuple[Block, Block]:
 def _loop(scope: Scope) -> Loop:
     walking = 30 if scope.language == "rust" else 12
     headers = {_counted: 46, _walking: walking, _stepping: 7, _reloading: 6, _sentinel: 7, _unrolled: 5, _repeated: 3}
-    return scope.weighted(headers | {_fixed: 7, evolution.self_contained: 9, nests.grid: 12})(scope)
+    wholes = {evolution.self_contained: 9, nests.grid: 12, nests.skipping_filter: 3}
+    return scope.weighted(headers | {_fixed: 7} | wholes)(scope)
 
 
 def generate(seed: int, language: Language) -> Program:

@@ -148,6 +148,30 @@ def grid(scope: Scope) -> Loop:
     return _Grid(scope).loop([])
 
 
+def skipping_filter(scope: Scope) -> Loop:
+    """A filter as an iterator spells it: an inner loop skips elements, and the outer one uses the one it stopped at."""
+    type_, j = scope.any_type(), _inner_counter(scope)
+    at, kept = scope.result(const(j.type, 0)), scope.result(const(j.type, 0))
+    element = scope.variable(const(type_, 0))
+    wanted = scope.pick(compare(">", element, scope.pick(35, 64, 90)), scope.outlier(element))
+    next_element = (
+        If(compare(scope.pick("==", ">="), at, scope.n), (Break(scope.counter.name),)),
+        Assign(element, scope.load(type_, at)),
+        increase(at),
+    )
+    # An inner loop may also count what it skips, over the whole run or since the last element that was kept.
+    skipped = scope.result(const(U32, 0))
+    tally: Block = (increase(skipped),) if scope.chance(0.2) else ()
+    restart: Block = (Assign(skipped, const(U32, 0)),) if scope.chance(0.3) else ()
+    search = Loop(j, 0, None, (*next_element, If(wanted, (Break(j.name),)), *tally))
+    uses: list[Block] = [
+        (scope.output(scope.pick(element, element, at), kept),),
+        (increase(scope.result(scope.invariant(type_)), element),),
+    ]
+    limit: Block = (If(compare("==", kept, POSITION), scope.leave()),) if scope.chance(0.3) else ()
+    return Loop(scope.counter, 0, None, (*restart, search, *limit, *scope.pick(*uses), increase(kept)))
+
+
 FEATURES: dict[Feature, float] = {
     inner_sum: 4,
     inner_columns: 1.5,

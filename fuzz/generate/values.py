@@ -65,7 +65,7 @@ def byte_class(scope: Scope) -> Block:
     entries = tuple(scope.rng.randint(1, 7) * scope.chance(share) for _ in range(256))
     in_table = compare("!=", binary("and", Lookup(scope.pick(U8, U8, U16), entries, byte), scope.pick(7, 2)), 0)
     bit = binary("and", binary("shr", const(U64, scope.rng.getrandbits(64)), binary("and", cast(U64, byte), 63)), 1)
-    in_list = compare("==", byte, 64)
+    in_list: Expr = compare("==", byte, 64)
     for _ in range(6):
         in_list = binary("or", in_list, compare("==", byte, scope.rng.randrange(128)))
     if scope.chance(0.3):
