@@ -59,6 +59,8 @@ def parse_arguments() -> argparse.Namespace:
         parser.error("--unit stands for --target, --cflags, --runner and --march")
     if arguments.unit and UNITS[arguments.unit].stand_in and (arguments.csmith or arguments.stress):
         parser.error(f"--unit {arguments.unit} works for generated loops only")
+    if arguments.unit and UNITS[arguments.unit].machine.is_wasi:
+        parser.error("the fuzzer's driver needs signals, which WASI lacks: use --unit wasm-on-arm")
     c_flags_matter = arguments.unit or arguments.target or arguments.cflags
     if c_flags_matter and "rust" in (arguments.language or ()):
         parser.error("--unit, --target and --cflags work for C and IR only")

@@ -6,9 +6,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <time.h>
-#include <unistd.h>
 
 enum data { TYPICAL, EARLY, DENSE, SPARSE, RANDOM, DATA_KINDS };
 static const char *const data_names[] = {"typical", "early", "dense", "sparse", "random"};
@@ -29,8 +27,8 @@ static void fail(const char *why) {
     exit(2);
 }
 
-#if __has_feature(address_sanitizer)
-/* AddressSanitizer sees the bounds of heap blocks only. */
+#if __has_feature(address_sanitizer) || defined(__wasi__)
+/* AddressSanitizer sees the bounds of heap blocks only, and WebAssembly cannot protect a page. */
 static struct block map_block(size_t bytes) {
     unsigned char *first = malloc(bytes);
     return (struct block){first, first, first + bytes, 0};
@@ -38,6 +36,9 @@ static struct block map_block(size_t bytes) {
 
 static void unmap_block(struct block block) { free(block.first); }
 #else
+#include <sys/mman.h>
+#include <unistd.h>
+
 static struct block map_block(size_t bytes) {
     size_t page = (size_t)getpagesize(), body = (bytes + page - 1) / page * page;
     unsigned char *map = mmap(NULL, body + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

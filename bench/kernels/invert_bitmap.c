@@ -17,10 +17,11 @@ KERNEL void invert_bitmap(struct bitmap *b) {
 static struct bitmap *map;
 
 void setup(size_t n, uint64_t seed) {
+    size_t low_byte = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? sizeof map->size - 1 : 0;
     map = unhashed(sizeof *map + 256);
     *map = (struct bitmap){ARRAY(uint8_t, n, rnd()), n};
     if (seed == 3 && n >= 64) /* the bytes start on the size field, and the first store zeroes it */
-        *map = (struct bitmap){(uint8_t *)&map->size, 255};
+        *map = (struct bitmap){(uint8_t *)&map->size + low_byte, 255};
 }
 
 void run(void) {

@@ -83,7 +83,7 @@ class CrossBuilder:
         driver, program = code.with_name(f"driver-{self.unit.machine.triple}.o"), code.with_suffix("")
         whole: Command = [f"-x{'c++' if kernel.language == 'cpp' else 'c'}", kernel.path]
         make(driver, [*self._plain, *DRIVER_FLAGS, "-c", *whole, "-o", driver], [kernel.path, HARNESS / "harness.h"])
-        objects, libraries = [code, driver, self._harness], ["-lstdc++", "-lm"] if kernel.language == "cpp" else ["-lm"]
+        objects, libraries = [code, driver, self._harness], ["--driver-mode=g++" if kernel.language == "cpp" else "-lm"]
         clang = self._plain if code.name.startswith("O0") else self.unit.machine.clang
         make(program, [*clang, "-fuse-ld=lld", "-static", *objects, *libraries, "-o", program], objects)
         return program

@@ -59,6 +59,9 @@ class ProbePrinter(c.CPrinter):
 
     def address(self, access: m.Load, write: bool) -> str:
         k, index, span = access.array, self.expr(access.index), self.program.span(access)
+        if self.program.language == "c" and access.index.type == m.U64:
+            # In C, an unsigned index that has wrapped is a huge one, not a negative one.
+            index = f"({{ i64 index_ = (i64)({index}); REQUIRE(index_ >= 0); index_; }})"
         if length := self.program.arrays[k].length:
             return f"(void *)(a{k} + probe_inside({index}, {span}, {length}))"
         return f"probe_touch_all({k}, {index}, {span}, {int(write)})"
