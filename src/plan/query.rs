@@ -130,6 +130,16 @@ impl Plan {
         self.floating_closure(&[node]).filter(is_input).collect()
     }
 
+    /// The recipes in the expression of `root` whose only input is `input`.
+    pub fn functions_of(&self, input: Node, root: Node) -> Vec<Node> {
+        let all = self.expression(&[root]);
+        let is_step = |user: &Node| self[*user].kind.floats() && all.contains(user);
+        let steps = |node: Node| self[node].users.iter().copied().filter(is_step);
+        let (own, others): (Vec<_>, Vec<_>) = self.inputs(root).into_iter().partition(|&other| other == input);
+        let mixed: BTreeSet<_> = closure(self, &others, steps).collect();
+        closure(self, &own, steps).filter(|node| !mixed.contains(node)).collect()
+    }
+
     /// `roots` and all that they depend on, in this iteration or earlier ones.
     pub fn slice(&self, roots: &[Node]) -> BTreeSet<Node> {
         closure(self, roots, |node| {

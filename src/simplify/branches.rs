@@ -6,6 +6,8 @@ use crate::scev::{Node, Scev};
 
 /// The most branches of one loop that are looked at.
 const MAX_BRANCHES: usize = 64;
+/// In a function of more blocks than this, only checks are looked at.
+const MAX_PLAIN_BLOCKS: usize = 48;
 /// How many blocks a failing check may take to reach its `unreachable`.
 const MAX_FAILURE_BLOCKS: usize = 4;
 
@@ -52,7 +54,10 @@ pub fn dead_edge(scev: &mut Scev, block: Block) -> Option<Block> {
     if let Some(&failure) = succs.iter().find(|&&succ| fails(function, succ)) {
         return scev.never_goes(block, failure).then_some(failure);
     }
-    // Elsewhere a proof is worth trying only if nothing but the loop's own variables decide.
+    // Elsewhere a proof is worth trying only in a small function, and if nothing but the loop's own variables decide.
+    if analyses.dominators.order().len() > MAX_PLAIN_BLOCKS {
+        return None;
+    }
     let e = scev.expr(condition);
     let is_variable = |&leaf: &_| match *scev.node(leaf) {
         Node::Value(value) => scev.is_invariant(leaf, target) || matches!(function[value].op, Op::Phi(_)),

@@ -242,7 +242,9 @@ impl<'a> Costs<'a> {
             // Small elements cannot cross 128 bits in one step.
             let crosses =
                 source.bits() < 32 && (0..).zip(result).any(|(index, lane)| half(place(lane).1) != half(index));
-            if is_in_place { sources - 1 } else { (2 * sources - 1).min(sources + 1) + u32::from(crosses) }
+            // Backends find the way to blend first and shuffle once only among a few registers.
+            let moves = if sources <= 4 { (2 * sources - 1).min(sources + 1) } else { 2 * sources - 1 };
+            if is_in_place { sources - 1 } else { moves + u32::from(crosses) }
         };
         lanes.chunks(per_register as usize).map(cost).sum()
     }

@@ -125,7 +125,7 @@ fn choose(around: &mut Surroundings, id: Loop, levels: u32, best: &mut f32) -> R
     let estimate = tune::tune(&plan, &mut cx)?;
     if levels > 1 && estimate.speed_up < *best * OUTER_GAIN {
         return Err(Reason::InnerIsBetter.into());
-    } else if estimate.speed_up < estimate.tuning.room.least_speed_up(&plan) && !options.force {
+    } else if estimate.speed_up < worth::least_speed_up(&plan, &cx) && !options.force {
         return Err(cx.handicap.unwrap_or(Reason::Unprofitable(estimate.speed_up).into()).into());
     }
     *best = if cx.is_guess { estimate.speed_up.min(1.0) } else { estimate.speed_up };

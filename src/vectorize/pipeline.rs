@@ -12,6 +12,7 @@ use crate::verify::plan::{Subject, Watcher};
 type Transform = fn(&mut Plan, &mut Context) -> Result<(), Refusal>;
 
 const TRANSFORMS: &[(&str, Transform)] = &[
+    ("refuse-long-shots", worth::refuse_long_shots),
     ("straighten", assume::straighten),
     ("refuse-filling", worth::refuse_filling),
     ("hoist-inner-guards", assume::hoist_inner_guards),

@@ -37,6 +37,10 @@ pub enum Reason {
     Filling,
     #[error("its function has many searches, and only the most promising get vector code")]
     Crowded,
+    #[error("it is a small part of a large function, and its data probably ends it early")]
+    Buried,
+    #[error("vectors would pay only if most of the pointers that it tests were null")]
+    MostlyNull,
     #[error("one iteration may use memory that an earlier one wrote")]
     Dependence,
     #[error("each iteration needs a value from the one before")]
@@ -69,7 +73,9 @@ impl Reason {
         Some(match self {
             Self::NoVectors => "compile for a processor with a vector unit, with -march or -Ctarget-cpu",
             Self::Call(_) => "let the function be inlined, or move the call out of the loop",
-            Self::Crowded => "if this one runs for long, move it to a function of its own that is not inlined",
+            Self::Crowded | Self::Buried => {
+                "if this one runs for long, move it to a function of its own that is not inlined"
+            }
             Self::TooLarge(_) => "split the loop",
             Self::Dependence => "if the arrays never overlap, declare the pointers restrict, or pass separate slices",
             Self::FloatOrder => "allow reassociation, with -fassociative-math or algebraic_add, or keep several sums",

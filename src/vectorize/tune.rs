@@ -48,7 +48,7 @@ struct Tuner<'a, 'b, 'c> {
 pub fn tune(plan: &Plan, cx: &mut Context) -> Result<Estimate, Reason> {
     let most = cx.around.scev.max_trip_count(cx.scalar.id).and_then(|count| count.checked_mul(plan.rolled.into()));
     let max_lanes = plan.max_lanes.min(most.and_then(|most| most.try_into().ok()).unwrap_or(u32::MAX));
-    let room = Room::of(cx.around.analyses, cx.scalar.id, plan);
+    let room = Room::of(plan, cx);
     let tuner = Tuner { plan, shapes: Shapes::new(plan), cx, costs: Costs::new(cx.around.target), max_lanes, room };
     // One narrow loop, which is quick to enter and to leave.
     let is_minimal = room == Room::Tight && worth::rests_on_guess(plan);

@@ -5,8 +5,8 @@
 
 use super::{Choice, Reason, Refusal, Verdict, context::Context};
 use crate::analyses::Analyses;
-use crate::ir::{BinOp, Block, Emit, Function, Loop, Op};
-use crate::plan::{Cause, Kind, Node, Plan};
+use crate::ir::{BinOp, Block, Emit, Function, IntPred, Loop, Op};
+use crate::plan::{Cause, Feature, Kind, Node, Plan};
 use itertools::Itertools;
 use std::collections::BTreeMap;
 
@@ -26,28 +26,75 @@ pub enum Room {
 }
 
 impl Room {
-    pub fn of(analyses: &Analyses, id: Loop, plan: &Plan) -> Self {
-        let size = |blocks: &[Block]| size_of_blocks(&analyses.function, blocks);
-        let whole = size(analyses.dominators.order());
-        let is_prominent = whole <= SMALL_FUNCTION.max(3 * size(&analyses.loops[id].blocks));
+    pub fn of(plan: &Plan, cx: &Context) -> Self {
+        let analyses = cx.around.analyses;
         let is_one_of_many = rests_on_guess(plan) && analyses.loops.iter().nth(FEW_LOOPS).is_some();
-        if is_prominent && !is_one_of_many { Self::Ample } else { Self::Tight }
+        // A parser that keeps its position in memory is skipping to the next token, which is near.
+        let moves_cursor = is_search(plan) && plan.features.contains(&Feature::ValueInMemory) && writes(plan);
+        if is_prominent(cx) && !is_one_of_many && !moves_cursor { Self::Ample } else { Self::Tight }
     }
+}
 
-    /// The least estimate that is worth the code. Even the lowest is only just beyond the cost model's error.
-    pub fn least_speed_up(self, plan: &Plan) -> f32 {
-        match (self, rests_on_guess(plan)) {
-            (Self::Ample, false) => 1.3,
-            (Self::Tight, false) => 1.6,
-            (Self::Ample, true) => 2.2,
-            (Self::Tight, true) => 4.0,
-        }
+/// The least estimate that is worth the code. Even the lowest is only just beyond the cost model's error.
+pub fn least_speed_up(plan: &Plan, cx: &Context) -> f32 {
+    match (Room::of(plan, cx), rests_on_guess(plan)) {
+        (Room::Ample, false) => 1.3,
+        (Room::Ample, true) => 2.2,
+        (Room::Tight, false) => 1.6,
+        (Room::Tight, true) if is_buried(cx) && is_search(plan) => 10.0,
+        (Room::Tight, true) => 4.0,
     }
+}
+
+fn is_prominent(cx: &Context) -> bool {
+    let analyses = cx.around.analyses;
+    let size = |blocks: &[Block]| size_of_blocks(&analyses.function, blocks);
+    size(analyses.dominators.order()) <= SMALL_FUNCTION.max(3 * size(&analyses.loops[cx.scalar.id].blocks))
+}
+
+/// Whether the loop is a small part of a large function. `main` runs once, so what time it takes is in its loops.
+fn is_buried(cx: &Context) -> bool {
+    !is_prominent(cx) && cx.around.analyses.demangled_name().rsplit("::").next() != Some("main")
 }
 
 /// Whether the plan pays only if the data lets it run for long.
 pub fn rests_on_guess(plan: &Plan) -> bool {
     !plan.find(|kind| matches!(kind, Kind::Guard(Cause::Exit | Cause::Rare))).is_empty()
+}
+
+fn is_search(plan: &Plan) -> bool {
+    !plan.find(|kind| *kind == Kind::Guard(Cause::Exit)).is_empty()
+}
+
+fn writes(plan: &Plan) -> bool {
+    !plan.find(Kind::writes).is_empty()
+}
+
+/// Refuses, before any time goes into them, the guesses that are seldom right.
+pub fn refuse_long_shots(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
+    if cx.around.options.force {
+        return Ok(());
+    }
+    let guards = |causes: &[Cause]| plan.find(|kind| matches!(kind, Kind::Guard(cause) if causes.contains(cause)));
+    let needs_null = |&guard: &Node| match plan.comparison(plan[guard].args[0], true) {
+        Some((IntPred::Ne, a, b)) => plan[a].ty.is_ptr() && plan.is_zero(b) && depends_on_data(plan, guard),
+        _ => false,
+    };
+    if let Some(guard) = guards(&[Cause::Rare]).into_iter().find(needs_null) {
+        return Err(Reason::MostlyNull.at(plan[guard].origin));
+    }
+    let is_involved = writes(plan) || !guards(&[Cause::Rare]).is_empty();
+    let mut exits = guards(&[Cause::Exit, Cause::Latch]).into_iter();
+    if is_involved && exits.any(|exit| depends_on_data(plan, exit)) && is_buried(cx) {
+        return Err(Reason::Buried.into());
+    }
+    Ok(())
+}
+
+/// Whether a guard tests something that is loaded from a new address in each iteration.
+fn depends_on_data(plan: &Plan, guard: Node) -> bool {
+    let moves = |load: Node| plan.inputs(plan[load].args[0]).iter().any(|&input| plan[input].kind == Kind::Phi);
+    plan.slice(&[guard]).into_iter().any(|node| matches!(plan[node].kind, Kind::Load(_)) && moves(node))
 }
 
 fn size_of_blocks(function: &Function, blocks: &[Block]) -> usize {

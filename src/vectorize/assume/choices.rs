@@ -33,8 +33,7 @@ impl Assumption {
 /// Returns whether it made an assumption.
 pub fn settle_choice(plan: &mut Plan) -> bool {
     for phi in plan.phis().into_iter().filter(|&phi| !plan[phi].ty.is_float()).collect::<Vec<_>>() {
-        let cycle = plan.expression(&[plan[phi].args[1]]);
-        for node in cycle.into_iter().filter(|&node| plan.inputs(node) == [phi]).collect::<Vec<_>>() {
+        for node in plan.functions_of(phi, plan[phi].args[1]) {
             for assumption in alternatives(plan, node) {
                 let mut trial = plan.clone();
                 assumption.make(&mut trial, cause(plan, &assumption));

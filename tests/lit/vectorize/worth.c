@@ -30,3 +30,22 @@ unsigned hash(const char *p, long n) {
     number = 33 * number + p[i];
   return number;
 }
+
+#define TIMES_4(code) code code code code
+#define LONG_PRELUDE TIMES_4(TIMES_4(TIMES_4(TIMES_4(seen(0);))))
+#define COPY_WORD \
+  for (long i = 0; i < n && from[i] != ' '; i++) \
+    to[i] = from[i];
+
+// CHECK: :[[@LINE+1]]:{{.*}} vectorized loop ({{.*}}early exit
+void prominent_copy(char *restrict to, const char *from, long n) { COPY_WORD }
+
+// CHECK: :[[@LINE+1]]:{{.*}} it is a small part of a large function
+void buried_copy(char *restrict to, const char *from, long n) { LONG_PRELUDE COPY_WORD }
+
+void visit_all(const char **items, long n) {
+  // CHECK: only if most of the pointers that it tests were null
+  for (long i = 0; i < n; i++)
+    if (items[i])
+      seen(items[i]);
+}
