@@ -77,7 +77,8 @@ fn absorb_earlier_store(plan: &mut Plan, members: &[Member], index: usize) -> Op
     let earlier = *members[..index].iter().rfind(|other| other.overlaps(store))?;
     (plan[store.node].kind.writes() && plan[earlier.node].kind.writes() && is_twin(plan, store, earlier))
         .then_some(())?;
-    let ([address, value, mask], [_, old_value, old_mask]) = (plan.args(store.node), plan.args(earlier.node));
+    // The addresses may be equal only by an assumption. Taking the earlier one shows the verifier which store is heir.
+    let ([_, value, mask], [address, old_value, old_mask]) = (plan.args(store.node), plan.args(earlier.node));
     let all = plan.truth(true);
     let either = if plan.implies_any(all, &[mask, old_mask]) { all } else { plan.or_else(old_mask, mask) };
     let value = plan.select(mask, value, old_value);

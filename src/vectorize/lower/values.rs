@@ -137,7 +137,16 @@ impl Lowering<'_, '_> {
             self.scalars[node] = Some(self.apply(node, recipe.ty, &args));
             return;
         }
-        let operands: Vec<_> = recipe.args.iter().map(|&arg| self.vector(arg)).collect();
+        if recipe.kind == Kind::Op(Op::Cast(CastOp::PtrToInt)) {
+            let addresses = self.addresses(recipe.args[0]);
+            let resized =
+                |this: &mut Self, part| this.resize(addresses[part as usize], recipe.ty.bits(), Sign::Unsigned);
+            self.current.vectors[node] = Some(self.each_part(resized));
+            return;
+        }
+        let compares_pointers = matches!(recipe.kind, Kind::Op(Op::ICmp(_))) && self.plan[recipe.args[0]].ty.is_ptr();
+        let widen = if compares_pointers { Self::addresses } else { Self::vector };
+        let operands: Vec<_> = recipe.args.iter().map(|&arg| widen(self, arg)).collect();
         let ty = recipe.ty.vector(self.width.lanes);
         self.current.vectors[node] = Some(self.each_part(|this, part| {
             let mut args: Vec<_> = operands.iter().map(|operand| operand[part as usize]).collect();
@@ -147,6 +156,31 @@ impl Lowering<'_, '_> {
             }
             this.apply(node, ty, &args)
         }));
+    }
+
+    /// The lanes of a pointer as integers, worked out without `getelementptr`. When LLVM 22's InstCombine compares
+    /// or subtracts two vectors of those, it may put a vector in the place of their scalar base.
+    fn addresses(&mut self, node: Node) -> Wide {
+        let (plan, int) = (self.plan, self.plan[node].ty.as_int());
+        if self.shapes.of(node) != Shape::Varying || plan[node].kind == Kind::Induction(Region::BODY) {
+            let (first, step) = (self.emit(Op::Cast(CastOp::PtrToInt), int, &[self.scalar(node)]), self.step(node));
+            let first = self.splat(first);
+            return self.each_part(|this, part| {
+                let Some(step) = step else { return first };
+                let offsets = this.before_loop(|this| this.steps(step, part));
+                this.add(first, offsets)
+            });
+        }
+        if let Some((&Op::Index(scale), &[base, index])) = plan.op(node) {
+            let (bases, indices) = (self.addresses(base), self.vector(index));
+            return self.each_part(|this, part| {
+                let index = this.resize(indices[part as usize], int.bits(), Sign::Signed);
+                let offsets = this.binary_imm(BinOp::Mul, index, scale);
+                this.add(bases[part as usize], offsets)
+            });
+        }
+        let (pointers, ints) = (self.vector(node), int.vector(self.width.lanes));
+        self.each_part(|this, part| this.emit(Op::Cast(CastOp::PtrToInt), ints, &[pointers[part as usize]]))
     }
 
     /// A pure recipe on scalars or on vectors.

@@ -60,7 +60,7 @@ pub fn check(old: &Plan, new: &Plan) -> Checked {
         ensure!(replaces, Fault::at(new, store, "to replace a store, and not to repeat one"));
     }
     let is_changed = |node: Node| old.recipes.get(node).is_none_or(|recipe| recipe.args != new[node].args);
-    if let Some(store) = gone(Kind::writes).next() {
+    if let Some(store) = gone(Kind::writes).next().filter(|_| !is_rerolled) {
         let overwrites = |node: Node| {
             let is_covered = old.mask(node).zip(old.mask(store)).is_some_and(|(a, b)| old.is_true(a) || a == b);
             let is_later = old[node].region == old[store].region && old.position(node) > old.position(store);

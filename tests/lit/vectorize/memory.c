@@ -201,3 +201,22 @@ LOOP(overwritten_store, u32, .overlaps = 1) {
   }
   return 0;
 }
+
+LOOP(unrolled_scatter, u32) {
+  u32 cells[256] = {0};
+  for (long i = 0; i + 1 < n; i += 2) { // expected-remark {{vectorized loop}}
+    cells[a[i] & 255] = b[i];
+    cells[a[i + 1] & 255] = b[i + 1];
+  }
+  __builtin_memcpy(c, cells, (n < 256 ? n : 256) * sizeof *c);
+  return 0;
+}
+
+LOOP(same_store_if_the_stride_is_one, u32) {
+  u32 stride = n % 3 % 2, count = n > 0 ? n - 1 : 0;
+  for (u32 i = 0; i < count; i++) { // expected-remark {{vectorized loop}}
+    a[(i + 1) * stride] = 7;
+    a[i + 1] = 7;
+  }
+  return 0;
+}
