@@ -212,11 +212,14 @@ LOOP(unrolled_scatter, u32) {
   return 0;
 }
 
-LOOP(same_store_if_the_stride_is_one, u32) {
-  u32 stride = n % 3 % 2, count = n > 0 ? n - 1 : 0;
+__attribute__((noinline)) void store_twice(u32 *cells, u32 count, u32 stride) {
   for (u32 i = 0; i < count; i++) { // expected-remark {{vectorized loop}}
-    a[(i + 1) * stride] = 7;
-    a[i + 1] = 7;
+    cells[(i + 1) * stride] = 7;
+    cells[i + 1] = 7;
   }
+}
+
+LOOP(same_store_if_the_stride_is_one, u32) {
+  store_twice(a, n > 0 ? n - 1 : 0, n % 2);
   return 0;
 }
