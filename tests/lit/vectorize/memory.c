@@ -223,3 +223,17 @@ LOOP(same_store_if_the_stride_is_one, u32) {
   store_twice(a, n > 0 ? n - 1 : 0, n % 2);
   return 0;
 }
+
+// The next iteration loads what was stored only if the store happened.
+// PLAN-LABEL: in conditional_store_is_not_forwarded:
+// PLAN-NOT: phi
+// PLAN: resume:
+LOOP(conditional_store_is_not_forwarded, u32) {
+  u32 *restrict cells = a, *restrict seen = b, *restrict news = c;
+  for (long i = 0; i + 1 < n; i++) { // expected-remark {{vectorized loop}}
+    seen[i] = cells[i];
+    if (news[i] & 1)
+      cells[i + 1] = news[i];
+  }
+  return 0;
+}
