@@ -103,11 +103,13 @@ fn run(mut words: Vec<OsString>) -> Result<ExitCode> {
         return cargo::wrap_rustc(&words[1..]);
     }
     let first = words.get(1).and_then(|word| word.to_str()).unwrap_or_default();
+    let is_compile_line = words.len() > 2 && !["-h", "--help"].contains(&first);
     if ["cargo", "cc", "c++", "flang", "opt", "rustc"].contains(&first) {
         // Everything after the tool's name is the tool's, `--help` and `--` included.
         words.insert(2, "--".into());
-    } else if first.starts_with('-') && matches!(Parent::find(), Some(Parent::Sccache(_))) {
-        // Given `sccache lathe cc`, sccache first asks `lathe` alone which compiler it is.
+    } else if first.starts_with('-') && (is_compile_line || matches!(Parent::find(), Some(Parent::Sccache(_)))) {
+        // Given `lathe cc`, sccache and Rust's `cc` crate take `lathe` alone for the compiler, and probe it.
+        // Some `-sys` crates then pass just that word on to `configure` or CMake.
         words.splice(1..1, ["cc".into(), "--".into()]);
     }
     match Arguments::parse_from(words).action {
