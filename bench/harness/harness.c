@@ -21,6 +21,7 @@ static uint64_t rng, current_seed;
 static enum data current_data;
 size_t count;
 uint64_t result;
+int setting_up;
 
 static void fail(const char *why) {
     fprintf(stderr, "harness: %s\n", why);
@@ -112,7 +113,9 @@ static void start(size_t n, uint64_t seed, enum data data) {
     count = n;
     current_seed = seed;
     current_data = data;
+    setting_up = 1;
     setup(n, seed);
+    setting_up = 0;
 }
 
 static uint64_t check_case(uint64_t hash, size_t n, uint64_t seed, enum data data) {

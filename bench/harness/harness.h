@@ -18,6 +18,8 @@ void run(void);
 extern size_t count;
 /* What run() got from the kernel. */
 extern uint64_t result;
+/* Nonzero inside setup(). */
+extern int setting_up;
 
 /* Bytes that end at an unreadable page, live until the next setup and count towards the hash. */
 void *guarded(size_t bytes);
@@ -58,8 +60,8 @@ static inline uint64_t bits_of(double value) {
 #include <new>
 #include <vector>
 
-/* Containers get guard pages too. */
-void *operator new(size_t bytes) { return guarded(bytes); }
+/* Containers get guard pages too. Later blocks are padded to stay aligned: the library puts words in odd-sized ones. */
+void *operator new(size_t bytes) { return guarded(setting_up ? bytes : (bytes + 15) / 16 * 16); }
 void operator delete(void *) noexcept {}
 void operator delete(void *, size_t) noexcept {}
 
