@@ -317,7 +317,9 @@ class IrPrinter:
             return self.compute(f"call i32 @fuzz_pure(i32 signext {self.expr(expr.value)})")
         if expr.op in ("clz", "ctz"):
             return self.intrinsic(type_, f"ct{expr.op[1:]}", expr.value, m.Const(m.BOOL, 0))
-        return self.intrinsic(type_, {"abs": "fabs", "popcount": "ctpop"}.get(expr.op, expr.op), expr.value)
+        # LLVM lowers lrint and lround to C's, whose `long` leaves half of an i64 undefined on 32-bit targets.
+        names = {"abs": "fabs", "popcount": "ctpop", "lrint": "llrint", "lround": "llround"}
+        return self.intrinsic(type_, names.get(expr.op, expr.op), expr.value)
 
 
 def print_ir(programs: list[m.Program]) -> str:
