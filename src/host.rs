@@ -25,6 +25,12 @@ impl VectorUnit {
         if lanes.scalable { self.scalable_bits } else { self.bits }
     }
 
+    /// The most lanes that a block may have, over all its parts. LLVM 22's WebAssembly backend miscompiles the bits of
+    /// a mask of 32 or 64 lanes, and its optimizer may join the masks of parts.
+    pub fn max_lanes(&self) -> u32 {
+        if self.features.contains(Features::SIMD128) { 16 } else { u32::MAX }
+    }
+
     /// How many there are on the processor that the code is tuned for.
     pub fn typical_lanes(&self, lanes: Lanes) -> u32 {
         lanes.min * if lanes.scalable { self.typical_vscale } else { 1 }

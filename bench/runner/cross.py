@@ -27,19 +27,18 @@ class CrossBuilder:
         make(self._harness, [*self._plain, "-O1", "-c", source, "-o", self._harness], [source, HARNESS / "harness.h"])
 
     def build(self, kernel: Kernel, config: Config) -> Program:
-        """Rust has no standard library for the unit here, so its kernels are planned and compiled, but not run."""
         home, machine = self.folder / kernel.name, self.unit.machine
         home.mkdir(exist_ok=True)
         source = write_if_changed(home / f"kernel.{kernel.language}", kernel.loop)
         code = home / f"{config}-{machine.triple if config == 'O0' else self.unit.name}.s"
         if config == "O0":
-            if kernel.language == "rs":
+            if not self._can_link(kernel):
                 return Program(code, NOT_RUN, "")
             command: Command = [*self._plain, "-O0", *kernel.flags, "-S", source, "-o", code]
             diagnostics = make(code, command, [source, HARNESS / "kernel.h"])
         else:
             diagnostics = self._optimize(kernel, source, code)
-            if kernel.language == "rs" or self.unit.is_misemulated(code.read_text()):
+            if not self._can_link(kernel) or self.unit.is_misemulated(code.read_text()):
                 return Program(code, NOT_RUN, diagnostics)
 
         program = self._link(kernel, code)
@@ -48,6 +47,10 @@ class CrossBuilder:
             cached(code.with_suffix(f".check{n}"), [*runner, program, "check"], [program]) for n, runner in runners
         ]
         return Program(program, " and ".join(dict.fromkeys(map(str.strip, hashes))), diagnostics)
+
+    def _can_link(self, kernel: Kernel) -> bool:
+        """Rust has no standard library for the unit here, and WASI has no exceptions. Such kernels are only compiled."""
+        return kernel.language != "rs" and not (self.unit.is_wasi and "catch (" in kernel.driver)
 
     @property
     def _plain(self) -> list[str]:

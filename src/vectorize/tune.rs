@@ -47,7 +47,8 @@ struct Tuner<'a, 'b, 'c> {
 
 pub fn tune(plan: &Plan, cx: &mut Context) -> Result<Estimate, Reason> {
     let most = cx.around.scev.max_trip_count(cx.scalar.id).and_then(|count| count.checked_mul(plan.rolled.into()));
-    let max_lanes = plan.max_lanes.min(most.and_then(|most| most.try_into().ok()).unwrap_or(u32::MAX));
+    let allowed = plan.max_lanes.min(cx.around.target.unit().max_lanes());
+    let max_lanes = allowed.min(most.and_then(|most| most.try_into().ok()).unwrap_or(u32::MAX));
     let room = Room::of(plan, cx);
     let tuner = Tuner { plan, shapes: Shapes::new(plan), cx, costs: Costs::new(cx.around.target), max_lanes, room };
     // One narrow loop, which is quick to enter and to leave.
