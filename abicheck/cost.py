@@ -8,7 +8,7 @@ from scripts.toolchain import plugin, run
 from .batch import Batch, Tally
 from .execute import clang_command
 
-_LINE = re.compile(r"^(?:[_.@]*calle[er](\d+)[@\d]*:|\t+[a-z])", re.MULTILINE)
+_LINE = re.compile(r"""^(?:"?[\w.@#?]*?calle[er](\d+)[\w@]*"?:|\t+[a-z])""", re.MULTILINE)
 
 
 def _instructions(assembly: str) -> Counter[int]:
