@@ -14,6 +14,8 @@ pub struct VectorUnit {
     pub typical_vscale: u32,
     /// Float vectors do not follow IEEE 754, as on ARMv7's NEON.
     pub floats_are_unsafe: bool,
+    /// The backend makes a masked load from a whole one and a blend, which can fault in a disabled lane.
+    pub masked_loads_read_all: bool,
     /// If one byte of an aligned span this long can be read, all can. `None` where nothing is known.
     pub readable_span: Option<u32>,
     pub features: Features,

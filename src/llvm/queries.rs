@@ -91,6 +91,7 @@ impl Target for Queries<'_> {
                 typical_vscale: registers.tuning_vscale,
                 // HVX computes in a format of its own.
                 floats_are_unsafe: registers.floats_are_unsafe || arch == "hexagon",
+                masked_loads_read_all: arch == "hexagon",
                 readable_span: readable_span(&triple),
                 features,
             }

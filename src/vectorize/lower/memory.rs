@@ -65,6 +65,7 @@ impl Lowering<'_, '_> {
         }
         let (vector, acting) = (ty.vector(self.width.lanes), self.lanes_acting(mask));
         self.current.vectors[node] = Some(match (self.elements_apart(address, ty), acting) {
+            (_, Some(_)) if self.unit.masked_loads_read_all => return self.replicate(node),
             (Some(direction @ (1 | -1)), acting) => self.each_part(|this, part| {
                 let orient = |this: &mut Self, value| if direction < 0 { this.reverse(value) } else { value };
                 let place = this.part_address(address, part);
