@@ -118,7 +118,7 @@ fn scalar_run(editor: &mut Editor, analyses: &Analyses, choice: &Choice, args: &
         LLVMSetMetadata(back_edge, context.metadata_kind("llvm.loop"), std::ptr::null_mut());
 
         let location = LLVMGetCurrentDebugLocation2(b);
-        LLVMPositionBuilder(b, header, LLVMGetFirstInstruction(header));
+        LLVMPositionBuilderBeforeInstrAndDbgRecords(b, LLVMGetFirstInstruction(header));
         let left = LLVMBuildPhi(b, context.export_type(count), c"".as_ptr());
         LLVMPositionBuilderAtEnd(b, test);
         LLVMSetCurrentDebugLocation2(b, location);

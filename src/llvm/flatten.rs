@@ -43,7 +43,7 @@ impl Editor<'_> {
                 let start = incoming(phi, top);
                 let by = |from| if outer_phis.contains(&start) { incoming(start, from) } else { start };
                 let next = merge(by(outer_latch), incoming(phi, inner_latch));
-                LLVMPositionBuilderBefore(b, jump);
+                LLVMPositionBuilderBeforeInstrAndDbgRecords(b, jump);
                 let lifted = LLVMBuildPhi(b, LLVMTypeOf(phi), c"".as_ptr());
                 add_incoming(lifted, entry, by(entry));
                 add_incoming(lifted, latch, next);

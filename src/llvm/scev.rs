@@ -70,7 +70,7 @@ impl Editor<'_> {
         let block = self.map.blocks[header];
         // SAFETY: the phi goes first in the header and the increment last; each edge gets one entry.
         unsafe {
-            LLVMPositionBuilder(self.builder, block, LLVMGetFirstInstruction(block));
+            LLVMPositionBuilderBeforeInstrAndDbgRecords(self.builder, LLVMGetFirstInstruction(block));
             let phi = LLVMBuildPhi(self.builder, self.context.export_type(ty), c"iteration".as_ptr());
             LLVMPositionBuilderBefore(self.builder, LLVMGetBasicBlockTerminator(block));
             let next = LLVMBuildAdd(self.builder, phi, one, c"".as_ptr());
