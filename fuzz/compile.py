@@ -70,7 +70,8 @@ class Setting:
         return [*arguments, f"--pipeline={'bare' if self.bare else 'full'}"]
 
     def optimizing_clang(self, remarks: Path) -> list[str]:
-        command = [*self.wrapper, *self.machine.clang, "-O3", *([f"-march={self.march}"] if self.march else [])]
+        march = [f"-march={self.march}"] if self.march else []
+        command = [*self.wrapper, *self.machine.clang, "-O3", "-g", *march]
         if self.subject == "ubsan":
             return [*command, "-O0", "-fsanitize=undefined", "-fsanitize-trap=undefined"]
         return [*command, *self._plugin_flags(remarks)]
@@ -84,7 +85,7 @@ class Setting:
     def commands(self, language: Language, source: Path, library: Path, remarks: Path) -> list[Command]:
         """Builds `library`, and leaves Lathe's remarks as YAML files in the folder `remarks`."""
         if language == "rust":
-            flags = ["-Copt-level=3", f"-Ctarget-cpu={self.march or 'generic'}"]
+            flags = ["-Copt-level=3", "-Cdebuginfo=2", f"-Ctarget-cpu={self.march or 'generic'}"]
             if self.subject == "lathe":
                 flags += [*toolchain.rustc_lathe_flags(), f"-Zremark-dir={remarks}"]
             return [[*self.wrapper, *_rustc(source, library), *flags]]

@@ -77,7 +77,8 @@ def _sentinel(scope: Scope) -> Loop:
     index = binary("sub", const(I64, 0), cast(I64, scope.counter)) if backwards else scope.counter
     unit = scope.element(scope.array(scope.int_type(), content="terminated"), index)
     scope.known.append(unit)
-    end = control.stop_characters(scope, unit) if scope.chance(0.5) else (If(compare("==", unit, 0), scope.leave()),)
+    is_switch = scope.chance(0.5) and not unit.type.is_float
+    end = control.stop_characters(scope, unit) if is_switch else (If(compare("==", unit, 0), scope.leave()),)
     rest = _body(scope) if scope.chance(0.5) else ()
     style = "walk" if scope.language == "c" and scope.chance(0.5) else "plain"
     return Loop(scope.counter, 0, None, rest + end if scope.chance(0.3) else end + rest, style=style)
