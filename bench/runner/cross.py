@@ -49,7 +49,7 @@ class CrossBuilder:
         return Program(program, " and ".join(dict.fromkeys(map(str.strip, hashes))), diagnostics)
 
     def _can_link(self, kernel: Kernel) -> bool:
-        """Rust has no standard library for the unit here, and WASI has no exceptions. Such kernels are only compiled."""
+        """Rust has no standard library for the unit here, and WASI no exceptions. Such kernels are only compiled."""
         return kernel.language != "rs" and not (self.unit.is_wasi and "catch (" in kernel.driver)
 
     @property
