@@ -99,6 +99,10 @@ impl Plan {
             .copied()
     }
 
+    pub fn never_runs(&self, node: Node) -> bool {
+        self.mask(node).is_some_and(|mask| self.is_zero(mask))
+    }
+
     /// Whether the recipe loads in all lanes from addresses that no data has a say in.
     pub fn is_plain_load(&self, node: Node) -> bool {
         self[node].kind.access().is_some()

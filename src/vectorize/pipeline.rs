@@ -14,6 +14,7 @@ type Transform = fn(&mut Plan, &mut Context) -> Result<(), Refusal>;
 const TRANSFORMS: &[(&str, Transform)] = &[
     ("refuse-long-shots", worth::refuse_long_shots),
     ("straighten", assume::straighten),
+    ("drop-excluded-stores", assume::drop_excluded_stores),
     ("refuse-filling", worth::refuse_filling),
     ("hoist-inner-guards", assume::hoist_inner_guards),
     ("resolve-finish", assume::resolve_finish),

@@ -17,7 +17,7 @@ pub use finish::resolve_finish;
 pub use nests::hoist_inner_guards;
 
 use super::{Refusal, context::Context};
-use crate::plan::Plan;
+use crate::plan::{Kind, Plan};
 
 /// Each round makes one assumption.
 const MAX_ROUNDS: usize = 200;
@@ -41,6 +41,16 @@ pub fn straighten(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
         plan.sweep();
         if !rules.iter().any(|rule| rule(plan, cx)) {
             break;
+        }
+    }
+    Ok(())
+}
+
+/// A store that the assumptions rule out would still need overlap checks, which may never pass.
+pub fn drop_excluded_stores(plan: &mut Plan, _: &mut Context) -> Result<(), Refusal> {
+    for store in plan.find(Kind::writes) {
+        if plan.never_runs(store) {
+            plan.erase(store);
         }
     }
     Ok(())

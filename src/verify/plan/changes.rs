@@ -5,8 +5,8 @@
 //! - Each other instruction with a side effect, and each edge that leaves those blocks, has a guard.
 //!
 //! In each transform after that:
-//! - A store goes only if another overwrites it, or is made or changed to do its work. It comes only in place of
-//!   one that goes.
+//! - A store goes only if its mask is false, or another overwrites it or is made or changed to do its work.
+//!   It comes only in place of one that goes.
 //! - No requirement or cap goes.
 //! - A guard goes only if another takes its place, or the entry keeps it from failing: on samples, it
 //!   passes in the iterations that the caps allow. The latch's may fail in the last, which then finishes.
@@ -60,7 +60,7 @@ pub fn check(old: &Plan, new: &Plan) -> Checked {
         ensure!(replaces, Fault::at(new, store, "to replace a store, and not to repeat one"));
     }
     let is_changed = |node: Node| old.recipes.get(node).is_none_or(|recipe| recipe.args != new[node].args);
-    if let Some(store) = gone(Kind::writes).next().filter(|_| !is_rerolled) {
+    if let Some(store) = gone(Kind::writes).find(|&store| !old.never_runs(store)).filter(|_| !is_rerolled) {
         let overwrites = |node: Node| {
             let is_covered = old.mask(node).zip(old.mask(store)).is_some_and(|(a, b)| old.is_true(a) || a == b);
             let is_later = old[node].region == old[store].region && old.position(node) > old.position(store);

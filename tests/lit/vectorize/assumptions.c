@@ -160,6 +160,11 @@ LOOP(chosen_array, u32) {
   return 0;
 }
 
+// The extra store leaves the plan. Its overlap check with the other store could never pass.
+// PLAN-LABEL: in escape:
+// PLAN: = store
+// PLAN-NOT: = store
+// PLAN: resume:
 LOOP(escape, u8, .scale = 2, .overlaps = 1) {
   u8 *out = a;
   for (long i = 0; i < n; i++) { // expected-remark {{rare case, hidden induction}}
@@ -169,6 +174,24 @@ LOOP(escape, u8, .scale = 2, .overlaps = 1) {
     *out++ = byte;
   }
   return out - a;
+}
+
+// The mask of the store to `c` is not what was assumed, so that store stays.
+// PLAN-LABEL: in escape_and_mark:
+// PLAN-COUNT-2: = store
+// PLAN-NOT: = store
+// PLAN: resume:
+LOOP(escape_and_mark, u32, .scale = 2) {
+  long length = 0;
+  for (long i = 0; i < n; i++) { // expected-remark {{rare case, hidden induction}}
+    u32 unit = b[i];
+    a[length++] = unit;
+    if (unit == k)
+      a[length++] = 0;
+    if (unit & 1)
+      c[i] = unit;
+  }
+  return length;
 }
 
 LOOP(unescape, u8, .overlaps = 1) {
