@@ -4,18 +4,16 @@
 
 #![deny(unsafe_code)]
 
-mod analyses;
+mod analysis;
+mod calls;
 mod contain;
 mod host;
 mod ir;
 #[allow(unsafe_code)]
 mod llvm;
-mod lower;
-mod memory;
 mod options;
 mod plan;
 mod report;
-mod scev;
 mod simplify;
 mod vectorize;
 mod verify;

@@ -1,6 +1,6 @@
 //! The one parser for pass parameters and `LATHE_OPTIONS`.
 
-use crate::analyses::Analyses;
+use crate::analysis::Analyses;
 use crate::ir::Loop;
 use regex_lite::Regex;
 use std::{ops::RangeInclusive, path::PathBuf};

@@ -70,7 +70,7 @@ impl<'a> Record<'a> {
     pub fn new(
         pass: &'a str,
         module: &'a str,
-        analyses: &'a crate::analyses::Analyses,
+        analyses: &'a crate::analysis::Analyses,
         loops: Vec<LoopRecord<'a>>,
     ) -> Self {
         let (function, symbol) = (analyses.demangled_name(), &analyses.function.name);

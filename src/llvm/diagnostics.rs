@@ -4,7 +4,7 @@ use super::constants::Context;
 use super::ffi::{self, Severity, Text};
 use super::import::{ValueMap, present};
 use super::metadata::source_locations;
-use crate::analyses::Analyses;
+use crate::analysis::Analyses;
 use crate::ir::Loop;
 use crate::options::Options;
 use crate::report::{Decision, LoopRecord, Outcome, Record};

@@ -4,7 +4,7 @@ use super::constants::Context;
 use super::diagnostics::Announcer;
 use super::ffi::{Host, Severity, Text};
 use super::import::{ValueMap, import};
-use crate::analyses::Analyses;
+use crate::analysis::Analyses;
 use crate::contain::contain;
 use crate::options::{ENVIRONMENT_VARIABLE, OptionError, Options};
 use llvm_sys::prelude::LLVMValueRef;

@@ -2,7 +2,7 @@
 
 use super::emit::{Editor, add_incoming};
 use super::ffi;
-use crate::analyses::Analyses;
+use crate::analysis::Analyses;
 use crate::ir::{Int, LoopHints, Op, Type, Value};
 use crate::vectorize::{Choice, Room};
 use llvm_sys::{LLVMIntPredicate, core::*, debuginfo::LLVMInstructionGetDebugLoc, prelude::*};

@@ -3,6 +3,7 @@
 //! All raw pointers here belong to the function that the host is running a pass on. They stay valid
 //! until the pass returns, and the host gives the pass's thread sole use of their context.
 
+mod calls;
 mod constants;
 mod diagnostics;
 mod emit;
@@ -11,7 +12,6 @@ mod fast_path;
 mod ffi;
 mod flatten;
 mod import;
-mod lower;
 mod metadata;
 mod queries;
 mod scev;

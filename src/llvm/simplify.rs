@@ -3,8 +3,8 @@
 use super::emit::{Editor, add_incoming};
 use super::entry::Run;
 use super::ffi::{self, Severity};
+use crate::analysis::scev::Scev;
 use crate::ir::{Block, Function, Value};
-use crate::scev::Scev;
 use crate::simplify::{self, Change};
 use crate::verify;
 use itertools::Itertools;

@@ -1,9 +1,9 @@
 //! Runs `lathe-verify` on one function, and LLVM's verifier on what the other passes leave.
 
 use super::{constants::Context, entry::Run, ffi::Severity, vectorize::verdicts};
+use crate::analysis::scev::Scev;
 use crate::options::Options;
 use crate::report::{Decision, Outcome};
-use crate::scev::Scev;
 use crate::vectorize::Verdict;
 use crate::verify;
 use llvm_sys::analysis::{LLVMVerifierFailureAction::LLVMPrintMessageAction, LLVMVerifyFunction};

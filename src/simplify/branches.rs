@@ -1,8 +1,8 @@
 //! Branches that always go one way, and tests that are implied by others.
 
 use super::{Change, Simplification};
+use crate::analysis::scev::{Node, Scev};
 use crate::ir::{BinOp, Block, Builder, Emit, Function, IntPred, Loop, Op, Type, Value};
-use crate::scev::{Node, Scev};
 
 /// The most branches of one loop that are looked at.
 const MAX_BRANCHES: usize = 64;

@@ -1,8 +1,8 @@
 //! Gives a plain step to counters that have one whenever the loop goes on, as Rust's `..=` and `chunks` do.
 
 use super::{Change, Simplification};
+use crate::analysis::scev::Scev;
 use crate::ir::{Builder, Emit, Loop, Op};
-use crate::scev::Scev;
 
 pub fn straighten(scev: &mut Scev, target: Loop, result: &mut Simplification) -> Option<()> {
     let analyses = scev.analyses();

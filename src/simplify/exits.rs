@@ -1,9 +1,9 @@
 //! Computes what leaves a loop without running it.
 
 use super::{Change, Simplification, cost};
+use crate::analysis::scev::{Count, Expander, Expr, Func, Node, Scev};
 use crate::ir::{Attributes, Block, Builder, Effects, Emit, Function, IntPred, Loop, Op, Sign, Type, Value};
 use crate::options::Options;
-use crate::scev::{Count, Expander, Expr, Func, Node, Scev};
 use itertools::Itertools;
 
 /// A closed form that costs no more than this many iterations replaces the loop for all counts.
@@ -128,7 +128,7 @@ fn ways_out(scev: &mut Scev, target: Loop) -> Option<Vec<Way>> {
         return Some(vec![Way { edge: edges[0], condition: scev.truth(true), values }]);
     }
     let counts = scev.counts(target);
-    let total = counts.exact.filter(|&count| scev.bits(count) <= crate::scev::COUNTER_BITS)?;
+    let total = counts.exact.filter(|&count| scev.bits(count) <= crate::analysis::scev::COUNTER_BITS)?;
     let mut ways = Vec::new();
     for exit in counts.exits.iter().filter(|exit| exit.count != Count::Never) {
         let (edge, count) = (*edges.iter().filter(|edge| edge.0 == exit.from).exactly_one().ok()?, exit.count.exact()?);
@@ -226,7 +226,7 @@ pub fn final_values(scev: &mut Scev, target: Loop, result: &mut Simplification) 
             continue;
         }
         let count = scev.counts(target).exits.iter().find(|exit| exit.from == from).and_then(|exit| exit.count.exact());
-        let count = count.filter(|&count| scev.bits(count) <= crate::scev::COUNTER_BITS);
+        let count = count.filter(|&count| scev.bits(count) <= crate::analysis::scev::COUNTER_BITS);
         let Some(last) = Final::find(scev, value, target, count) else { continue };
         let mut b = Builder::new(function.layout);
         let built = last.build(scev, &mut Expander::default(), &mut b);

@@ -1,7 +1,7 @@
 //! Finds a filter that was written as two loops, as `filter().collect()` is: an inner one skips elements, and the outer
 //! one does a little with the element that it stopped at. As one loop, both can be vectorized.
 
-use crate::analyses::Analyses;
+use crate::analysis::Analyses;
 use crate::ir::{Block, Effects, Loop, LoopHints, Op, Value};
 
 /// More than this is work for a rare element, which the inner loop does well to search for.

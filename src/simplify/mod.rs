@@ -10,10 +10,10 @@ mod filters;
 pub use branches::dead_edge;
 pub use filters::Nest;
 
+use crate::analysis::scev::Scev;
 use crate::ir::{Block, Function, Loop, Value};
 use crate::options::Options;
 use crate::report::{Decision, Outcome};
-use crate::scev::Scev;
 use cranelift_entity::EntitySet;
 
 /// The fragments may use the iteration numbers of the loops around them; see `scev::counter_of`.

@@ -1,13 +1,13 @@
 //! What the transforms know about the loop and its surroundings.
 
 use super::Refusal;
-use crate::analyses::Analyses;
+use crate::analysis::Analyses;
+use crate::analysis::scev::Scev;
 use crate::host::{Aliasing, Target};
 use crate::ir::{Attributes, Block, Function, Loop, Value};
-use crate::memory::{Memory, Slots};
 use crate::options::Options;
 use crate::plan::Node;
-use crate::scev::Scev;
+use crate::vectorize::memory::{Memory, Slots};
 use cranelift_entity::SecondaryMap;
 
 /// What is the same for all loops of a function.

@@ -1,9 +1,9 @@
 //! What scalar evolution and the host's function say about a plan's values.
 
 use super::context::Context;
+use crate::analysis::scev::Expr;
 use crate::ir::{BinOp, CastOp, Emit, Int, Intrinsic, Op, Sign, Value};
 use crate::plan::{Kind, Node, Plan};
-use crate::scev::Expr;
 use dashu_int::IBig;
 
 /// How far a range is traced back through operands.

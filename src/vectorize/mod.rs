@@ -1,37 +1,26 @@
 //! Decides which loops of a function get a fast path. `docs/vectorizer.md` describes how.
 
-mod assume;
 mod build;
-mod byte_sets;
+mod codegen;
 mod context;
-mod cost;
-mod expand;
 mod facts;
-mod forward;
-mod groups;
-mod lower;
-mod narrow;
-mod pipeline;
-mod recurrences;
+pub mod memory;
+mod policy;
 mod refusal;
-mod reroll;
 mod scalable;
-mod schedule;
-mod skew;
-mod speculate;
-mod tune;
-mod worth;
+mod transform;
 
-pub use assume::{caps::as_count, nests::last_iteration};
 pub use context::{Context, ScalarLoop, Surroundings};
+pub use policy::worth::Room;
 pub use refusal::{Reason, Refusal};
-pub use worth::Room;
+pub use transform::assume::{caps::as_count, nests::last_iteration};
 
 use crate::contain::contain;
 use crate::ir::{Attributes, Function, Loop};
 use crate::plan::{Kind, Plan, Shapes};
 use crate::verify::{self, plan::Subject};
 use itertools::Itertools;
+use policy::{tune, worth};
 use std::collections::BTreeMap;
 
 /// An outer loop has to be this much better than its inner ones, since it is more code and needs longer counts.
@@ -116,7 +105,7 @@ fn choose(around: &mut Surroundings, id: Loop, levels: u32, best: &mut f32) -> R
         is_guess: false,
         first_fault: <_>::default(),
     };
-    let plan = pipeline::plan_loop(&mut cx)?;
+    let plan = transform::plan_loop(&mut cx)?;
     let is_ordinary = plan.features.is_empty() && !has_masked_store(&plan) && !options.force;
     // An ordinary loop is priced only for comparison with the one around it.
     if is_ordinary && analyses.loops[id].parent.is_none_or(|parent| build::scalar_loop(cx.around, parent).is_err()) {
@@ -132,7 +121,7 @@ fn choose(around: &mut Surroundings, id: Loop, levels: u32, best: &mut f32) -> R
     if is_ordinary {
         return Err(cx.handicap.unwrap_or(Reason::Ordinary.into()).into());
     }
-    let code = lower::lower(&plan, &Shapes::new(&plan), cx.around, &cx.scalar, estimate.tuning).code;
+    let code = codegen::lower(&plan, &Shapes::new(&plan), cx.around, &cx.scalar, estimate.tuning).code;
     verify::code::check(&code, &Subject::new(&cx)).map_err(Verdict::Failed)?;
     Ok(Choice { scalar: cx.scalar, plan, estimate, code })
 }

@@ -1,8 +1,8 @@
 //! The scalable widths that a plan can have on its target.
 
+use super::codegen::{Blocks, Width, has_predicated_form};
 use super::context::Context;
-use super::lower::{Blocks, Width, has_predicated_form};
-use super::tune::natural_lanes;
+use super::policy::tune::natural_lanes;
 use crate::host::Features;
 use crate::ir::Lanes;
 use crate::plan::{Plan, Shapes};

@@ -7,10 +7,10 @@
 //! ```
 
 use super::plan::Subject;
-use crate::analyses::Analyses;
+use crate::analysis::Analyses;
 use crate::ir::{Builder, Emit, IntPred, Layout, Op, Type, Value};
-use crate::memory::Slots;
 use crate::vectorize::ScalarLoop;
+use crate::vectorize::memory::Slots;
 
 pub struct Example {
     pub analyses: Analyses,

@@ -7,7 +7,7 @@
 //! - Loops are closed: a value leaves its loop only through a phi of an exit.
 
 use super::ensure;
-use crate::analyses::Analyses;
+use crate::analysis::Analyses;
 use crate::ir::{Block, Dominators, Function, Op, Scalar};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use fixedbitset::FixedBitSet;

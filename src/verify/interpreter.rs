@@ -2,7 +2,7 @@
 //!
 //! Whatever comes from outside (arguments, loads, calls, floats) is drawn from an oracle.
 
-use crate::analyses::Analyses;
+use crate::analysis::Analyses;
 use crate::ir::{
     BinOp, Block, CastOp, Effects, Flags, Inst, Int, Intrinsic, Loop, Marker, Op, Sign, Type, Value, fold,
 };

@@ -1,8 +1,8 @@
 //! Tests what scalar evolution claims against executions: simulated ones now, or the program's own.
 
 use super::interpreter::{Ending, Machine};
+use crate::analysis::scev::{Claim, Expander, Node, Numbers, Scev, Topic, choose};
 use crate::ir::{BinOp, Block, Builder, Emit, Function, Int, Intrinsic, Op, Type, Value};
-use crate::scev::{Claim, Expander, Node, Numbers, Scev, Topic, choose};
 use cranelift_entity::SecondaryMap;
 use dashu_int::IBig;
 

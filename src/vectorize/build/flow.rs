@@ -1,6 +1,6 @@
 //! One loop's body as an acyclic graph, in which an inner loop is a single step.
 
-use crate::analyses::Analyses;
+use crate::analysis::Analyses;
 use crate::ir::{Block, Loop};
 use crate::vectorize::Reason;
 

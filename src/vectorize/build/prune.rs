@@ -76,7 +76,7 @@ fn obstacle(around: &Surroundings, inst: Value) -> Option<Reason> {
     match &data.op {
         _ if is_needless(around, inst) => None,
         Op::Call(callee) if !calls::is_pure(callee) && !calls::has_exact_form(function, inst) => {
-            Some(Reason::Call(crate::analyses::demangle(&callee.name)))
+            Some(Reason::Call(crate::analysis::demangle(&callee.name)))
         }
         Op::Copy if function.constant(data.args[2]).and_then(Int::to_u64).is_some_and(|bytes| bytes <= MAX_COPY) => {
             None

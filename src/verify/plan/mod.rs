@@ -14,10 +14,10 @@ mod tests;
 mod types;
 
 use super::signature::Mismatch;
-use crate::analyses::Analyses;
+use crate::analysis::Analyses;
 use crate::ir::{Function, Value};
-use crate::memory::Slots;
 use crate::plan::{Node, Plan, Region, Shapes, Status};
+use crate::vectorize::memory::Slots;
 use crate::vectorize::{Context, ScalarLoop};
 
 /// The loop that a plan stands for.

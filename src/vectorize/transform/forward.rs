@@ -1,0 +1,116 @@
+//! Removes loads and stores within a stream whose values are at hand or overwritten.
+
+use crate::ir::{Emit, Type};
+use crate::plan::{Feature, Kind, Node, Plan, Region};
+use crate::vectorize::memory::{Member, Stream};
+use crate::vectorize::{Refusal, context::Context};
+
+pub fn forward(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
+    for stream in cx.memory.streams.iter().filter(|stream| !stream.is_entangled) {
+        let Some(stride) = stream.stride.filter(|&stride| stride != 0) else { continue };
+        if stream.in_order(plan).iter().all(|member| plan[member.node].region == Region::BODY) {
+            while simplify_one(plan, stream, stride) {}
+        }
+    }
+    Ok(())
+}
+
+fn simplify_one(plan: &mut Plan, stream: &Stream, stride: i64) -> bool {
+    let members = stream.in_order(plan);
+    let rules = [unmask, from_same_iteration, absorb_earlier_store];
+    let indices = 0..members.len();
+    itertools::iproduct!(rules, indices.clone()).any(|(rule, index)| rule(plan, &members, index).is_some())
+        || indices.into_iter().any(|index| from_last_iteration(plan, &members, index, stride).is_some())
+}
+
+fn is_twin(plan: &Plan, a: Member, b: Member) -> bool {
+    a.offset == b.offset && plan.accessed_type(a.node) == plan.accessed_type(b.node)
+}
+
+/// Whether a guard or an inner loop can keep the scalar loop from getting from one position to another.
+fn may_stop_between(plan: &Plan, from: usize, to: usize) -> bool {
+    let between = plan[Region::BODY].nodes.get(from..to).unwrap_or_default();
+    between.iter().any(|&node| matches!(plan[node].kind, Kind::Guard(cause) if cause.cancels()))
+}
+
+/// A load needs no mask if its bytes are touched whichever way the branches go.
+fn unmask(plan: &mut Plan, members: &[Member], index: usize) -> Option<()> {
+    let load = members[index];
+    (!plan[load.node].kind.writes() && !plan.is_true(plan.mask(load.node)?)).then_some(())?;
+    let is_reached = |other: &Member| !may_stop_between(plan, plan.position(load.node), plan.position(other.node));
+    let covering = members.iter().filter(|other| is_twin(plan, load, **other) && is_reached(other));
+    let masks: Vec<Node> = covering.filter_map(|other| plan.mask(other.node)).collect();
+    let all = plan.truth(true);
+    plan.implies_any(all, &masks).then(|| plan.set_operand(load.node, 1, all))
+}
+
+fn from_same_iteration(plan: &mut Plan, members: &[Member], index: usize) -> Option<()> {
+    let load = Some(members[index]).filter(|load| !plan[load.node].kind.writes())?;
+    let mask = plan.mask(load.node)?;
+    let covers = |other: &Member| {
+        is_twin(plan, load, *other) && plan.mask(other.node).is_some_and(|own| plan.implies_any(mask, &[own]))
+    };
+    let source = *members[..index]
+        .iter()
+        .rfind(|other| covers(other) || plan[other.node].kind.writes() && other.overlaps(load))?;
+    if covers(&source) {
+        let value = if plan[source.node].kind.writes() { plan[source.node].args[1] } else { source.node };
+        plan.replace_and_erase(load.node, value);
+        return Some(());
+    }
+    // The store writes some lanes, and a load before it gets the others.
+    let [_, stored, written] = plan.args(source.node);
+    let place = plan.position(source.node);
+    (is_twin(plan, load, source) && !may_stop_between(plan, place, plan.position(load.node))).then_some(())?;
+    let is_ready = |node: &Node| plan.position(plan.outermost(*node)) < place;
+    plan.inputs(mask).iter().all(is_ready).then_some(())?;
+    let value = plan.select(written, stored, load.node);
+    let others: Vec<_> = plan[Region::BODY].nodes[place..].iter().copied().filter(|&node| node != load.node).collect();
+    plan.replace(load.node, value);
+    others.into_iter().for_each(|node| plan.move_to_end(node, Region::BODY));
+    Some(())
+}
+
+/// Two stores to one place become one, which often needs no mask.
+fn absorb_earlier_store(plan: &mut Plan, members: &[Member], index: usize) -> Option<()> {
+    let store = members[index];
+    let earlier = *members[..index].iter().rfind(|other| other.overlaps(store))?;
+    (plan[store.node].kind.writes() && plan[earlier.node].kind.writes() && is_twin(plan, store, earlier))
+        .then_some(())?;
+    // The addresses may be equal only by an assumption. Taking the earlier one shows the verifier which store is heir.
+    let ([_, value, mask], [address, old_value, old_mask]) = (plan.args(store.node), plan.args(earlier.node));
+    let all = plan.truth(true);
+    let either = if plan.implies_any(all, &[mask, old_mask]) { all } else { plan.or_else(old_mask, mask) };
+    let value = plan.select(mask, value, old_value);
+    plan.set_operands(store.node, &[address, value, either]);
+    plan.erase(earlier.node);
+    plan.features.insert(Feature::ConditionalAccess);
+    Some(())
+}
+
+/// A load of what the iteration before stored becomes a phi.
+fn from_last_iteration(plan: &mut Plan, members: &[Member], index: usize, stride: i64) -> Option<()> {
+    let load = members[index];
+    let (Kind::Load(access), [address, mask]) = (plan[load.node].kind.clone(), plan.args(load.node)) else {
+        return None;
+    };
+    (plan.is_true(mask) && !may_stop_between(plan, 0, plan.position(load.node))).then_some(())?;
+    let writes = |place: Member| move |other: &&Member| other.overlaps(place);
+    let stores = |members: &[Member]| -> Vec<Member> {
+        members.iter().copied().filter(|other| plan[other.node].kind.writes()).collect()
+    };
+    stores(&members[..index]).iter().find(writes(load)).is_none().then_some(())?;
+    let ahead = Member { offset: load.offset.checked_add(stride)?, ..load };
+    let store = *stores(members).iter().rfind(writes(ahead))?;
+    let [_, stored, written] = plan.args(store.node);
+    (is_twin(plan, ahead, store) && plan.is_true(written)).then_some(())?;
+
+    let (ty, start) = (plan[load.node].ty, plan[address].args[0]);
+    plan.origin = plan[load.node].origin;
+    plan.append(Region::ENTRY, Kind::Enough, Type::VOID, &[]);
+    let first = plan.append(Region::ENTRY, Kind::Load(access), ty, &[start, mask]);
+    let phi = plan.insert(Region::BODY, 0, Kind::Phi, ty, &[first, stored]);
+    plan.replace_and_erase(load.node, phi);
+    plan.features.insert(Feature::Forwarding);
+    Some(())
+}

@@ -1,0 +1,117 @@
+//! A position that moves on only under a condition: compressing stores and expanding loads.
+
+use super::{Update, algebra::operation, update};
+use crate::ir::{BinOp, Emit, Int, IntPred, Op, Sign, Type, fold};
+use crate::plan::{Cause, Feature, Kind, Limit, Mapping, Node, Plan, Region};
+use crate::vectorize::context::Context;
+use crate::vectorize::transform::assume::{caps::count_while, linear::assume_no_wrap};
+
+pub fn as_count(plan: &mut Plan, _: &mut Context, phi: Node) -> Option<()> {
+    let ([start, next], ty) = (plan.args(phi), plan[phi].ty);
+    (operation(plan, phi)?.0 == Op::Binary(BinOp::Add)).then_some(())?;
+    let mut accesses = plan.find(|kind| matches!(kind, Kind::Load(_) | Kind::Store(_)));
+    accesses.retain(|&access| plan[access].region == Region::BODY && plan.inputs(plan[access].args[0]).contains(&phi));
+    accesses.first()?;
+    let zero = plan.int(ty, 0);
+    let term = plan.with(next, phi, zero);
+    let (mask, step) = indicator(plan, term)?;
+
+    let count = plan.insert_before(phi, Kind::Count, plan.count_type(), &[mask]);
+    let step = plan.emit(Op::Const(step?), ty, &[]);
+    let position = plan.stepped(start, step, count);
+    plan.replace_and_erase(phi, position);
+    accesses.into_iter().for_each(|access| _ = pack(plan, access, count));
+    plan.find(|kind| matches!(kind, Kind::Guard(Cause::Panic | Cause::Rare)))
+        .into_iter()
+        .for_each(|guard| _ = cap_check(plan, guard, count));
+    plan.phis().into_iter().for_each(|other| _ = follow_count(plan, other, count));
+    plan.features.insert(Feature::Packing);
+    Some(())
+}
+
+/// The count is never above the iteration number, so a check that passes for all of those passes for it.
+fn cap_check(plan: &mut Plan, guard: Node, count: Node) -> Option<()> {
+    let (test, value) = plan.conjuncts(plan[guard].args[0], true).pop()?;
+    let is_induction = |node: Node| matches!(plan[node].kind, Kind::Induction(_));
+    (plan.inputs(test) == [count] && !plan.expression(&[test]).into_iter().any(is_induction)).then_some(())?;
+    let [zero, one] = [0, 1].map(|value| plan.int_like(count, value));
+    let iteration = plan.induction(Region::BODY, zero, one);
+    let test = plan.with(test, count, iteration);
+    let passing = count_while(plan, test, !value, Region::BODY)?;
+    plan.cap(passing, Limit::Pause);
+    plan.erase(guard);
+    Some(())
+}
+
+/// A phi that takes a function of the count at each counted iteration, such as a length that is stored.
+fn follow_count(plan: &mut Plan, phi: Node, count: Node) -> Option<()> {
+    let Update { hit, value, .. } = update(plan, phi);
+    let is_own = |node: Node| node == count || plan.is_invariant(node) || matches!(plan[node].kind, Kind::Op(_));
+    (plan.equivalent(hit, plan[count].args[0]) && plan.expression(&[value]).into_iter().all(is_own)).then_some(())?;
+    let (earlier, has_hit) = (plan.advance_imm(count, -1), plan.icmp_imm(IntPred::Ne, count, 0));
+    let last = plan.with(value, count, earlier);
+    let kept = plan.select(has_hit, last, plan[phi].args[0]);
+    plan.replace_and_erase(phi, kept);
+    Some(())
+}
+
+/// Sees a term as one constant under a mask, and 0 elsewhere.
+fn indicator(plan: &mut Plan, term: Node) -> Option<(Node, Option<Int>)> {
+    let (op, args) = plan.op(term).map(|(op, args)| (op.clone(), args.to_vec()))?;
+    Some(match (op, &args[..]) {
+        (Op::Const(int), _) => (plan.truth(!int.is_zero()), Some(int).filter(|int| !int.is_zero())),
+        (Op::Cast(cast), &[mask]) if plan[mask].ty == Type::BOOL => {
+            (mask, Some(Int::new(1, 1).resize(plan[term].ty.bits(), cast.extension()?)))
+        }
+        (Op::Binary(op @ (BinOp::Mul | BinOp::Shl)), &[a, b]) => {
+            let (mask, step) = indicator(plan, a)?;
+            (mask, Some(fold::binary(op, &step?, plan.as_constant(b)?)?))
+        }
+        (Op::Select, &[condition, a, b]) => {
+            let ((mask_a, step_a), (mask_b, step_b)) = (indicator(plan, a)?, indicator(plan, b)?);
+            (step_a.is_none() || step_b.is_none() || step_a == step_b).then_some(())?;
+            (plan.select(condition, mask_a, mask_b), step_a.or(step_b))
+        }
+        _ => return None,
+    })
+}
+
+/// Turns an access to element `count` of an array into a `Compress` or an `Expand`.
+fn pack(plan: &mut Plan, access: Node, count: Node) -> Option<()> {
+    let (mask, counted, ty) = (plan.mask(access)?, plan[count].args[0], plan.accessed_type(access));
+    let is_overwritten = plan[access].kind.writes() && plan.is_true(mask);
+    (ty.bits() >= 8 && ty.bits().is_power_of_two() && (is_overwritten || plan.equivalent(mask, counted)))
+        .then_some(())?;
+    let conditions =
+        plan.conjuncts(mask, true).into_iter().filter(|&(condition, _)| !plan.is_true(condition)).collect::<Vec<_>>();
+    let mut known: Mapping = conditions.into_iter().map(|(condition, value)| (condition, plan.truth(value))).collect();
+    let address = plan.substitute(plan[access].args[0], &mut known);
+    let (base, stride) = linear(plan, address, count)?;
+    (stride == i64::from(ty.bytes())).then_some(())?;
+    let (kind, args) = match plan[access].kind {
+        Kind::Store(how) => {
+            (Kind::Compress(how), vec![base, count, plan[access].args[1], if is_overwritten { mask } else { counted }])
+        }
+        _ => (Kind::Expand(plan[access].kind.access()?), vec![base, count]),
+    };
+    plan.recipes[access].kind = kind;
+    plan.set_operands(access, &args);
+    Some(())
+}
+
+/// `node` as an invariant plus a multiple of the count, assuming that narrow indices do not wrap.
+fn linear(plan: &mut Plan, mut node: Node, count: Node) -> Option<(Node, i64)> {
+    let extensions = plan.expression(&[node]).intersection(&plan.dependents(count)).copied().collect::<Vec<_>>();
+    let extension =
+        |node| Some((node, if let (Op::Cast(cast), _) = plan.op(node)? { cast.extension()? } else { None? }));
+    if let Some((extension, sign)) = extensions.into_iter().rev().find_map(extension) {
+        let (start, stride) = linear(plan, plan[extension].args[0], count).filter(|&(_, stride)| stride > 0)?;
+        assume_no_wrap(plan, start, stride, sign);
+        let (start, step) = (plan.copy_with(extension, &[start]), plan.int_like(extension, stride));
+        let wide = plan.stepped(start, step, count);
+        node = plan.with(node, extension, wide);
+    }
+    let stride = plan.coefficient(node, count, &plan.dependents(count))?.value(Sign::Signed).try_into().ok()?;
+    let zero = plan.int_like(count, 0);
+    Some((plan.with(node, count, zero), stride)).filter(|&(start, _)| plan.is_invariant(start))
+}

@@ -1,0 +1,147 @@
+//! Makes it safe to run the loads that a guard needs, in lanes that the guard may cancel.
+
+use super::assume::{caps::steps_within, hoist::reach_first_iteration};
+use crate::ir::{BinOp, Effects, Emit, IntPred, Intrinsic, Sign, Type};
+use crate::plan::{Access, Feature, Kind, Limit, Node, Plan, Reach, Region};
+use crate::vectorize::{
+    Reason, Refusal,
+    context::{Context, FirstFault},
+    scalable,
+};
+
+/// An object must be at least this large to be worth more than a page. A reference is dereferenceable
+/// for one element, even where more follow.
+const MIN_KNOWN_BYTES: u64 = 256;
+/// Below this, a block that could straddle a span is too common, so only an aligned stream is read ahead.
+const MIN_PAGE: u32 = 256;
+
+pub fn speculate(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
+    for node in plan.within(Region::BODY) {
+        if let Kind::Guard(cause) = plan[node].kind {
+            plan.features.extend(cause.feature());
+        }
+    }
+    let guards = plan.find(|kind| matches!(kind, Kind::Guard(cause) if cause.cancels()));
+    // An inner loop that never ends cancels the later lanes too.
+    let needed = plan.slice(&[&guards[..], &cx.endless].concat());
+    let mut leaders: Vec<Node> = Vec::new();
+    for node in plan.find(|kind| kind.effects().contains(Effects::TRAPS)) {
+        let (is_needed, origin) = (needed.contains(&node), plan[node].origin);
+        let Kind::Load(access) = plan[node].kind else {
+            if is_needed && (!cx.endless.contains(&node) || plan.slice(&guards).contains(&node)) {
+                return Err(Reason::Speculation.at(origin));
+            }
+            continue;
+        };
+        plan.origin = origin;
+        let [address, mask] = plan.args(node);
+        let access = if (is_needed || !plan.inputs(mask).is_empty()) && stay_in_object(plan, cx, node).is_some() {
+            let all = plan.truth(true);
+            plan.set_operand(node, 1, all);
+            Access { align: 1, reach: Reach::Object }
+        } else if !is_needed {
+            continue;
+        } else if plan[node].region != Region::BODY || !plan.is_true(mask) && plan.is_invariant(address) {
+            return Err(Reason::Speculation.at(origin));
+        } else if plan.is_invariant(address) {
+            Access { reach: Reach::Page, ..access }
+        } else if cx.first_fault != FirstFault::Forbidden && scalable::is_wanted(cx) && may_read_ahead(cx) {
+            cx.first_fault = FirstFault::Tried;
+            let is_sure = !is_unsure(plan, node);
+            plan.as_induction(address, Region::BODY).filter(|_| is_sure).ok_or(Reason::Speculation.at(origin))?;
+            plan.features.insert(Feature::FirstFault);
+            Access { reach: Reach::Page, ..access }
+        } else {
+            Access {
+                reach: stay_in_page(plan, cx, node, &mut leaders).ok_or(Reason::Speculation.at(origin))?,
+                ..access
+            }
+        };
+        plan.recipes[node].kind = Kind::Load(access);
+    }
+    Ok(())
+}
+
+/// Without pages, as on bare metal, what follows an object may be a device's register, and nothing faults.
+fn may_read_ahead(cx: &Context) -> bool {
+    cx.around.may_speculate() && cx.around.target.unit().readable_span.is_some()
+}
+
+/// Caps the iterations so that all lanes read inside the load's object.
+fn stay_in_object(plan: &mut Plan, cx: &mut Context, load: Node) -> Option<()> {
+    let (address, bytes) = (plan[load].args[0], plan[load].ty.bytes().into());
+    let (start, step) = plan.as_induction(address, Region::BODY).filter(|_| cx.around.may_speculate())?;
+    let stride = plan.small(step).filter(|&stride| stride != 0)?;
+    let (object, size) = cx.object(plan, start)?;
+    (size >= bytes && (size >= MIN_KNOWN_BYTES || cx.around.function().facts[cx.base(plan, start)?].is_object))
+        .then_some(())?;
+    let [start, object] = [start, object].map(|pointer| plan.resize(pointer, plan[step].ty.bits(), Sign::Unsigned));
+    let (offset, last) = (plan.sub(start, object), plan.int_like(step, size - bytes));
+    let room = if stride > 0 { plan.sub(last, offset) } else { offset };
+    let count = steps_within(plan, room, stride.unsigned_abs());
+    let (is_inside, none) = (plan.icmp(IntPred::Ule, offset, last), plan.int_like(count, 0));
+    let count = plan.select(is_inside, count, none);
+    plan.cap(count, Limit::Check);
+    Some(())
+}
+
+/// Whether the scalar loop might not make the load in the first lane of a block.
+fn is_unsure(plan: &Plan, load: Node) -> bool {
+    let is_tested_first =
+        |guard: Node| plan.position(guard) < plan.position(load) && plan.slice(&[guard]).contains(&load);
+    !plan.is_true(plan[load].args[1])
+        || plan.find(|kind| matches!(kind, Kind::Guard(_))).into_iter().any(is_tested_first)
+}
+
+/// Pauses the fast path where the load would leave the page that it starts in.
+fn stay_in_page(plan: &mut Plan, cx: &mut Context, load: Node, leaders: &mut Vec<Node>) -> Option<Reach> {
+    let page = cx.around.target.unit().readable_span.filter(|_| cx.around.may_speculate())?;
+    let (address, bytes) = (plan[load].args[0], i64::from(plan[load].ty.bytes()));
+    let (start, step) = plan.as_induction(address, Region::BODY)?;
+    let stride = plan.small(step).filter(|stride| (1..=u64::from(page) / 2).contains(&stride.unsigned_abs()))?;
+    let neighbour = leaders.iter().find_map(|&leader| {
+        let offset = cx.difference(plan, address, plan[leader].args[0])?;
+        (stride > 0 && (0..=64).contains(&offset) && page >= MIN_PAGE)
+            .then(|| (plan[plan[leader].args[0]].args[0], offset))
+    });
+    let (first, reach) = neighbour.map_or((start, bytes), |(start, offset)| (start, offset + bytes));
+    let size = stride.unsigned_abs();
+    // If the first lane of each block is not sure to load, the entry sees that the very first one does.
+    let is_unsure = is_unsure(plan, load);
+    if is_unsure && neighbour.is_none() {
+        plan.append(Region::ENTRY, Kind::Enough, Type::VOID, &[]);
+        reach_first_iteration(plan, cx, load)?;
+    }
+    let all = plan.truth(true);
+    plan.set_operand(load, 1, all);
+    let can_align = size.is_power_of_two() && reach as u64 <= size && !is_unsure;
+    if page < MIN_PAGE && !(can_align && leaders.is_empty()) {
+        return None;
+    }
+
+    let first = plan.resize(first, plan[step].ty.bits(), Sign::Unsigned);
+    let place = plan.binary_imm(BinOp::And, first, page - 1);
+    let room = match stride > 0 {
+        true => {
+            let (end, used) = (plan.int_like(place, u64::from(page) + size), plan.advance_imm(place, reach));
+            plan.intrinsic(Intrinsic::USubSat, &[end, used])
+        }
+        false => plan.advance_imm(place, -stride),
+    };
+    let count = plan.binary_imm(BinOp::UDiv, room, size);
+    let mut count = plan.resize(count, plan.count_type().bits(), Sign::Unsigned);
+    if can_align {
+        // Blocks that are aligned to their size, a power of two, never straddle a page.
+        plan.max_lanes = plan.max_lanes.min(page / size as u32);
+        let lanes = plan.float(Kind::Width, plan[step].ty, &[]);
+        let block = plan.binary_imm(BinOp::Mul, lanes, size);
+        let (low_bits, edge) = (plan.advance_imm(block, -1), plan.advance_imm(first, -stride.min(0)));
+        let stray = plan.binary(BinOp::Or, edge, block);
+        let stray = plan.binary(BinOp::And, stray, low_bits);
+        let (is_aligned, unbounded) = (plan.icmp_imm(IntPred::Eq, stray, 0), plan.int_like(count, -1));
+        count = plan.select(is_aligned, unbounded, count);
+    }
+    plan.cap(count, Limit::Pause);
+    leaders.extend(neighbour.is_none().then_some(load));
+    Some(if neighbour.is_some() || is_unsure { Reach::Neighbour } else { Reach::Page })
+}
