@@ -10,7 +10,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from scripts.toolchain import ROOT, ToolError, positive
+from testbed.toolchain import ROOT, ToolError, positive
 
 from . import compare, configs, cost, exclusions, execute
 from .batch import Batch, Tally, batches

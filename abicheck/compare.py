@@ -4,7 +4,7 @@ import functools
 import re
 from collections.abc import Iterator
 
-from scripts.toolchain import llvm_tool, plugin, run
+from testbed.toolchain import llvm_tool, plugin, run
 
 from .batch import Batch, Tally
 from .configs import Config

@@ -5,7 +5,7 @@ import re
 import subprocess
 from dataclasses import dataclass
 
-from scripts.toolchain import ROOT, llvm_tool, run
+from testbed.toolchain import ROOT, llvm_tool, run
 
 from .llvm_types import DataLayout
 from .model import Scalar

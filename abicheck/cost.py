@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from scripts.toolchain import plugin, run
+from testbed.toolchain import plugin, run
 
 from .batch import Batch, Tally
 from .execute import clang_command

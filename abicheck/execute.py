@@ -4,7 +4,7 @@ import subprocess
 from pathlib import Path
 from random import Random
 
-from scripts.toolchain import ToolError, llvm_tool, plugin, run
+from testbed.toolchain import ToolError, llvm_tool, plugin, run
 
 from .batch import Batch, Tally
 from .configs import CROSS, Config

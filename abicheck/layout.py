@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
-from scripts.toolchain import run
+from testbed.toolchain import run
 
 from .configs import Target
 from .llvm_types import LlvmType, Repeated, Struct

@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from scripts.toolchain import llvm_tool, plugin, run
+from testbed.toolchain import llvm_tool, plugin, run
 
 SIZES = (10_000, 100_000)
 MOST_RATIO = 12

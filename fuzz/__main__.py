@@ -15,8 +15,8 @@ from fuzz.batch import Driver, Failure
 from fuzz.campaign import Choices, LoopJob, OutsideJob, Tally
 from fuzz.compile import Machine, Setting
 from fuzz.model import LANGUAGES
-from scripts.toolchain import ROOT, ToolError, default_jobs, plugin, positive
-from scripts.units import UNITS
+from testbed.toolchain import ROOT, ToolError, default_jobs, plugin, positive
+from testbed.units import UNITS
 
 # Run S tests the programs numbered from S times this.
 SEEDS_PER_RUN = 1_000_000

@@ -12,7 +12,7 @@ from fuzz.printers.c import print_c
 from fuzz.printers.ir import print_ir
 from fuzz.printers.probe import print_probe
 from fuzz.printers.rust import print_rust
-from scripts.toolchain import Command, ToolError, lathe_warnings, run, rust_library_folder, shell_line
+from testbed.toolchain import Command, ToolError, lathe_warnings, run, rust_library_folder, shell_line
 
 SOURCES = {"c": ("loops.c", print_c), "rust": ("loops.rs", print_rust), "ir": ("loops.ll", print_ir)}
 

@@ -15,7 +15,7 @@ from fuzz.compile import Remark, Setting
 from fuzz.generate import generate
 from fuzz.model import Language, Program
 from fuzz.shrink import shrink
-from scripts.toolchain import ToolError
+from testbed.toolchain import ToolError
 
 DETAIL_LINES = 25
 

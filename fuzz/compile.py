@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Literal
 
 from fuzz.model import Language
-from scripts import toolchain
-from scripts.toolchain import Command, llvm_tool
-from scripts.units import UNOPTIMIZED_IR, Runner, Unit
+from testbed import toolchain
+from testbed.toolchain import Command, llvm_tool
+from testbed.units import UNOPTIMIZED_IR, Runner, Unit
 
 Subject = Literal["lathe", "stock", "ubsan"]
 RUSTC = ["rustc", "--crate-type=cdylib", "-Cprefer-dynamic", "-Cdebug-assertions=off", "-Ccodegen-units=1"]

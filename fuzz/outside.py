@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from fuzz.compile import Remark, Setting, read_remarks
-from scripts.toolchain import ToolError, lathe_warnings, llvm_tool, plugin, run
+from testbed.toolchain import ToolError, lathe_warnings, llvm_tool, plugin, run
 
 # Smaller programs than Csmith's default, with more of their code in loops over arrays.
 CSMITH_FLAGS = ["--max-funcs", "4", "--max-array-dim", "2", "--max-array-len-per-dim", "40", "--no-volatiles"]

@@ -10,8 +10,8 @@ from bench.runner import catalog, report
 from bench.runner.build import Builder, Config
 from bench.runner.cross import NOT_RUN, CrossBuilder
 from bench.runner.measure import Result, Timer, check
-from scripts.toolchain import ROOT, ToolError, default_jobs, plugin, positive
-from scripts.units import UNITS
+from testbed.toolchain import ROOT, ToolError, default_jobs, plugin, positive
+from testbed.units import UNITS
 
 
 def size_list(text: str) -> list[int]:

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from bench.runner import catalog
 from bench.runner.build import HARNESS, RUSTC
-from scripts import toolchain
-from scripts.toolchain import ToolError, llvm_tool, run
-from scripts.units import UNOPTIMIZED_IR, without_target
+from testbed import toolchain
+from testbed.toolchain import ToolError, llvm_tool, run
+from testbed.units import UNOPTIMIZED_IR, without_target
 
 # A triple for each backend, and the flags that turn its vector unit on.
 BACKENDS = {

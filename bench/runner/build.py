@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Literal
 
 from bench.runner.catalog import Kernel
-from scripts import toolchain
-from scripts.toolchain import Command, ToolError, llvm_tool, run
+from testbed import toolchain
+from testbed.toolchain import Command, ToolError, llvm_tool, run
 
 HARNESS = toolchain.ROOT / "bench" / "harness"
 # RUSTC_BOOTSTRAP changes the default mangling, and every build must agree with the driver on names.

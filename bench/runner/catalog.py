@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from scripts.toolchain import ROOT
+from testbed.toolchain import ROOT
 
 SUITES = ("kernels", "variants", "ordinary")
 LANGUAGES = ("c", "cpp", "rs")

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from bench.runner.build import DRIVER_FLAGS, HARNESS, RUSTC, Config, Program, cached, make, write_if_changed
 from bench.runner.catalog import Kernel
-from scripts import toolchain
-from scripts.toolchain import Command, ToolError, run
-from scripts.units import UNOPTIMIZED_IR, Unit
+from testbed import toolchain
+from testbed.toolchain import Command, ToolError, run
+from testbed.units import UNOPTIMIZED_IR, Unit
 
 NOT_RUN = "not run"
 COMMON_FLAGS = [f"-I{HARNESS}", "-ffp-contract=off", "-w"]

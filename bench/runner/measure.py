@@ -12,7 +12,7 @@ from subprocess import PIPE
 from bench.runner.build import Builder, Config, Program
 from bench.runner.catalog import Kernel
 from bench.runner.cross import NOT_RUN, CrossBuilder
-from scripts.toolchain import VECTORIZED, ToolError
+from testbed.toolchain import VECTORIZED, ToolError
 
 BATCH_NANOSECONDS = 250_000
 CALIBRATION_TURNS = 2

@@ -7,7 +7,7 @@ from unittest.mock import patch
 
 from abicheck import configs, cost
 from abicheck.__main__ import check_config
-from scripts.toolchain import ToolError, run
+from testbed.toolchain import ToolError, run
 
 options = Namespace(check="cost", mark=None, seed=0, first=0, count=12)
 (config,) = (config for config in configs.load() if config.name == "x86_64")

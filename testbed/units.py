@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from scripts.toolchain import ROOT, Command, llvm_tool, run
+from testbed.toolchain import ROOT, Command, llvm_tool, run
 
 Runner = tuple[str, ...]
 

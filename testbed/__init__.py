@@ -1,0 +1,1 @@
+"""The compilers, emulators and plugin that the benchmark, the fuzzer and the ABI checks run."""
