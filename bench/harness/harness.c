@@ -1,6 +1,7 @@
 /* The main program of every C and C++ kernel.
- *   check      prints one hash over many sizes, seeds and kinds of data
- *   time DATA  answers each input line "SIZE CALLS" with the ns per call of a batch, so that builds can take turns */
+ *   check [LARGEST]  prints one hash over many sizes, seeds and kinds of data
+ *   time DATA        answers each input line "SIZE CALLS" with the ns per call of a batch,
+ *                    so that builds can take turns */
 #include "harness.h"
 
 #include <inttypes.h>
@@ -16,7 +17,7 @@ static struct block {
     unsigned char *first, *user, *end;
     int hashed;
 } blocks[MAX_BLOCKS];
-static size_t block_count;
+static size_t block_count, largest_checked = SIZE_MAX;
 static uint64_t rng, current_seed;
 static enum data current_data;
 size_t count;
@@ -36,6 +37,8 @@ static struct block map_block(size_t bytes) {
 }
 
 static void unmap_block(struct block block) { free(block.first); }
+
+void forget_pages(void *start, size_t bytes) { memset(start, 0, bytes); }
 #else
 #include <sys/mman.h>
 #include <unistd.h>
@@ -50,6 +53,13 @@ static struct block map_block(size_t bytes) {
 static void unmap_block(struct block block) {
     size_t page = (size_t)getpagesize();
     munmap(block.first - page, (size_t)(block.end - block.first) + 2 * page);
+}
+
+void forget_pages(void *start, size_t bytes) {
+    uintptr_t page = (uintptr_t)getpagesize();
+    uintptr_t first = ((uintptr_t)start + page - 1) & -page, end = ((uintptr_t)start + bytes) & -page;
+    memset(start, 0, bytes);
+    if (first < end) madvise((void *)first, end - first, MADV_DONTNEED);
 }
 #endif
 
@@ -119,6 +129,7 @@ static void start(size_t n, uint64_t seed, enum data data) {
 }
 
 static uint64_t check_case(uint64_t hash, size_t n, uint64_t seed, enum data data) {
+    if (n > largest_checked) return hash;
     start(n, seed, data);
     run();
     return mix(mix(hash + result) + release()) + 1;
@@ -168,10 +179,11 @@ static enum data data_named(const char *name) {
 }
 
 int main(int argc, char **argv) {
-    if (argc == 2 && !strcmp(argv[1], "check"))
+    if ((argc == 2 || argc == 3) && !strcmp(argv[1], "check")) {
+        if (argc == 3) largest_checked = strtoul(argv[2], NULL, 10);
         check();
-    else if (argc == 3 && !strcmp(argv[1], "time"))
+    } else if (argc == 3 && !strcmp(argv[1], "time"))
         serve_batches(data_named(argv[2]));
     else
-        fail("usage: check | time DATA");
+        fail("usage: check [LARGEST] | time DATA");
 }

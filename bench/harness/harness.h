@@ -25,6 +25,8 @@ extern int setting_up;
 void *guarded(size_t bytes);
 /* The same but left out of the hash, for memory that holds addresses. */
 void *unhashed(size_t bytes);
+/* Zeroes bytes of a buffer, and makes its whole pages untouched ones, as a large calloc gives them. */
+void forget_pages(void *start, size_t bytes);
 
 uint64_t rnd(void);
 /* Uniform in [-1, 1). */

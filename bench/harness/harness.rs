@@ -99,9 +99,18 @@ impl Case {
 
     /// Makes a heap value count towards the hash.
     pub fn keep<T: Hash>(&self, value: T) -> &'static mut T {
+        self.keep_with(value, T::hash)
+    }
+
+    /// Like `keep`, for rows of floats, whose bits are hashed.
+    pub fn keep_float_rows<T: Copy + Into<f64>>(&self, rows: Vec<Vec<T>>) -> &'static mut Vec<Vec<T>> {
+        self.keep_with(rows, |rows, hasher| rows.iter().flatten().for_each(|&x| x.into().to_bits().hash(hasher)))
+    }
+
+    fn keep_with<T>(&self, value: T, hash: fn(&T, &mut DefaultHasher)) -> &'static mut T {
         let kept = Box::into_raw(Box::new(value));
         // SAFETY: the box is never freed, and digests run only after the call that borrows it has been dropped.
-        self.digests.borrow_mut().push(Box::new(move |hasher| unsafe { &*kept }.hash(hasher)));
+        self.digests.borrow_mut().push(Box::new(move |hasher| hash(unsafe { &*kept }, hasher)));
         // SAFETY: until then this is the only reference.
         unsafe { &mut *kept }
     }
@@ -114,7 +123,11 @@ impl Case {
             let page = getpagesize() as usize;
             let body = bytes.next_multiple_of(page);
             let map = mmap(std::ptr::null_mut(), body + 2 * page, 0, PRIVATE_ANONYMOUS, -1, 0);
-            assert!(map as isize != -1 && mprotect(map.add(page), body, READ_WRITE) == 0, "cannot map a buffer");
+            // QEMU refuses to protect no bytes.
+            assert!(
+                map as isize != -1 && (body == 0 || mprotect(map.add(page), body, READ_WRITE) == 0),
+                "cannot map a buffer"
+            );
             let digest =
                 move |hasher: &mut DefaultHasher| hasher.write(std::slice::from_raw_parts(map.add(page), body));
             self.digests.borrow_mut().push(Box::new(digest));
@@ -151,20 +164,23 @@ pub fn drive<F: FnMut() -> R + 'static, R: Hash>(setup: impl Fn(&Case) -> F) {
 fn run_command(setup: Setup) {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     match arguments.as_slice() {
-        [command] if command == "check" => println!("{:016x}", check(setup)),
+        [command] if command == "check" => println!("{:016x}", check(setup, usize::MAX)),
+        [command, largest] if command == "check" => {
+            println!("{:016x}", check(setup, largest.parse().expect("LARGEST is a size")));
+        }
         [command, data] if command == "time" => {
             serve_batches(setup, DATA.into_iter().find(|name| name == data).expect("DATA is a kind of data"));
         }
-        _ => panic!("usage: check | time DATA"),
+        _ => panic!("usage: check [LARGEST] | time DATA"),
     }
 }
 
-fn check(setup: Setup) -> u64 {
+fn check(setup: Setup, largest: usize) -> u64 {
     let sizes = (0..=70).chain([127, 128, 129, 257, 1000, 4096, 70001]);
     let seeded = sizes.flat_map(|n| (1..=3).map(move |seed| Case::new(n, seed, DATA[0])));
     let other_data = DATA[1..].iter().flat_map(|data| (1..8).map(|power| Case::new(3usize.pow(power), 1, data)));
     let mut hasher = DefaultHasher::new();
-    for case in seeded.chain(other_data) {
+    for case in seeded.chain(other_data).filter(|case| case.n <= largest) {
         let mut call = setup(&case);
         panic::set_hook(Box::new(|_| {}));
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| call.hash_result(&mut hasher)));

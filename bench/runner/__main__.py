@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from bench.runner import catalog, report
-from bench.runner.build import Builder, Config
+from bench.runner.build import DEFAULT_CPU, Builder, Config
 from bench.runner.cross import NOT_RUN, CrossBuilder
 from bench.runner.measure import Result, Timer, check
 from testbed.toolchain import ROOT, ToolError, default_jobs, plugin, positive
@@ -23,9 +23,9 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("patterns", nargs="*", metavar="NAME", help=f"a suite ({', '.join(catalog.SUITES)}) or part of a file name")
     add("--language", choices=catalog.LANGUAGES, action="append", help="only kernels in this language; may repeat")
-    add("--sizes", type=size_list, default="4,16,64,4096", help="elements per call (default: %(default)s)")
+    add("--sizes", type=size_list, help="elements per call, with commas (default: the suite's own)")
     add("--data", choices=catalog.DATA_HELPERS, default="typical", help="time this data, on the kernels that have it")
-    add("--march", default="x86-64-v3", help="the processor to compile for (default: %(default)s)")
+    add("--march", default="x86-64-v3", help=f"the processor, or `{DEFAULT_CPU}` to name none (default: %(default)s)")
     add("--unit", choices=UNITS, help="check the kernels on this vector unit or its emulator, and time nothing")
     add("--options", default=os.environ.get("LATHE_OPTIONS", ""), help="LATHE_OPTIONS for the Lathe builds")
     add("--alone", action="store_true", help="turn LLVM's loop vectorizer off in the Lathe builds, and force")
@@ -74,12 +74,13 @@ def check_all(arguments: argparse.Namespace, configs: list[Config]) -> list[Resu
         return list(pool.map(lambda kernel: check(builder, kernel, configs), kernels))
 
 
-def time_suite(results: list[Result], arguments: argparse.Namespace, table: report.Table) -> None:
+def time_suite(results: list[Result], arguments: argparse.Namespace, configs: list[Config]) -> None:
     def show(line: str) -> None:
         if not arguments.json:
             print(line, flush=True)
 
-    timer = Timer(arguments.sizes, arguments.data, arguments.budget)
+    sizes = arguments.sizes or list(catalog.SUITES[results[0].kernel.suite].timed_sizes)
+    timer, table = Timer(sizes, arguments.data, arguments.budget), report.Table(sizes, configs)
     show(table.heading(results[0].kernel.suite))
     for result in results:
         timer.time(result)
@@ -108,20 +109,22 @@ def main() -> int:
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
         for suite in suites.values():
             if timed := [result for result in suite if not result.error]:
-                time_suite(timed, arguments, report.Table(arguments.sizes, configs))
+                time_suite(timed, arguments, configs)
     elif arguments.remarks and not arguments.json:
         for result in correct:
             print("\n    ".join([result.kernel.path.name, *result.remarks]))
     if arguments.chart and correct:
-        arguments.chart.write_text(report.as_chart(correct, arguments.sizes[-1]))
+        arguments.chart.write_text(report.as_chart(correct, correct[0].sizes[-1]))
     if arguments.json:
-        print(report.as_json(suites, arguments.sizes))
+        print(report.as_json(suites))
     else:
         vectorized = sum(result.vectorized for result in correct)
         unrun = sum(result.programs["lathe"].result_hash == NOT_RUN for result in correct)
         matching = f"{len(correct) - unrun} of {len(results) - unrun} kernels match -O0"
         print(f"{matching}{f', and {unrun} more compile' if unrun else ''}; Lathe vectorized {vectorized}.")
-        print(f"Assembly: {os.path.relpath(arguments.build_dir)}/NAME/lathe-{arguments.unit or arguments.march}*.s")
+        print(
+            f"Assembly: {os.path.relpath(arguments.build_dir)}/SUITE/FILE/lathe-{arguments.unit or arguments.march}*.s"
+        )
     return 0 if len(correct) == len(results) else 1
 
 

@@ -40,7 +40,7 @@ BACKENDS = {
 
 
 def portable_ir(kernel: catalog.Kernel, folder: Path) -> Path:
-    source = folder / kernel.path.name
+    source = kernel.home(folder) / kernel.path.name
     plain, portable = source.with_suffix(".plain.ll"), source.with_suffix(".ll")
     source.write_text(kernel.loop)
     rustc = [*RUSTC, "-O", "-Cno-prepopulate-passes", "-Cpanic=abort", "--crate-type=lib", "--emit=llvm-ir"]

@@ -16,6 +16,8 @@ HARNESS = toolchain.ROOT / "bench" / "harness"
 RUSTC = ["rustc", "--edition=2024", "-Ccodegen-units=1", "-Csymbol-mangling-version=v0"]
 # Guarded blocks end at a page, so operator new cannot promise more than the element's alignment.
 DRIVER_FLAGS = ["-O1", "-DDRIVER", "-fnew-alignment=1", "-fno-aligned-allocation"]
+# For --march: name no processor, as most builds do.
+DEFAULT_CPU = "default"
 
 Config = Literal["O0", "stock", "lathe", "gcc"]
 
@@ -86,8 +88,7 @@ class Builder:
 
     def build(self, kernel: Kernel, config: Config) -> Program:
         """Compiles, links and runs the check."""
-        home = self.folder / kernel.name
-        home.mkdir(exist_ok=True)
+        home = kernel.home(self.folder)
         source = write_if_changed(home / f"kernel.{kernel.language}", kernel.loop)
         label = f"{config}-{self.march}" + (f"-{self.sanitizer}" if self.sanitizer and config != "O0" else "")
         assembly, program = home / f"{label}.s", home / label
@@ -102,7 +103,7 @@ class Builder:
             raise ToolError("\n".join(warnings))
 
         self._link(kernel, [assembly, *self._driver(kernel, source)], program)
-        result_hash = cached(home / f"{label}.check", [program, "check"], [program]).strip()
+        result_hash = cached(home / f"{label}.check", [program, *kernel.check_arguments], [program]).strip()
         return Program(program, result_hash, diagnostics)
 
     @property
@@ -113,15 +114,18 @@ class Builder:
     def _c_harness(self) -> Path:
         return self.folder / f"harness-{self.sanitizer or 'c'}.o"
 
+    def _cpu(self, option: str) -> list[str]:
+        return [] if self.march == DEFAULT_CPU else [f"{option}={self.march}"]
+
     def _cc(self, kernel: Kernel, config: Config) -> list[str]:
-        flags = ["-S", f"-I{HARNESS}", f"-march={self.march}", "-ffp-contract=off", "-falign-functions=64"]
+        flags = ["-S", f"-I{HARNESS}", *self._cpu("-march"), "-ffp-contract=off", "-falign-functions=64"]
         flags += ["-O0"] if config == "O0" else ["-O3", *self._sanitize]
         if config == "lathe":
             flags += toolchain.clang_lathe_flags() + (["-fno-vectorize"] if self.alone else [])
         return ["gcc" if config == "gcc" else llvm_tool("clang"), *flags]
 
     def _rustc(self, config: Config) -> list[str]:
-        flags = ["--crate-type=lib", "--emit=asm", f"-Ctarget-cpu={self.march}", "-Cllvm-args=-align-all-functions=6"]
+        flags = ["--crate-type=lib", "--emit=asm", *self._cpu("-Ctarget-cpu"), "-Cllvm-args=-align-all-functions=6"]
         flags += ["-Copt-level=0", "-Cdebug-assertions=off"] if config == "O0" else ["-Copt-level=3"]
         if config == "lathe":
             flags += toolchain.rustc_lathe_flags() + (["-Cno-vectorize-loops"] if self.alone else [])

@@ -6,7 +6,24 @@ from pathlib import Path
 
 from testbed.toolchain import ROOT
 
-SUITES = ("kernels", "variants", "ordinary")
+
+@dataclass(frozen=True)
+class Suite:
+    """A folder of kernels."""
+
+    timed_sizes: tuple[int, ...] = (4, 16, 64, 4096)
+    largest_checked: int = 70001
+
+
+SUITES = {
+    "kernels": Suite(),
+    "variants": Suite(),
+    "ordinary": Suite(),
+    "hard": Suite(),
+    # A nest's side is n / 16, and its work the cube of that.
+    "nests": Suite(timed_sizes=(8, 512, 4096), largest_checked=4096),
+    "slowdowns": Suite(timed_sizes=(8, 20, 1000, 4096)),
+}
 LANGUAGES = ("c", "cpp", "rs")
 # The harness function through which a driver follows each kind of data.
 DATA_HELPERS = {"typical": "", "early": "stop_at(", "dense": "chance(", "sparse": "chance(", "random": "chance("}
@@ -36,22 +53,37 @@ class Kernel:
         match = re.search(r"Flags:((?: -\S+)+)", self.loop)
         return match[1].split() if match else []
 
+    @property
+    def check_arguments(self) -> list[str]:
+        """A `Checked up to:` line in the opening comment keeps the check of a costly kernel short."""
+        match = re.search(r"Checked up to: (\d+)", self.loop)
+        return ["check", match[1] if match else str(SUITES[self.suite].largest_checked)]
+
+    def home(self, build_folder: Path) -> Path:
+        """Makes the folder for its builds."""
+        folder = build_folder / self.suite / self.path.name
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
+
     def has_data(self, data: str) -> bool:
         return DATA_HELPERS[data] in self.driver
 
 
 def _load(path: Path) -> Kernel:
-    loop, driver = re.split(r'^(?=#include "harness.h"|fn main\(\))', path.read_text(), flags=re.MULTILINE)
-    return Kernel(path, loop, driver)
+    parts = re.split(r'^(?=#include "harness.h"|fn main\(\))', path.read_text(), flags=re.MULTILINE)
+    if len(parts) != 2:
+        raise LookupError(f'{path} needs one driver, which starts at `#include "harness.h"` or `fn main()`')
+    return Kernel(path, *parts)
 
 
 def select(patterns: list[str]) -> list[Kernel]:
-    """The kernels of the named suites, and those whose file name contains a pattern. No pattern selects all."""
+    """The kernels of the named suites, and those whose SUITE/FILE name contains a pattern. No pattern selects all."""
     paths = [path for suite in SUITES for path in sorted((ROOT / "bench" / suite).iterdir())]
     paths = [path for path in paths if path.suffix[1:] in LANGUAGES]
     chosen: set[Path] = set()
     for pattern in patterns or SUITES:
-        matches = [path for path in paths if pattern == path.parent.name or pattern in path.name]
+        part = f"{pattern}/" if pattern in SUITES else pattern
+        matches = [path for path in paths if part in (f"{path.parent.name}/" if "/" in part else "") + path.name]
         if not matches:
             raise LookupError(f"{pattern!r} matches no kernel and none of the suites {', '.join(SUITES)}")
         chosen.update(matches)

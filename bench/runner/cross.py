@@ -27,8 +27,7 @@ class CrossBuilder:
         make(self._harness, [*self._plain, "-O1", "-c", source, "-o", self._harness], [source, HARNESS / "harness.h"])
 
     def build(self, kernel: Kernel, config: Config) -> Program:
-        home, machine = self.folder / kernel.name, self.unit.machine
-        home.mkdir(exist_ok=True)
+        home, machine = kernel.home(self.folder), self.unit.machine
         source = write_if_changed(home / f"kernel.{kernel.language}", kernel.loop)
         code = home / f"{config}-{machine.triple if config == 'O0' else self.unit.name}.s"
         if config == "O0":
@@ -44,7 +43,8 @@ class CrossBuilder:
         program = self._link(kernel, code)
         runners = enumerate(machine.runners[: 1 if config == "O0" else None])
         hashes = [
-            cached(code.with_suffix(f".check{n}"), [*runner, program, "check"], [program]) for n, runner in runners
+            cached(code.with_suffix(f".check{n}"), [*runner, program, *kernel.check_arguments], [program])
+            for n, runner in runners
         ]
         return Program(program, " and ".join(dict.fromkeys(map(str.strip, hashes))), diagnostics)
 

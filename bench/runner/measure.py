@@ -1,12 +1,10 @@
 """Checks a kernel's builds against its unoptimized one, then times them in turns."""
 
-import itertools
 import math
 import re
 import subprocess
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from statistics import median
 from subprocess import PIPE
 
 from bench.runner.build import Builder, Config, Program
@@ -36,6 +34,11 @@ class Result:
     @property
     def vectorized(self) -> bool:
         return any(remark.startswith(VECTORIZED) for remark in self.remarks)
+
+    @property
+    def sizes(self) -> list[int]:
+        """Those that were timed."""
+        return list(self.nanoseconds.get("stock", ()))
 
     def speedup(self, config: Config, size: int) -> float:
         return self.nanoseconds["stock"][size] / self.nanoseconds[config][size]
@@ -73,19 +76,12 @@ class Timer:
     milliseconds: float
 
     def time(self, result: Result) -> None:
+        """Other work on the machine only ever adds time, so each build's fastest batch counts."""
         launches = [self._launch(result.programs) for _ in range(LAUNCHES)]
-        for size in self.sizes:
-            stock = [time for launch in launches for time in launch["stock", size]]
-            for config in result.programs:
-                own = [time for launch in launches for time in launch[config, size]]
-                # A shared core changes speed by the millisecond, so only neighbouring batches are compared.
-                ratio = median(ours / theirs for ours, theirs in zip(own, stock, strict=True))
-                result.nanoseconds.setdefault(config, {})[size] = min(stock) * ratio
+        for config in result.programs:
+            result.nanoseconds[config] = {size: min(run[size][config] for run in launches) for size in self.sizes}
 
-    def _launch(self, programs: dict[Config, Program]) -> dict[tuple[Config, int], list[float]]:
-        """The time per call in each batch of each build and size."""
-        turns = math.ceil(self.milliseconds * 1e6 / BATCH_NANOSECONDS / LAUNCHES)
-        times: dict[tuple[Config, int], list[float]] = {}
+    def _launch(self, programs: dict[Config, Program]) -> dict[int, dict[Config, float]]:
         with ExitStack() as stack:
             servers = {
                 config: stack.enter_context(
@@ -93,8 +89,18 @@ class Timer:
                 )
                 for config, program in programs.items()
             }
-            for size, _, config in itertools.product(self.sizes, range(CALIBRATION_TURNS + turns), servers):
-                earlier = times.setdefault((config, size), [])
-                calls = math.ceil(BATCH_NANOSECONDS / max(min(earlier, default=BATCH_NANOSECONDS), 1))
-                earlier.append(_batch(servers[config], size, calls))
-        return {key: batches[CALIBRATION_TURNS:] for key, batches in times.items()}
+            return {size: self._take_turns(servers, size) for size in self.sizes}
+
+    def _take_turns(self, servers: dict[Config, subprocess.Popen[str]], size: int) -> dict[Config, float]:
+        """The least time per call of each build."""
+
+        def batch(config: Config, estimate: float) -> float:
+            return _batch(servers[config], size, math.ceil(BATCH_NANOSECONDS / max(estimate, 1)))
+
+        least = dict.fromkeys(servers, float(BATCH_NANOSECONDS))
+        for _ in range(CALIBRATION_TURNS):
+            least = {config: batch(config, estimate) for config, estimate in least.items()}
+        turns = math.ceil(self.milliseconds * 1e6 / LAUNCHES / max(BATCH_NANOSECONDS, *least.values()))
+        for _ in range(turns):
+            least = {config: min(time, batch(config, time)) for config, time in least.items()}
+        return least

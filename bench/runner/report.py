@@ -41,10 +41,10 @@ class Table:
 
     @staticmethod
     def _line(name: str, cells: list[str], note: str) -> str:
-        return name.ljust(NAME_WIDTH) + "".join(cell.rjust(10) for cell in cells) + "  " + note
+        return name.ljust(NAME_WIDTH) + "".join(" " + cell.rjust(10) for cell in cells) + "  " + note
 
 
-def as_json(suites: dict[str, list[Result]], sizes: list[int]) -> str:
+def as_json(suites: dict[str, list[Result]]) -> str:
     def describe(result: Result) -> dict[str, object]:
         return {
             "name": result.kernel.path.name,
@@ -52,12 +52,14 @@ def as_json(suites: dict[str, list[Result]], sizes: list[int]) -> str:
             "vectorized": result.vectorized,
             "remarks": result.remarks,
             "nanoseconds": result.nanoseconds,
-            "speedup": {size: mean_speedup([result], "lathe", size) for size in sizes},
+            "speedup": {size: mean_speedup([result], "lathe", size) for size in result.sizes},
         }
 
     document = {
         suite: {
-            "geometric_mean": {size: mean_speedup(results, "lathe", size) for size in sizes},
+            "geometric_mean": {
+                size: mean_speedup(results, "lathe", size) for result in results for size in result.sizes
+            },
             "kernels": [describe(result) for result in results],
         }
         for suite, results in suites.items()
