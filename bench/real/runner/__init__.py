@@ -1,0 +1,1 @@
+"""Builds and times the jobs of bench/real."""
