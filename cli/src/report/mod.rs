@@ -1,5 +1,6 @@
 //! `lathe report`: turns the plugin's records into a summary and a page.
 
+mod files;
 mod html;
 pub mod records;
 pub mod sites;
@@ -10,7 +11,7 @@ use crate::process::{counted, print};
 use crate::{cache, report::sites::Origin};
 use anyhow::{Context, Result, ensure};
 use std::path::{Path, PathBuf};
-use std::{fs, hash::RandomState, io::Write, process::ExitCode};
+use std::{hash::RandomState, process::ExitCode};
 
 #[derive(clap::Args)]
 pub struct Request {
@@ -38,23 +39,18 @@ pub fn run(request: &Request) -> Result<ExitCode> {
 
     let report = sites::Report::new(&records, if request.all { Origin::System } else { Origin::Own });
     let page = request.html.clone().unwrap_or_else(|| folder.join("index.html"));
-    replace(&page, &html::render(&report)).with_context(|| format!("cannot write {}", page.display()))?;
+    // Only a pipe that the user has named can be expected to have a reader.
+    let is_fit = if request.html.is_some() { Ok(()) } else { files::refuse_special(&page) };
+    let written = is_fit.and_then(|()| files::write(&page, &html::render(&report)));
+    written.with_context(|| format!("cannot write {}", page.display()))?;
     print(format_args!("{}\nWrote {}", terminal::Summary(&report), page.display()))?;
     ensure!(damaged.is_empty(), "the report leaves out {} that could not be read", counted(damaged.len(), "record"));
     Ok(ExitCode::SUCCESS)
-}
-
-fn replace(file: &Path, text: &str) -> Result<()> {
-    let folder = std::path::absolute(file)?.with_file_name("");
-    fs::create_dir_all(&folder)?;
-    let mut draft = cache::draft_in(&folder)?;
-    draft.write_all(text.as_bytes())?;
-    Ok(draft.persist(file).map(drop)?)
 }
 
 /// A random name that a report folder gets when it is first used, and loses when it is deleted.
 pub fn folder_identity(folder: &Path) -> Result<Vec<u8>> {
     let file = folder.join("lathe-report-id");
     cache::store(&file, std::hash::BuildHasher::hash_one(&RandomState::new(), folder).to_string().as_bytes())?;
-    fs::read(&file).with_context(|| format!("cannot read {}", file.display()))
+    files::read(&file).with_context(|| format!("cannot read {}", file.display()))
 }

@@ -100,7 +100,7 @@ fn read_one(file: &Path) -> Result<Record> {
         let problem = if error.is_eof() { "the record is cut short" } else { "this is not a Lathe record" };
         anyhow!("{problem} ({error}). Delete the report folder and rebuild")
     };
-    let text = fs::read(file)?;
+    let text = super::files::read(file)?;
     let Versioned { version } = serde_json::from_slice(&text).map_err(explain)?;
     ensure!(
         version == FORMAT_VERSION,
