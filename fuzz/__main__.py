@@ -14,6 +14,7 @@ from pathlib import Path
 from fuzz.batch import Driver, Failure
 from fuzz.campaign import Choices, LoopJob, OutsideJob, Tally
 from fuzz.compile import Machine, Setting
+from fuzz.generate import TOPICS
 from fuzz.model import LANGUAGES
 from testbed.toolchain import ROOT, ToolError, default_jobs, plugin, positive
 from testbed.units import UNITS
@@ -37,6 +38,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--seed", type=positive, default=1, help="runs with different seeds share no program (default: 1)")
     add("--only", type=positive, metavar="ID", help="just the program that a failure named")
     add("--language", choices=LANGUAGES, action="append", help="may repeat (default: all)")
+    add("--focus", choices=TOPICS, help="mostly generate what this module of fuzz/generate describes")
     add("--options", action="append", default=[], help="LATHE_OPTIONS; may repeat (default: a mix, mostly forced)")
     add("--march", action="append", help="may repeat (default: each x86-64 level that this processor has)")
     add("--pipeline", choices=("full", "bare"), help="put IR through -O3, or almost only Lathe (default: both)")
@@ -93,7 +95,7 @@ def make_jobs(arguments: argparse.Namespace, folder: Path) -> Iterator[Job]:
     for number, start in enumerate(seeds[:: arguments.batch]):
         language = arguments.language[number % len(arguments.language)]
         batch = range(start, min(start + arguments.batch, seeds.stop))
-        yield LoopJob(language, batch, choices.setting(base, language, start), driver, folder)
+        yield LoopJob(language, batch, choices.setting(base, language, start), driver, folder, arguments.focus)
 
 
 def report_failure(job: Job, failure: Failure | str, arguments: argparse.Namespace) -> bool:

@@ -86,9 +86,10 @@ class LoopJob:
     setting: Setting
     driver: Driver
     folder: Path
+    focus: str | None
 
     def run(self) -> tuple[Tally, list[Failure]]:
-        outcome = self._test([generate(seed, self.language) for seed in self.seeds], self.setting)
+        outcome = self._test([generate(seed, self.language, self.focus) for seed in self.seeds], self.setting)
         accepted, remarks = outcome.accepted_inputs, outcome.remarks
         tested = len(accepted) + len(outcome.failures)
         counts = tested, _transformed_functions(remarks), sum(accepted), accepted.count(0)
@@ -115,6 +116,7 @@ class LoopJob:
         script = batch.folder / "reproduce.sh"
         script.write_text("set -e\n" + batch.script())
         again = ["scripts/fuzz", f"--language={self.language}", f"--only={program.seed}", *self.setting.arguments()]
+        again += [f"--focus={self.focus}"] if self.focus else []
         return (
             f"{failure.kind} in {program.name} ({self.language}, seed {program.seed})\n{_excerpt(failure.detail)}\n"
             f"  file:       {batch.source}\n"

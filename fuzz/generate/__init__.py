@@ -1,10 +1,12 @@
 """Makes a random program from a seed: a loop header around one to four features."""
 
+import importlib
 import random
 from dataclasses import replace
+from typing import TypeVar
 
-from fuzz.generate import control, evolution, memory, nests, recurrences, values
-from fuzz.generate.scope import Feature, Scope, binary, cast, compare, const
+from fuzz.generate import control, memory
+from fuzz.generate.scope import Feature, Header, Scope, binary, cast, compare, const
 from fuzz.model import (
     ARRAYS,
     I32,
@@ -31,9 +33,32 @@ from fuzz.model import (
     rewrite,
 )
 
-FEATURES: dict[Feature, float] = (
-    control.FEATURES | evolution.FEATURES | memory.FEATURES | nests.FEATURES | recurrences.FEATURES | values.FEATURES
+# The modules of this package that give weights to parts of a loop's body in FEATURES, or to whole loops in LOOPS.
+TOPICS = (
+    "control",
+    "evolution",
+    "memory",
+    "nests",
+    "recurrences",
+    "values",
 )
+_MODULES = {topic: vars(importlib.import_module(f"{__name__}.{topic}")) for topic in TOPICS}
+_FEATURES: dict[str, dict[Feature, float]] = {topic: names.get("FEATURES", {}) for topic, names in _MODULES.items()}
+_LOOPS: dict[str, dict[Header, float]] = {topic: names.get("LOOPS", {}) for topic, names in _MODULES.items()}
+# How many times as likely the topic in focus is.
+FOCUS = 50
+Choice = TypeVar("Choice")
+
+
+def _weights(by_topic: dict[str, dict[Choice, float]], focus: str | None) -> dict[Choice, float]:
+    return {
+        choice: weight * (FOCUS if topic == focus else 1)
+        for topic, weights in by_topic.items()
+        for choice, weight in weights.items()
+    }
+
+
+FEATURES = _weights(_FEATURES, None)
 
 
 def _body(scope: Scope) -> Block:
@@ -139,25 +164,24 @@ def _make_local(scope: Scope, k: int) -> tuple[Block, Block]:
     return copy(k, home), copy(home, k)
 
 
-def _loop(scope: Scope) -> Loop:
+def _loop(scope: Scope, focus: str | None) -> Loop:
     walking = 30 if scope.language == "rust" else 12
     headers = {_counted: 46, _walking: walking, _stepping: 7, _reloading: 6, _sentinel: 7, _unrolled: 5, _repeated: 3}
-    wholes = {evolution.self_contained: 9, nests.grid: 12, nests.skipping_filter: 3}
-    return scope.weighted(headers | {_fixed: 7} | wholes)(scope)
+    return scope.weighted(headers | {_fixed: 7} | _weights(_LOOPS, focus))(scope)
 
 
-def generate(seed: int, language: Language) -> Program:
+def generate(seed: int, language: Language, focus: str | None = None) -> Program:
     rng = random.Random(f"{language} {seed}")
     counter_types = {U64: 30 if language == "rust" else 8, I32: 6, U32: 3, I64: 2, U16: 0.3, U8: 0.3}
     (counter_type,) = rng.choices(list(counter_types), list(counter_types.values()))
-    scope = Scope(rng, language, Var(counter_type, "i"), FEATURES)
-    body: Block = (_loop(scope),)
+    scope = Scope(rng, language, Var(counter_type, "i"), _weights(_FEATURES, focus))
+    body: Block = (_loop(scope, focus),)
     if scope.chance(0.1):
         # Both loops are decided before either is changed.
         scope.finished, scope.known, scope.step, scope.depth = list(scope.results), [], 1, 0
         scope.inputs = list(range(len(scope.arrays)))
         first = len(scope.variables)
-        second = _loop(scope)
+        second = _loop(scope, focus)
         # The second loop's variables start from the first one's results.
         starts = tuple(scope.variables[first:])
         scope.variables[first:] = [Assign(start.target, const(start.target.type, 0)) for start in starts]

@@ -1,6 +1,6 @@
 """Values that scalar evolution has a closed form or an invariant for, and near misses of each."""
 
-from fuzz.generate.scope import ORDERINGS, Feature, Scope, binary, cast, compare, const, increase, select
+from fuzz.generate.scope import ORDERINGS, Feature, Header, Scope, binary, cast, compare, const, increase, select
 from fuzz.model import POSITION, SMALL, U32, U64, Assign, Block, Expr, If, Loop, Var
 
 
@@ -121,3 +121,4 @@ def self_contained(scope: Scope) -> Loop:
 
 
 FEATURES: dict[Feature, float] = {observed: 2, cursor: 3}
+LOOPS: dict[Header, float] = {self_contained: 9}

@@ -1,7 +1,7 @@
 """Inner loops as features, and whole nests over matrices."""
 
 from fuzz.generate import memory
-from fuzz.generate.scope import Feature, Scope, binary, cast, compare, const, increase, select
+from fuzz.generate.scope import Feature, Header, Scope, binary, cast, compare, const, increase, select
 from fuzz.model import POSITION, SMALL, U8, U32, Assign, Block, Break, Expr, If, Load, Loop, Var
 
 # The longest side of a matrix. The probe rejects nests that run much longer.
@@ -178,3 +178,4 @@ FEATURES: dict[Feature, float] = {
     inner_triangle: 1.5,
     inner_iteration: 2,
 }
+LOOPS: dict[Header, float] = {grid: 12, skipping_filter: 3}

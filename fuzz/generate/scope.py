@@ -42,6 +42,7 @@ from fuzz.model import (
 
 Item = TypeVar("Item")
 Feature = Callable[["Scope"], Block]
+Header = Callable[["Scope"], model.Loop]
 
 INTEGERS = {U8: 4, I8: 1.5, U16: 2, I16: 2, U32: 4, I32: 4, U64: 1.5, I64: 1.5}
 FLOATS = {F32: 4.0, F64: 2.0}
