@@ -110,6 +110,11 @@ impl Job {
     }
 }
 
+/// What is wrong with the options of the pass with this spelling, if it is one of these.
+pub fn option_error(spelling: &str) -> Option<OptionError> {
+    Job::new(spelling)?.options.err()
+}
+
 #[unsafe(no_mangle)]
 unsafe extern "C" fn lathe_job_new(name: Text) -> Option<Box<Job>> {
     // SAFETY: the shim lends the name for this call.
@@ -140,8 +145,9 @@ unsafe extern "C" fn lathe_job_run(job: &Job, host: *mut Host, function: LLVMVal
     // SAFETY: the shim passes the function that it is running on, and the context ends with this call.
     let context = unsafe { Context::new(host, function) };
     contain(|| job.run(context)).unwrap_or_else(|panic| {
-        // The function may be half rewritten, so nothing must be compiled from it.
-        eprintln!("lathe: fatal error while changing a function: {panic}");
-        std::process::exit(1)
+        let message = format!("fatal error while changing a function: {panic}");
+        // SAFETY: this is the end of the pass.
+        unsafe { super::in_process::abandon(context.module, Some(function), &message) };
+        true
     })
 }

@@ -12,6 +12,7 @@ mod fast_path;
 mod ffi;
 mod flatten;
 mod import;
+mod in_process;
 mod metadata;
 mod queries;
 mod scev;

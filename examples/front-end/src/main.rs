@@ -1,15 +1,17 @@
-//! Prints the IR of a program that calls `div`, `cexp`, `qsort` and `printf`.
+//! Builds a function that calls `div`, `cexp`, `qsort` and `printf`, and runs it in a JIT.
 //!
 //! Every signature is in source-level types. Nothing here knows how the target passes them.
 
-use inkwell::AddressSpace;
 use inkwell::attributes::AttributeLoc;
 use inkwell::builder::{Builder, BuilderError};
 use inkwell::context::Context;
 use inkwell::module::Module;
-use inkwell::targets::TargetMachine;
+use inkwell::targets::{InitializationConfig, Target, TargetMachine};
 use inkwell::types::FunctionType;
 use inkwell::values::{BasicMetadataValueEnum, BasicValueEnum, FunctionValue};
+use inkwell::{AddressSpace, OptimizationLevel};
+use lathe_inkwell::Lathe;
+use std::error::Error;
 
 type Built<T> = Result<T, BuilderError>;
 
@@ -101,19 +103,28 @@ impl<'a> FrontEnd<'a> {
     }
 }
 
-fn main() -> Built<()> {
+fn main() -> Result<(), Box<dyn Error>> {
+    let plugin = std::env::args_os().nth(1).ok_or("usage: front-end PATH/liblathe_plugin.so")?;
+    // SAFETY: the user names the plugin.
+    let lathe = unsafe { Lathe::load(plugin) }?;
+    Target::initialize_native(&InitializationConfig::default())?;
+
     let context = Context::create();
     let front =
         FrontEnd { context: &context, module: context.create_module("example"), builder: context.create_builder() };
     front.module.set_triple(&TargetMachine::get_default_triple());
 
     let compare = front.comparison()?;
-    front.start_body(front.c_function("main", context.i32_type().fn_type(&[], false)));
+    front.start_body(front.c_function("run", context.void_type().fn_type(&[], false)));
     front.divide()?;
     front.exponentiate()?;
     front.sort(compare)?;
-    front.builder.build_return(Some(&context.i32_type().const_zero()))?;
+    front.builder.build_return(None)?;
 
-    print!("{}", front.module.print_to_string().to_string_lossy());
+    lathe.run_passes(&front.module, "default<O2>", None)?;
+
+    let jit = front.module.create_jit_execution_engine(OptimizationLevel::Default)?;
+    // SAFETY: `run` has this type, and calls the C library as its declarations say.
+    unsafe { jit.get_function::<unsafe extern "C" fn()>("run")?.call() };
     Ok(())
 }

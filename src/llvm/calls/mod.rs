@@ -19,14 +19,25 @@ mod value;
 
 use crate::contain::contain;
 use llvm_sys::prelude::LLVMModuleRef;
-use module::Module;
+pub use module::Module;
 
-/// Returns whether the module changed.
-fn run(module: Module, linked: bool) -> bool {
+pub const PASS: &str = "lathe-lower-calls";
+
+fn survey(module: Module) -> Result<Vec<survey::Work>, String> {
     // Skipping the pass would compile the wrong ABI, so even a fault of our own is an error here.
     let surveyed =
         contain(|| survey::survey(module)).unwrap_or_else(|panic| Err(vec![format!("internal error: {panic}")]));
-    match surveyed {
+    surveyed.map_err(|errors| errors.iter().map(|error| format!("lathe: {error}")).collect::<Vec<_>>().join("\n"))
+}
+
+/// The error that the pass would report.
+pub fn refusal(module: Module) -> Option<String> {
+    survey(module).err()
+}
+
+/// Returns whether the module changed.
+fn run(module: Module, linked: bool) -> bool {
+    match survey(module) {
         // Linking replaces a declaration, mark and all, with its definition, and the calls no longer show what they need.
         Ok(work) if linked && !work.is_empty() => {
             let name = work[0].function.value().name();
@@ -40,20 +51,20 @@ fn run(module: Module, linked: bool) -> bool {
             work.into_iter().for_each(|work| function::rewrite(module, work));
             changed
         }
-        Err(errors) => {
-            module.error(&errors.iter().map(|error| format!("lathe: {error}")).collect::<Vec<_>>().join("\n"));
+        Err(error) => {
+            module.error(&error);
             false
         }
     }
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn lathe_lower_calls(module: LLVMModuleRef, linked: bool) -> bool {
+unsafe extern "C" fn lathe_lower_calls(raw: LLVMModuleRef, linked: bool) -> bool {
     // SAFETY: the shim passes the module that it is running on, and no handle outlives this call.
-    let module = unsafe { Module::new(module) };
+    let module = unsafe { Module::new(raw) };
     contain(|| run(module, linked)).unwrap_or_else(|panic| {
-        // The module may be half rewritten, so nothing must be compiled from it.
-        eprintln!("lathe: fatal error while lowering calls: {panic}");
-        std::process::exit(1)
+        // SAFETY: this is the end of the pass.
+        unsafe { super::in_process::abandon(raw, None, &format!("fatal error while lowering calls: {panic}")) };
+        true
     })
 }
