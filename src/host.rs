@@ -18,6 +18,8 @@ pub struct VectorUnit {
     pub masked_loads_read_all: bool,
     /// If one byte of an aligned span this long can be read, all can. `None` where nothing is known.
     pub readable_span: Option<u32>,
+    /// An operating system provides the stack, so it has room to spare.
+    pub has_system: bool,
     pub features: Features,
 }
 
@@ -31,6 +33,11 @@ impl VectorUnit {
     /// a mask of 32 or 64 lanes, and its optimizer may join the masks of parts.
     pub fn max_lanes(&self) -> u32 {
         if self.features.contains(Features::SIMD128) { 16 } else { u32::MAX }
+    }
+
+    /// The widest vector that a library's variant of a function can be passed. x86's 256-bit ones need AVX2.
+    pub fn library_bits(&self) -> u32 {
+        if self.features & (Features::SSE2 | Features::AVX2) == Features::SSE2 { 128 } else { self.bits }
     }
 
     /// How many there are on the processor that the code is tuned for.
@@ -61,6 +68,8 @@ bitflags::bitflags! {
         /// Those that can shuffle 16 bytes by a vector of indices.
         const BYTE_SHUFFLE = Self::SSSE3.bits() | Self::NEON.bits() | Self::ARMV7_NEON.bits()
             | Self::ALTIVEC.bits() | Self::Z_VECTOR.bits();
+        /// Those whose floating-point status Lathe can save and restore.
+        const FLOAT_STATUS = Self::SSE2.bits() | Self::NEON.bits();
         /// Those with scalable vectors, and first-fault loads of them.
         const SCALABLE = Self::SVE.bits() | Self::RVV.bits();
     }

@@ -137,6 +137,9 @@ bool lathe_has_masked(Host *H, Text Name, VectorType *Data, uint32_t Bytes) {
   }
 }
 
+// Whether the function has a register for the type.
+bool lathe_is_legal(Host *H, Type *Ty) { return H->get<TargetIRAnalysis>().isTypeLegal(Ty); }
+
 // Sets bit I if the function may use `Features[I]`, such as "+avx2". Its CPU implies features too.
 uint32_t lathe_features(Host *H, const Text *Features, size_t Count) {
   const Triple &TargetTriple = H->Function.getParent()->getTargetTriple();

@@ -128,6 +128,34 @@ void lathe_copy_blocks(BasicBlock **Blocks, size_t Count, Value **Values, size_t
   transform(ArrayRef(Values, ValueCount), Values, CopyOf);
 }
 
+// Outside the blocks, drops the alias scopes of each instruction that names one that they declare.
+void lathe_confine_scopes(BasicBlock **Blocks, size_t Count) {
+  SmallVector<MDNode *, 4> Declared;
+  identifyNoAliasScopesToClone({Blocks, Count}, Declared);
+  SmallPtrSet<Metadata *, 8> Scopes;
+  for (MDNode *List : Declared)
+    Scopes.insert(List->op_begin(), List->op_end());
+  auto NamesOne = [&](MDNode *List) {
+    return List && any_of(List->operands(), [&](Metadata *Scope) { return Scopes.contains(Scope); });
+  };
+  SmallPtrSet<BasicBlock *, 16> Inside(Blocks, Blocks + Count);
+  for (BasicBlock &Block : *Blocks[0]->getParent())
+    for (Instruction &I : Block)
+      if (!Inside.contains(&Block) &&
+          (NamesOne(I.getMetadata(LLVMContext::MD_alias_scope)) || NamesOne(I.getMetadata(LLVMContext::MD_noalias)))) {
+        I.setMetadata(LLVMContext::MD_alias_scope, nullptr);
+        I.setMetadata(LLVMContext::MD_noalias, nullptr);
+      }
+}
+
+// A call needs its vectors in single registers, also in any function that this one is inlined into.
+void lathe_keep_vectors_legal(Value *V) {
+  if (auto *Call = dyn_cast<CallBase>(V))
+    for (Type *Ty : Call->getFunctionType()->subtypes())
+      if (isa<FixedVectorType>(Ty) && (!Call->getCalledFunction()->isIntrinsic() || Call->getCalledFunction()->isTargetIntrinsic()))
+        AttributeFuncs::updateMinLegalVectorWidthAttr(*Call->getFunction(), Ty->getPrimitiveSizeInBits());
+}
+
 void lathe_drop_poison_promises(Instruction *I) {
   I->dropPoisonGeneratingAnnotations();
   I->dropUBImplyingAttrsAndMetadata();

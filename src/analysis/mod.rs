@@ -2,7 +2,7 @@
 
 pub mod scev;
 
-use crate::ir::{Dominators, Function, Loop, Loops};
+use crate::ir::{Block, Dominators, Function, Loop, Loops};
 use cranelift_entity::EntityRef;
 use std::hash::Hasher;
 
@@ -27,6 +27,11 @@ impl Analyses {
         hasher.write(&(target.index() as u64).to_le_bytes());
         hasher.write(name.as_bytes());
         hasher.finish()
+    }
+
+    pub fn is_in_funclet(&self, block: Block) -> bool {
+        let mut handlers = self.function.blocks.iter().filter(|(_, data)| data.starts_funclet);
+        handlers.any(|(handler, _)| self.dominators.dominates(handler, block))
     }
 
     pub fn demangled_name(&self) -> String {

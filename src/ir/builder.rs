@@ -191,6 +191,16 @@ impl Builder {
         self.emit(op, host[value].ty, &[])
     }
 
+    /// Gives the mark with which `restore_stack` frees all later `Op::Scratch`. Scratch memory in the frame would be
+    /// multiplied by recursion. Ask `Surroundings::has_scratch` first.
+    pub fn save_stack(&mut self) -> Value {
+        self.emit(Op::Stateful("stacksave"), self.function.layout.pointer, &[])
+    }
+
+    pub fn restore_stack(&mut self, mark: Value) {
+        self.emit(Op::Stateful("stackrestore"), Type::VOID, &[mark]);
+    }
+
     /// A phi at the top of `block` with no incoming values yet.
     pub fn phi(&mut self, block: Block, ty: Type) -> Value {
         let (op, args, flags) = (Op::Phi(SmallVec::new()), SmallVec::new(), Flags::empty());

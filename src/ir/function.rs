@@ -51,6 +51,8 @@ pub struct LoopHints {
     pub keep_rolled: bool,
     /// Not to be unrolled even if its count is a small constant.
     pub keep_small: bool,
+    /// It has a property that Lathe does not read.
+    pub has_others: bool,
     pub vectorize: Option<bool>,
     pub width: Option<u32>,
     pub interleave: Option<u32>,
@@ -67,6 +69,8 @@ pub struct BlockData {
     /// Branch weights, one per successor, or none.
     pub weights: SmallVec<[u32; 2]>,
     pub hints: LoopHints,
+    /// A handler of Windows or WebAssembly exceptions starts here. Calls in it must name it, and its stack is fixed.
+    pub starts_funclet: bool,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -20,5 +20,7 @@ pub use function::{Attributes, Block, Function, Inst, Layout, LoopHints, Value};
 pub use int::Int;
 pub use intrinsic::{Intrinsic, MaskedOp};
 pub use loops::{Loop, Loops};
-pub use op::{BinOp, Callee, CastOp, Effects, Flags, FloatPred, IntPred, Marker, Op, Sign};
+pub use op::{
+    BinOp, Callee, CastOp, Effects, Flags, FloatPred, IntPred, MAX_SCRATCH_BYTES, MAX_SLOT_BYTES, Marker, Op, Sign,
+};
 pub use types::{FloatKind, Lanes, Scalar, Type};

@@ -5,6 +5,10 @@ use smallvec::SmallVec;
 use std::rc::Rc;
 use strum::{Display, IntoStaticStr};
 
+/// The most that new code may add to a frame, and take from the stack while a loop runs.
+pub const MAX_SLOT_BYTES: u64 = 256;
+pub const MAX_SCRATCH_BYTES: u64 = 32 << 10;
+
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[strum(serialize_all = "lowercase")]
 pub enum Sign {
@@ -195,6 +199,8 @@ bitflags::bitflags! {
         const TRAPS = 1 << 3;
         /// Convergent, `noduplicate` or a token: must not be copied or given new conditions.
         const PINNED = 1 << 4;
+        /// Changes no value, but later code relies on its having run.
+        const MARKS = 1 << 5;
     }
 }
 
@@ -219,7 +225,7 @@ pub enum Marker {
     Assume,
     Lifetime,
     ScopeDecl,
-    /// Probes and prefetches.
+    /// A profiler's probe, which may be left out.
     Hint,
 }
 
@@ -283,6 +289,13 @@ pub enum Op {
         bytes: u64,
         align: u32,
     },
+    /// In a fragment: stack memory that lasts until the stack pointer is restored; see `Builder::save_stack`.
+    Scratch {
+        bytes: u64,
+        align: u32,
+    },
+    /// `[value]`: an integer of a register's width, with its origin hidden from LLVM's analyses.
+    Hide,
     /// `[address]`; neither volatile nor atomic.
     Load {
         align: u32,
@@ -345,6 +358,7 @@ impl Op {
                 }
             }
             Self::Fence | Self::Copy | Self::Stateful(_) => reads | writes,
+            Self::Marker(Marker::Lifetime) | Self::Scratch { .. } => Effects::MARKS,
             Self::ScalarRun => Effects::all(),
             Self::Intrinsic(intrinsic) => intrinsic.effects(),
             Self::Call(callee) => callee.effects,
@@ -354,6 +368,9 @@ impl Op {
     }
 
     /// The neutral element, if the operation is associative and commutative or, on floats, may be allowed to be.
+    ///
+    /// It is never NaN, which a function may have declared absent. So for the extremes that skip NaN it is neutral
+    /// only for a number.
     pub fn neutral(&self, ty: Type) -> Option<Int> {
         use {BinOp::*, Intrinsic::*};
         match self {
@@ -364,9 +381,8 @@ impl Op {
             Self::Intrinsic(SMax) => Some(Int::min_value(ty.bits(), Sign::Signed)),
             Self::Binary(FAdd) => Int::from_float(ty, -0.0),
             Self::Binary(FMul) => Int::from_float(ty, 1.0),
-            Self::Intrinsic(Minimum) => Int::from_float(ty, f64::INFINITY),
-            Self::Intrinsic(Maximum) => Int::from_float(ty, f64::NEG_INFINITY),
-            Self::Intrinsic(MinNum | MaxNum | MinimumNum | MaximumNum) => Int::from_float(ty, f64::NAN),
+            Self::Intrinsic(Minimum | MinNum | MinimumNum) => Int::from_float(ty, f64::INFINITY),
+            Self::Intrinsic(Maximum | MaxNum | MaximumNum) => Int::from_float(ty, f64::NEG_INFINITY),
             _ => None,
         }
     }

@@ -3,7 +3,7 @@
 use super::constants::{Context, export_predicate};
 use super::ffi::{self, Text};
 use super::import::{BINARY_OPS, CAST_OPS, ValueMap, present};
-use crate::ir::{Block, Dominators, Flags, Function, Inst, Int, MaskedOp, Op, Sign, Type, Value};
+use crate::ir::{Block, Dominators, Flags, Function, Inst, Int, Intrinsic, Marker, MaskedOp, Op, Sign, Type, Value};
 use cranelift_entity::SecondaryMap;
 use llvm_sys::{
     LLVMInlineAsmDialect, LLVMLinkage, LLVMRealPredicate, LLVMUnnamedAddr, core::*, debuginfo::*, prelude::*,
@@ -92,6 +92,16 @@ impl<'a> Editor<'a> {
                     add_incoming(emitted.values[phi].expect("all phis are emitted"), from, value);
                 }
             }
+        }
+    }
+
+    /// Before new code goes round a loop: makes the rest of the function forget the `noalias` scopes declared in it.
+    pub fn confine_scopes(&mut self, blocks: &[Block]) {
+        let insts = blocks.iter().flat_map(|&block| &self.host[block].insts);
+        if insts.into_iter().any(|&inst| self.host[inst].op == Op::Marker(Marker::ScopeDecl)) {
+            let blocks: Vec<_> = blocks.iter().map(|&block| self.map.blocks[block]).collect();
+            // SAFETY: the list is passed with its length, and is not empty.
+            unsafe { ffi::lathe_confine_scopes(blocks.as_ptr(), blocks.len()) }
         }
     }
 
@@ -212,6 +222,14 @@ impl<'a> Editor<'a> {
                     )
                 }
                 Op::Alloca { bytes, align } => self.stack_slot(*bytes, *align),
+                Op::Scratch { bytes, align } => {
+                    // With a constant size it would join the frame if its block were merged into the entry.
+                    let bytes = self.hide(context.export_constant(&Int::new(inst.ty.bits(), *bytes), inst.ty.as_int()));
+                    let scratch = LLVMBuildArrayAlloca(b, context.export_type(Type::I8), bytes, UNNAMED);
+                    LLVMSetAlignment(scratch, *align);
+                    scratch
+                }
+                Op::Hide => self.hide(args[0]),
                 Op::Load { align } | Op::SpeculativeLoad { align } => {
                     let load = LLVMBuildLoad2(b, ty(), args[0], UNNAMED);
                     LLVMSetAlignment(load, *align);
@@ -223,13 +241,16 @@ impl<'a> Editor<'a> {
                     LLVMSetAlignment(store, *align);
                     store
                 }
-                Op::Fence => self.fence(args),
+                Op::Fence => self.fence(args[0]),
                 Op::Copy => LLVMBuildMemCpy(b, args[0], 1, args[1], 1, args[2]),
                 Op::Call(_) => self.copy_of_call(inst.origin.expect("a call has an origin"), args),
                 Op::VectorCall(name) => self.vector_call(name, ty(), args),
                 Op::Unreachable => LLVMBuildUnreachable(b),
                 op => panic!("a fragment cannot hold `{op}`"),
             };
+            if matches!(inst.op, Op::VectorCall(_) | Op::Intrinsic(Intrinsic::Vector(_)) | Op::Stateful(_)) {
+                ffi::lathe_keep_vectors_legal(value);
+            }
             // A folded result may be an older instruction, which must keep its own flags.
             let is_new = || LLVMGetLastInstruction(LLVMGetInsertBlock(b)) == value && !args.contains(&value);
             if inst.flags.intersects(Flags::FAST_MATH) && is_new() && LLVMCanValueUseFastMathFlags(value) != 0 {
@@ -291,27 +312,29 @@ impl<'a> Editor<'a> {
         }
     }
 
-    fn fence(&self, args: &mut [LLVMValueRef]) -> LLVMValueRef {
-        let (constraints, dialect) = ("r,~{memory}", LLVMInlineAsmDialect::LLVMInlineAsmDialectATT);
-        let signature = signature(self.context.export_type(Type::VOID), args);
-        // SAFETY: the empty assembly takes the one pointer that its constraints name.
+    fn empty_assembly(&self, constraints: &str, result: LLVMTypeRef, mut operand: LLVMValueRef) -> LLVMValueRef {
+        let (signature, dialect) = (signature(result, &[operand]), LLVMInlineAsmDialect::LLVMInlineAsmDialectATT);
+        let (text, size, has_effects) = (constraints.as_ptr().cast(), constraints.len(), constraints.contains('~'));
+        // SAFETY: the callers' constraints name the one operand, and the result if there is one.
         unsafe {
-            let asm = LLVMGetInlineAsm(
-                signature,
-                UNNAMED,
-                0,
-                constraints.as_ptr().cast(),
-                constraints.len(),
-                1,
-                0,
-                dialect,
-                0,
-            );
-            let call = LLVMBuildCall2(self.builder, signature, asm, args.as_mut_ptr(), 1, UNNAMED);
+            let asm = LLVMGetInlineAsm(signature, UNNAMED, 0, text, size, has_effects.into(), 0, dialect, 0);
+            let call = LLVMBuildCall2(self.builder, signature, asm, &mut operand, 1, UNNAMED);
             self.promise(call, &["nounwind", "willreturn", "nofree"]);
-            ffi::lathe_forget_memory_promises(self.context.function);
             call
         }
+    }
+
+    fn fence(&self, address: LLVMValueRef) -> LLVMValueRef {
+        // SAFETY: the function is live.
+        unsafe { ffi::lathe_forget_memory_promises(self.context.function) };
+        self.empty_assembly("r,~{memory}", self.context.export_type(Type::VOID), address)
+    }
+
+    fn hide(&self, value: LLVMValueRef) -> LLVMValueRef {
+        // SAFETY: the value is live.
+        let call = self.empty_assembly("=r,0", unsafe { LLVMTypeOf(value) }, value);
+        self.promise(call, &["memory"]);
+        call
     }
 
     fn promise(&self, call: LLVMValueRef, attributes: &[&str]) {

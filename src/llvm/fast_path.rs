@@ -19,7 +19,8 @@ pub fn emit(editor: &mut Editor, analyses: &Analyses, choice: &Choice) {
         LLVMInstructionEraseFromParent(LLVMGetBasicBlockTerminator(preheader));
         (back_edge, LLVMInstructionGetDebugLoc(back_edge))
     };
-    editor.context.mark_vectorized(back_edge, scalar_hints(choice));
+    editor.confine_scopes(&analyses.loops[scalar.id].blocks);
+    editor.context.mark_vectorized(back_edge, scalar_hints(analyses, choice));
 
     let (mut results, mut way_in) = (FxHashMap::<Value, Vec<LLVMValueRef>>::default(), None);
     editor.emit(code, preheader, header, location, |editor, _, inst, args| {
@@ -62,8 +63,10 @@ pub fn emit(editor: &mut Editor, analyses: &Analyses, choice: &Choice) {
     redirect(header, &phis, preheader, from, &values);
 }
 
-fn scalar_hints(choice: &Choice) -> LoopHints {
-    LoopHints { keep_rolled: true, keep_small: choice.estimate.tuning.room == Room::Tight, ..LoopHints::default() }
+fn scalar_hints(analyses: &Analyses, choice: &Choice) -> LoopHints {
+    let keep_small =
+        choice.estimate.tuning.room == Room::Tight || analyses.function[choice.scalar.latch].hints.keep_small;
+    LoopHints { keep_rolled: true, keep_small, ..LoopHints::default() }
 }
 
 /// Makes the header's phis take `values` from `new`, in place of what they took from `old`.
@@ -124,7 +127,7 @@ fn scalar_run(editor: &mut Editor, analyses: &Analyses, choice: &Choice, args: &
         LLVMSetCurrentDebugLocation2(b, location);
         let fewer = LLVMBuildSub(b, left, constant(1, count), c"".as_ptr());
         let goes_on = LLVMBuildICmp(b, LLVMIntPredicate::LLVMIntNE, fewer, constant(0, count), c"".as_ptr());
-        context.mark_vectorized(LLVMBuildCondBr(b, goes_on, header, after), scalar_hints(choice));
+        context.mark_vectorized(LLVMBuildCondBr(b, goes_on, header, after), scalar_hints(analyses, choice));
         add_incoming(left, here, args[0]);
         add_incoming(left, test, fewer);
         LLVMPositionBuilderAtEnd(b, after);

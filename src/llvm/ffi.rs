@@ -89,6 +89,7 @@ unsafe extern "C" {
     pub fn lathe_registers(host: *mut Host) -> Registers;
     pub fn lathe_cost(host: *mut Host, operation: &Operation, latency: bool) -> i64;
     pub fn lathe_has_masked(host: *mut Host, name: Text, data: LLVMTypeRef, align: u32) -> bool;
+    pub fn lathe_is_legal(host: *mut Host, ty: LLVMTypeRef) -> bool;
     pub fn lathe_features(host: *mut Host, features: *const Text, count: usize) -> u32;
     pub fn lathe_is_library_call(host: *mut Host, call: LLVMValueRef) -> bool;
     pub fn lathe_vector_function(host: *mut Host, name: Text, lanes: u32, variant: &mut Text);
@@ -135,6 +136,8 @@ unsafe extern "C" {
         values: *mut LLVMValueRef,
         value_count: usize,
     );
+    pub fn lathe_confine_scopes(blocks: *const LLVMBasicBlockRef, count: usize);
+    pub fn lathe_keep_vectors_legal(value: LLVMValueRef);
     pub fn lathe_drop_poison_promises(inst: LLVMValueRef);
     pub fn lathe_add_loop_properties(latch: LLVMValueRef, added: *const LLVMMetadataRef, count: usize);
     pub fn lathe_forget_memory_promises(function: LLVMValueRef);

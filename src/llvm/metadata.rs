@@ -42,9 +42,14 @@ impl Context {
                 "disable_nonforced" => hints.vectorize = hints.vectorize.or(Some(false)),
                 "vectorize.width" => hints.width = number,
                 "interleave.count" => hints.interleave = number,
-                _ => {}
+                "unroll.disable" => hints.keep_small = true,
+                // These only promise something.
+                "parallel_accesses" | "peeled.count" | "estimated_trip_count" | "unswitch.partial.disable" => {}
+                _ => hints.has_others = true,
             }
         }
+        // As in LLVM's vectorizer, a loop that may not be unrolled is not interleaved either.
+        hints.interleave = hints.interleave.or(hints.keep_small.then_some(1));
         hints
     }
 
@@ -90,6 +95,18 @@ impl Context {
         let start = self.attachment(latch, "llvm.loop").into_iter().find(|&node| is_location(node));
         // SAFETY: the operand wraps metadata.
         start.map_or(std::ptr::null_mut(), |node| unsafe { LLVMValueAsMetadata(node) })
+    }
+}
+
+/// The kinds of an instruction's metadata. Despite its name, LLVM's function lists the location too.
+pub fn attached_kinds(inst: LLVMValueRef) -> SmallVec<[u32; 8]> {
+    let mut count = 0;
+    // SAFETY: `inst` is an instruction, and the list is read within its length and then freed.
+    unsafe {
+        let entries = LLVMInstructionGetAllMetadataOtherThanDebugLoc(inst, &mut count);
+        let kinds = (0..count as u32).map(|index| LLVMValueMetadataEntriesGetKind(entries, index)).collect();
+        LLVMDisposeValueMetadataEntries(entries);
+        kinds
     }
 }
 

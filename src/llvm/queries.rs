@@ -8,6 +8,9 @@ use crate::ir::{FloatKind, Int, Lanes, MaskedOp, Op, Scalar, Type, Value};
 use llvm_sys::core::*;
 use std::{cell::OnceCell, ffi::CStr};
 
+/// Operating systems that map memory in pages.
+const SYSTEMS: [&str; 8] = ["linux", "darwin", "macos", "ios", "windows", "bsd", "solaris", "aix"];
+
 pub struct Queries<'a> {
     context: Context,
     map: &'a ValueMap,
@@ -25,12 +28,13 @@ impl<'a> Queries<'a> {
         let doubles = Type::scalar(Scalar::Float(FloatKind::Double)).vector(Lanes { min: 2, scalable: true });
         let is_scalable = registers.scalable_bits > 0 && self.has_masked(MaskedOp::Load, doubles, 8);
         match arch {
-            _ if registers.count == 0 || registers.fixed_bits < 128 => Features::empty(),
+            _ if registers.fixed_bits < 128 || !self.is_legal(Type::I32, 128) => Features::empty(),
             "x86_64" | "i386" | "i586" | "i686" => {
                 Features::from_bits_truncate(self.named_features(&["+sse2", "+ssse3", "+avx2", "+avx512bw", "+popcnt"]))
-                    | only_if(arch == "x86_64", Features::SSE2)
             }
-            "aarch64" | "arm64" | "arm64e" => Features::NEON | only_if(is_scalable, Features::SVE),
+            "aarch64" | "arm64" | "arm64e" => {
+                only_if(self.named_features(&["+neon"]) != 0, Features::NEON) | only_if(is_scalable, Features::SVE)
+            }
             "riscv32" | "riscv64" => only_if(is_scalable, Features::RVV),
             "powerpc" | "powerpc64" | "powerpc64le" => Features::ALTIVEC,
             "s390x" => Features::Z_VECTOR,
@@ -41,6 +45,21 @@ impl<'a> Queries<'a> {
                 Features::ARMV7_NEON,
             ),
         }
+    }
+
+    /// Whether a register holds this many bits of such lanes. Targets report registers that soft floats or a missing
+    /// feature put out of use.
+    fn is_legal(&self, lane: Type, bits: u32) -> bool {
+        let ty = self.context.export_type(lane.vector(Lanes::fixed((bits / lane.bits()).max(1))));
+        // SAFETY: the host is live.
+        unsafe { ffi::lathe_is_legal(self.context.host, ty) }
+    }
+
+    /// Vector units that flush denormals whatever the scalar unit does, or compute in a format of their own.
+    fn has_inexact_floats(&self, arch: &str) -> bool {
+        let is_arm32 = arch.starts_with("thumb") || arch.starts_with("arm") && !arch.starts_with("arm64");
+        let has_vsx = || self.is_legal(Type::scalar(Scalar::Float(FloatKind::Double)), 128);
+        is_arm32 || arch == "hexagon" || arch.starts_with("powerpc") && !has_vsx()
     }
 
     /// Bit `i` says whether the function may use `names[i]`.
@@ -58,10 +77,9 @@ fn is_gpu(arch: &str) -> bool {
 
 /// The smallest span within which a target lets a program read all bytes or none.
 fn readable_span(triple: &str) -> Option<u32> {
-    const PAGED_SYSTEMS: [&str; 8] = ["linux", "darwin", "macos", "ios", "windows", "bsd", "solaris", "aix"];
     const PAGED_MACHINES: [&str; 11] =
         ["x86_64", "i386", "i586", "i686", "arm", "thumb", "riscv", "powerpc", "s390x", "loongarch", "mips"];
-    if !PAGED_SYSTEMS.iter().any(|system| triple.contains(system)) {
+    if !SYSTEMS.iter().any(|system| triple.contains(system)) {
         None
     } else if triple.starts_with("aarch64") || triple.starts_with("arm64") {
         // Memory tagging protects 16-byte granules, and leaves no trace in the IR.
@@ -82,15 +100,17 @@ impl Target for Queries<'_> {
                 )
             };
             let arch = triple.split('-').next().unwrap_or_default();
-            let (has_registers, features) = (registers.count > 0 && !is_gpu(arch), self.features(arch, &registers));
+            let has_registers =
+                !is_gpu(arch) && [128, registers.fixed_bits].iter().any(|&bits| self.is_legal(Type::I32, bits));
+            let features = self.features(arch, &registers);
             VectorUnit {
                 bits: if has_registers { registers.fixed_bits } else { 0 },
                 scalable_bits: if features.intersects(Features::SCALABLE) { registers.scalable_bits } else { 0 },
                 // The widths that RISC-V reports are those of pairs.
                 registers: registers.count >> u32::from(features.contains(Features::RVV)),
                 typical_vscale: registers.tuning_vscale,
-                // HVX computes in a format of its own.
-                floats_are_unsafe: registers.floats_are_unsafe || arch == "hexagon",
+                floats_are_unsafe: registers.floats_are_unsafe || self.has_inexact_floats(arch),
+                has_system: SYSTEMS.iter().chain(&["wasi", "emscripten"]).any(|system| triple.contains(system)),
                 masked_loads_read_all: arch == "hexagon",
                 readable_span: readable_span(&triple),
                 features,

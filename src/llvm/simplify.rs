@@ -58,7 +58,10 @@ impl Editor<'_> {
                 unsafe { LLVMReplaceAllUsesWith(self.host_value(phi), value) };
                 self.map.values[phi] = Some(value);
             }
-            Change::Bypass { preheader, ref edges, ref fragment } => self.bypass(preheader, edges, fragment),
+            Change::Bypass { preheader, ref blocks, ref edges, ref fragment } => {
+                self.confine_scopes(blocks);
+                self.bypass(preheader, edges, fragment);
+            }
         }
     }
 

@@ -78,7 +78,7 @@ pub fn bypass(scev: &mut Scev, target: Loop, options: &Options, result: &mut Sim
 fn try_bypass(scev: &mut Scev, target: Loop, options: &Options, result: &mut Simplification) -> Option<Fate> {
     let analyses = scev.analyses();
     let (function, data) = (&analyses.function, &analyses.loops[target]);
-    let observable = Effects::WRITES | Effects::LEAVES | Effects::PINNED;
+    let observable = Effects::WRITES | Effects::LEAVES | Effects::PINNED | Effects::MARKS;
     let mut insts = data.blocks.iter().flat_map(|&block| &function[block].insts);
     let preheader =
         data.preheader.filter(|_| !insts.any(|&inst| function[inst].op.effects().intersects(observable)))?;
@@ -107,7 +107,12 @@ fn try_bypass(scev: &mut Scev, target: Loop, options: &Options, result: &mut Sim
         target,
         None,
         message,
-        Change::Bypass { preheader, edges: ways.iter().map(|way| way.edge).collect(), fragment },
+        Change::Bypass {
+            preheader,
+            blocks: data.blocks.clone(),
+            edges: ways.iter().map(|way| way.edge).collect(),
+            fragment,
+        },
     );
     Some(if is_long.is_some() { Fate::KeptForShortRuns } else { Fate::Deleted })
 }

@@ -24,9 +24,9 @@ pub enum Change {
     Step { phi: Value, latch: Block, fragment: Function },
     /// The fragment's result replaces a phi of an exit block.
     FinalValue { phi: Value, fragment: Function },
-    /// The fragment runs before the loop. A `Return` without results enters the loop. One with results
+    /// The fragment runs before the loop of `blocks`. A `Return` without results enters the loop. One with results
     /// takes the place of the edge in `edges` that its first result numbers, with the rest for the phis there.
-    Bypass { preheader: Block, edges: Vec<(Block, Block)>, fragment: Function },
+    Bypass { preheader: Block, blocks: Vec<Block>, edges: Vec<(Block, Block)>, fragment: Function },
 }
 
 #[derive(Default)]

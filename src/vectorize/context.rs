@@ -37,6 +37,17 @@ impl<'a> Surroundings<'a> {
         &self.analyses.function
     }
 
+    /// Whether code at `block` may use `Op::Scratch`.
+    pub fn has_scratch(&self, block: Block) -> bool {
+        self.target.unit().has_system && !self.analyses.is_in_funclet(block)
+    }
+
+    pub fn has_floats(&self, id: Loop) -> bool {
+        let function = self.function();
+        let mut insts = self.analyses.loops[id].blocks.iter().flat_map(|&block| &function[block].insts);
+        insts.any(|inst| function[*inst].args.iter().chain([inst]).any(|&value| function[value].ty.is_float()))
+    }
+
     /// Whether memory may be read that the scalar loop might not have read.
     pub fn may_speculate(&self) -> bool {
         !self.options.no_speculate && !self.function().attributes.contains(Attributes::SANITIZED)

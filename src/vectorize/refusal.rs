@@ -27,10 +27,14 @@ pub enum Reason {
     Irregular,
     #[error("it calls {0}, which may have side effects")]
     Call(String),
-    #[error("it has a volatile or atomic access, an indirect call or another operation that has no vector form")]
+    #[error(
+        "it has a volatile, atomic or non-temporal access, an indirect call or another operation that has no vector form"
+    )]
     Opaque,
     #[error("it computes with vectors, aggregates or extended floats")]
     Type,
+    #[error("it accesses memory in another address space")]
+    AddressSpace,
     #[error("it runs too few iterations")]
     TooShort,
     #[error("it pushes digits or bits into a number, so it probably runs only a few iterations")]

@@ -1,7 +1,7 @@
 //! The types that each operation takes and gives, in a plan or in a fragment.
 
 use super::ensure;
-use crate::ir::{BinOp, CastOp, Intrinsic, Lanes, MaskedOp, Op, Scalar, Type};
+use crate::ir::{BinOp, CastOp, Intrinsic, Lanes, MAX_SCRATCH_BYTES, MAX_SLOT_BYTES, MaskedOp, Op, Scalar, Type};
 
 /// What was expected of an operand, or else of the instruction itself.
 pub struct Mismatch {
@@ -64,7 +64,13 @@ pub fn operation(op: &Op, ty: Type, args: &[Type]) -> Checked {
             return expect(fits, "a constant of its type's width for each lane");
         }
         Op::Poison | Op::Input | Op::Host(_) => (Value, vec![]),
-        Op::Data(_) | Op::Alloca { .. } => (Pointer(None), vec![]),
+        Op::Alloca { bytes, .. } | Op::Scratch { bytes, .. } => {
+            let most = if matches!(op, Op::Alloca { .. }) { MAX_SLOT_BYTES } else { MAX_SCRATCH_BYTES };
+            expect(*bytes <= most, &format!("at most {most} bytes of stack"))?;
+            (Pointer(None), vec![])
+        }
+        Op::Data(_) => (Pointer(None), vec![]),
+        Op::Hide => (Int(None), vec![same]),
         Op::Binary(BinOp::FAdd | BinOp::FSub | BinOp::FMul | BinOp::FDiv | BinOp::FRem) => {
             (Float(lanes), vec![same; 2])
         }

@@ -4,12 +4,38 @@ use super::{Importer, present};
 use crate::ir::{BinOp, Block, Callee, CastOp, Effects, Flags, FloatPred, Int, Intrinsic, Marker, Op, Sign, Value};
 use crate::llvm::constants::import_predicate;
 use crate::llvm::ffi::{self, Text};
+use crate::llvm::metadata::attached_kinds;
 use llvm_sys::{LLVMAtomicOrdering, LLVMGEPFlagInBounds, LLVMGEPFlagNUSW, LLVMGEPFlagNUW, LLVMTypeKind};
 use llvm_sys::{LLVMOpcode, LLVMOpcode::*, core::*, prelude::*, target::*};
 use smallvec::SmallVec;
 use std::rc::Rc;
 
 type Args = SmallVec<[Value; 3]>;
+
+/// Metadata that only tells the optimizer more. Any other, such as `nontemporal`, is part of what an access means.
+const ACCESS_HINTS: &[&str; 21] = &[
+    "DIAssignID",
+    "alias.scope",
+    "align",
+    "annotation",
+    "captures",
+    "dbg",
+    "dereferenceable",
+    "dereferenceable_or_null",
+    "invariant.group",
+    "invariant.load",
+    "llvm.access.group",
+    "llvm.mem.parallel_loop_access",
+    "noalias",
+    "noalias.addrspace",
+    "nofpclass",
+    "nonnull",
+    "noundef",
+    "prof",
+    "range",
+    "tbaa",
+    "tbaa.struct",
+];
 
 pub const BINARY_OPS: [(BinOp, LLVMOpcode); 18] = {
     use BinOp::*;
@@ -63,6 +89,8 @@ impl Importer {
         let data = &mut self.function[value];
         (data.op, data.args, data.flags, data.block) = (op, args, flags(inst), Some(block));
         self.function[block].insts.push(value);
+        // SAFETY: the test accepts any value.
+        self.function[block].starts_funclet |= !unsafe { LLVMIsAFuncletPadInst(inst) }.is_null();
     }
 
     /// The first `limit` operands, without blocks and metadata.
@@ -85,7 +113,9 @@ impl Importer {
         unsafe {
             let opcode = LLVMGetInstructionOpcode(inst);
             let is_simple = || {
-                LLVMGetVolatile(inst) == 0 && LLVMGetOrdering(inst) == LLVMAtomicOrdering::LLVMAtomicOrderingNotAtomic
+                LLVMGetVolatile(inst) == 0
+                    && LLVMGetOrdering(inst) == LLVMAtomicOrdering::LLVMAtomicOrderingNotAtomic
+                    && self.has_only_hints(inst)
             };
             let op = match opcode {
                 LLVMPHI => return Some(self.phi(inst)),
@@ -123,6 +153,12 @@ impl Importer {
         }
     }
 
+    /// Whether a copy of the access may do without all its metadata.
+    fn has_only_hints(&self, access: LLVMValueRef) -> bool {
+        let hints = || self.hint_kinds.get_or_init(|| ACCESS_HINTS.map(|name| self.context.metadata_kind(name)).into());
+        attached_kinds(access).iter().all(|kind| hints().contains(kind))
+    }
+
     fn phi(&mut self, inst: LLVMValueRef) -> (Op, Args) {
         // SAFETY: `inst` is a phi, and the indices are in range.
         let edges = unsafe {
@@ -150,8 +186,10 @@ impl Importer {
             "assume" => Some((Op::Marker(Marker::Assume), 1)),
             "lifetime.start" | "lifetime.end" => Some((Op::Marker(Marker::Lifetime), 1)),
             "experimental.noalias.scope.decl" => Some((Op::Marker(Marker::ScopeDecl), 0)),
-            "pseudoprobe" | "prefetch" | "donothing" => Some((Op::Marker(Marker::Hint), 0)),
-            "memcpy" if self.function.constant(args[3]).is_some_and(Int::is_zero) => Some((Op::Copy, 3)),
+            "pseudoprobe" | "donothing" => Some((Op::Marker(Marker::Hint), 0)),
+            "memcpy" if self.function.constant(args[3]).is_some_and(Int::is_zero) && self.has_only_hints(inst) => {
+                Some((Op::Copy, 3))
+            }
             _ => {
                 let which = base.parse::<Intrinsic>().ok().filter(|which| which.effects().is_empty())?;
                 Some((Op::Intrinsic(which), count - usize::from(which.has_poison_argument())))
@@ -188,7 +226,8 @@ impl Importer {
         let bytes = self.function.facts[self.values[&inst]].dereferenceable;
         // SAFETY: `inst` is an `alloca`.
         let align = unsafe { LLVMGetAlignment(inst) };
-        (bytes > 0 && block == self.function.entry()).then(|| (Op::Alloca { bytes, align }, Args::new()))
+        (self.function.facts[self.values[&inst]].is_object && block == self.function.entry())
+            .then(|| (Op::Alloca { bytes, align }, Args::new()))
     }
 
     /// A `getelementptr` as one `Index` per step. All but the last are added to the block here.
@@ -233,7 +272,7 @@ impl Importer {
     }
 }
 
-fn has_fixed_size(ty: LLVMTypeRef) -> bool {
+pub(super) fn has_fixed_size(ty: LLVMTypeRef) -> bool {
     use LLVMTypeKind::*;
     // SAFETY: each accessor is called on the kind of type that it is for.
     unsafe {

@@ -11,7 +11,7 @@ use cranelift_entity::{PrimaryMap, SecondaryMap};
 use llvm_sys::{LLVMAttributeFunctionIndex, core::*, prelude::*, target::*};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use std::iter::successors;
+use std::{cell::OnceCell, iter::successors};
 
 const MAX_TABLE_BYTES: usize = 2048;
 
@@ -34,8 +34,8 @@ pub fn import(context: Context) -> (Function, ValueMap) {
     };
     let layout = Layout { big_endian, pointer: context.pointer_type(0) };
     let function = Function { name, layout, attributes: attributes(context), ..Function::default() };
-    let mut importer =
-        Importer { context, function, map: ValueMap::default(), values: <_>::default(), blocks: <_>::default() };
+    let (map, values, blocks, hint_kinds) = Default::default();
+    let mut importer = Importer { context, function, map, values, blocks, hint_kinds };
     importer.reserve();
     importer.find_blocks();
     for block in importer.map.blocks.keys() {
@@ -63,6 +63,7 @@ struct Importer {
     map: ValueMap,
     values: FxHashMap<LLVMValueRef, Value>,
     blocks: FxHashMap<LLVMBasicBlockRef, Block>,
+    hint_kinds: OnceCell<Vec<u32>>,
 }
 
 impl Importer {
@@ -141,7 +142,9 @@ impl Importer {
                 facts.dereferenceable = ffi::lathe_dereferenceable(context.host, llvm);
                 facts.trailing_zeros = ffi::lathe_alignment_bits(context.host, llvm);
                 let is_defined = present(LLVMIsAGlobalVariable(llvm)).is_some_and(has_final_size);
-                facts.is_object = facts.dereferenceable > 0 && (is_defined || !LLVMIsAAllocaInst(llvm).is_null());
+                let slot = present(LLVMIsAAllocaInst(llvm));
+                let is_slot = slot.is_some_and(|slot| instructions::has_fixed_size(LLVMGetAllocatedType(slot)));
+                facts.is_object = facts.dereferenceable > 0 && (is_defined || is_slot);
                 let mut table = Text::new("");
                 ffi::lathe_constant_array(llvm, &mut table);
                 let is_little_endian = cfg!(target_endian = "little") && !self.function.layout.big_endian;
@@ -182,6 +185,7 @@ fn attributes(context: Context) -> Attributes {
                 "sanitize_hwaddress",
                 "sanitize_memory",
                 "sanitize_memtag",
+                "sanitize_numerical_stability",
                 "sanitize_thread",
                 "sanitize_type",
             ],

@@ -23,10 +23,12 @@ fn classify(function: &Function, call: Value) -> Option<Exact> {
     Int::from_float(function[argument].ty, 0.0)?;
     let name = match callee.name.strip_prefix("llvm.") {
         Some(intrinsic) => intrinsic.split('.').next()?,
-        None => callee.is_library.then(|| callee.name.trim_end_matches('f'))?,
+        None if !callee.is_library => return None,
+        None if function[argument].ty.bits() == 32 => callee.name.strip_suffix('f')?,
+        None => &callee.name,
     };
     match name {
-        "sqrt" => Some(Exact::Sqrt),
+        "sqrt" if function[call].ty == function[argument].ty => Some(Exact::Sqrt),
         _ if !function[call].ty.is_int() || function[call].ty.bits() < 32 => None,
         "lrint" | "llrint" => Some(Exact::ToInteger(Intrinsic::Rint)),
         "lround" | "llround" => Some(Exact::ToInteger(Intrinsic::Round)),

@@ -1,7 +1,7 @@
 //! Chooses the blocks that the fast path runs: those on a way round the loop that has a vector form.
 
 use super::calls;
-use crate::ir::{Attributes, Block, Effects, Int, Loop, Marker, Op, Scalar, Value};
+use crate::ir::{Attributes, Block, Effects, Int, Loop, Marker, Op, Scalar, Type, Value};
 use crate::vectorize::{Reason, Refusal, context::ScalarLoop, context::Surroundings};
 use std::collections::BTreeSet;
 
@@ -62,7 +62,10 @@ fn reachable<'a>(from: Block, open: &BTreeSet<Block>, next: impl Fn(Block) -> &'
 pub fn is_needless(around: &Surroundings, inst: Value) -> bool {
     let data = &around.function()[inst];
     match &data.op {
-        Op::Store { .. } | Op::Copy | Op::Marker(Marker::Lifetime) => around.slots.is_unobserved(data.args[0]),
+        // A sanitizer observes every slot.
+        Op::Store { .. } | Op::Copy | Op::Marker(Marker::Lifetime) => {
+            around.slots.is_unobserved(data.args[0]) && !around.function().attributes.contains(Attributes::SANITIZED)
+        }
         Op::Marker(_) => true,
         op => around.users[inst].is_empty() && data.ty.element == Scalar::Other && op.effects() == Effects::TRAPS,
     }
@@ -78,6 +81,12 @@ fn obstacle(around: &Surroundings, inst: Value) -> Option<Reason> {
         Op::Call(callee) if !calls::is_pure(callee) && !calls::has_exact_form(function, inst) => {
             Some(Reason::Call(crate::analysis::demangle(&callee.name)))
         }
+        // Such a pointer is no address that pages, other pointers or `memcpy` could be held against.
+        Op::Load { .. } | Op::Store { .. } | Op::Copy
+            if data.args.iter().take(1 + usize::from(data.op == Op::Copy)).any(|&at| is_foreign(function[at].ty)) =>
+        {
+            Some(Reason::AddressSpace)
+        }
         Op::Copy if function.constant(data.args[2]).and_then(Int::to_u64).is_some_and(|bytes| bytes <= MAX_COPY) => {
             None
         }
@@ -90,4 +99,8 @@ fn obstacle(around: &Surroundings, inst: Value) -> Option<Reason> {
         }
         _ => None,
     }
+}
+
+fn is_foreign(pointer: Type) -> bool {
+    matches!(pointer.element, Scalar::Ptr { space: 1.., .. })
 }

@@ -4,6 +4,7 @@
 //! as one vector for each part of the block. Forms that nothing uses are removed at the end.
 
 mod control;
+mod float_status;
 mod forms;
 mod lanes;
 mod live;
@@ -84,6 +85,7 @@ struct Lowering<'a, 'b> {
     plan: &'a Plan,
     shapes: &'a Shapes,
     around: &'a Surroundings<'b>,
+    scalar: &'a ScalarLoop,
     unit: VectorUnit,
     builder: Builder,
     /// An invariant's value, or the first lane's.
@@ -101,8 +103,8 @@ pub fn lower(plan: &Plan, shapes: &Shapes, around: &Surroundings, scalar: &Scala
     let (done, unit) = (builder.int(plan.count_type(), 0), around.target.unit());
     let (scalars, states, current) = Default::default();
     let mut lowering =
-        Lowering { plan, shapes, around, unit, builder, scalars, states, done, width: tuning.main, current };
-    let main_header = lowering.skeleton(scalar, tuning);
+        Lowering { plan, shapes, around, scalar, unit, builder, scalars, states, done, width: tuning.main, current };
+    let main_header = lowering.skeleton(tuning);
     let mut code = lowering.builder.function;
     code.remove_dead_code();
     FastPath { code, main_header }

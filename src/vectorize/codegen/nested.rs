@@ -2,8 +2,12 @@
 
 use super::control::Odds;
 use super::{Lowering, Wide};
-use crate::ir::{BinOp, Emit, IntPred, LoopHints, Sign, Type, Value};
+use crate::ir::{BinOp, Emit, IntPred, Intrinsic, Op, Sign, Type, Value};
 use crate::plan::{Kind, Node, Region, Shape};
+use std::collections::BTreeMap;
+
+/// LLVM's loop strength reduction walks each path through a chain of copies, and their number grows exponentially.
+const MAX_PATHS: u32 = 64;
 
 impl Lowering<'_, '_> {
     /// Leaves the values of the region's recipes in `current.lane`, where its phis must be already.
@@ -21,7 +25,12 @@ impl Lowering<'_, '_> {
         let phis: Vec<_> = plan[region].nodes.iter().copied().filter(|&node| plan[node].kind == Kind::Phi).collect();
         let holders: Vec<_> = phis.iter().map(|&phi| self.hold(phi, |this| this.states[&phi][0])).collect();
         let (mut carried, mut lanes) = (holders.clone(), Vec::new());
+        let (branching, mut paths) = (self.branching(region, &phis), 1);
         for index in 0..self.width.total() {
+            if paths > MAX_PATHS {
+                (carried, paths) = (self.map(&carried, Self::hide).to_vec(), 1);
+            }
+            paths = branching.saturating_mul(paths);
             let index = self.count(index);
             self.current.lane = phis.iter().copied().zip(carried).collect();
             self.run_for_lane(region, index);
@@ -33,6 +42,39 @@ impl Lowering<'_, '_> {
             let values: Vec<_> = lanes.iter().map(|lane| lane[&node]).collect();
             self.current.vectors[node] = Some(self.assemble(&values));
         }
+    }
+
+    /// The most ways in which a cycle's next value is computed from the last ones, as LLVM's scalar evolution counts.
+    fn branching(&self, region: Region, phis: &[Node]) -> u32 {
+        let (plan, mut ways) = (self.plan, BTreeMap::from_iter(phis.iter().map(|&phi| (phi, 1_u32))));
+        for &node in plan[region].nodes.iter().filter(|&&node| !plan[node].ty.is_float()) {
+            let Some((op, args)) = plan.op(node) else { continue };
+            let sum = args.iter().filter_map(|arg| ways.get(arg)).fold(0_u32, |sum, &ways| sum.saturating_add(ways));
+            // It writes these with their operand twice.
+            let is_doubled = matches!(
+                op,
+                Op::Binary(BinOp::URem) | Op::Intrinsic(Intrinsic::Abs | Intrinsic::UAddSat | Intrinsic::USubSat)
+            );
+            let is_opaque = matches!(op, Op::Binary(BinOp::Xor | BinOp::Or) if !plan.is_invariant(args[1]));
+            ways.insert(node, if is_opaque { 0 } else { sum.saturating_mul(1 + u32::from(is_doubled)) });
+        }
+        phis.iter().filter_map(|&phi| ways.get(&plan[phi].args[1])).copied().max().unwrap_or(0).max(1)
+    }
+
+    /// The same integer, one register at a time.
+    fn hide(&mut self, value: Value) -> Value {
+        let (ty, word) = (self.type_of(value), self.plan.count_type().bits());
+        if !ty.is_int() {
+            return value;
+        }
+        (0..ty.bits()).step_by(word as usize).fold(self.int(ty, 0), |whole, shift| {
+            let part = self.binary_imm(BinOp::LShr, value, shift);
+            let part = self.resize(part, if ty.bits() <= 32 { word.min(32) } else { word }, Sign::Unsigned);
+            let part = self.emit(Op::Hide, self.type_of(part), &[part]);
+            let part = self.resize(part, ty.bits(), Sign::Unsigned);
+            let part = self.binary_imm(BinOp::Shl, part, shift);
+            self.binary(BinOp::Or, whole, part)
+        })
     }
 
     /// The value of `source`, in the form that the shape of `node` asks for.
@@ -152,8 +194,7 @@ impl Lowering<'_, '_> {
         self.feed(&header, &nexts);
         let (latch, exit) = (self.builder.block, self.builder.new_block());
         self.fork(again, Odds::Likely, [header.block, exit]);
-        self.builder.function[latch].hints =
-            LoopHints { is_vectorized: true, keep_rolled: true, ..LoopHints::default() };
+        self.builder.function[latch].hints = self.vector_hints();
         self.builder.block = exit;
         values
     }

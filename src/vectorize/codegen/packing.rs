@@ -3,7 +3,7 @@
 use super::control::Odds;
 use super::{Lowering, Wide};
 use crate::ir::{BinOp, CastOp, Emit, Flags, Int, IntPred, Intrinsic, Lanes, MaskedOp, Op, Sign, Type, Value};
-use crate::plan::{Access, Node, Reach};
+use crate::plan::{Access, Kind, Node, Reach};
 
 /// Packed elements wait on the stack until there are this many bytes of them.
 const STAGED_BYTES: u32 = 2048;
@@ -85,7 +85,9 @@ impl Lowering<'_, '_> {
         let (values, kept, size) = (self.vector(value), self.counted_mask(count), i64::from(ty.bytes()));
         let (base, vector, mut position) =
             (self.scalar(base), self.type_of(values[0]), self.current.holders[&count][0]);
-        match self.packing(ty).filter(|_| !self.around.target.has_masked(MaskedOp::Compress, vector, access.align)) {
+        let is_staged =
+            !self.around.target.has_masked(MaskedOp::Compress, vector, access.align) && self.staged_bytes(ty) > 0;
+        match self.packing(ty).filter(|_| is_staged) {
             Some(packing) => position = self.compress_by_staging(node, &values, &kept, packing),
             None => {
                 for (&value, &kept) in values.iter().zip(&kept) {
@@ -109,11 +111,17 @@ impl Lowering<'_, '_> {
         }
     }
 
+    /// How much may wait in a buffer that has room for one block more, and for each of the plan's other buffers.
+    fn staged_bytes(&self, element: Type) -> u32 {
+        let share = self.scratch_limit() / self.plan.find(|kind| matches!(kind, Kind::Compress(_))).len() as u64;
+        (share as u32).saturating_sub(self.width.total() * element.bytes()).min(STAGED_BYTES)
+    }
+
     /// Nothing may be written past the last kept element, so whole vectors go to a buffer. Gives the new count.
     fn compress_by_staging(&mut self, node: Node, values: &[Value], kept: &[Value], packing: Packing) -> Value {
         let (count, size) = (self.plan[node].args[1], self.plan.accessed_type(node).bytes());
-        let (start, bytes) = (self.states[&count][0], (STAGED_BYTES + self.width.total() * size).into());
-        let buffer = self.before_loop(|this| this.emit(Op::Alloca { bytes, align: 16 }, this.plan.layout.pointer, &[]));
+        let (start, enough) = (self.states[&count][0], self.staged_bytes(self.plan.accessed_type(node)));
+        let buffer = self.scratch((enough + self.width.total() * size).into());
         let zero = self.count(0);
         let holders = [buffer, start, zero].map(|start| self.hold(node, |_| start));
         let [_, flushed, mut staged] = holders;
@@ -125,7 +133,8 @@ impl Lowering<'_, '_> {
             self.write(place, packed, Access { align: 1, reach: Reach::Object });
             staged = self.add(staged, count);
         }
-        let (is_full, position) = (self.icmp_imm(IntPred::Uge, staged, STAGED_BYTES / size), self.add(flushed, staged));
+        let (is_full, position) =
+            (self.icmp_imm(IntPred::Uge, staged, enough.div_ceil(size)), self.add(flushed, staged));
         let next = self.when(is_full, Odds::Rare, &[flushed, staged], |this| {
             this.flush(node, &[buffer, flushed, staged]);
             vec![position, zero]

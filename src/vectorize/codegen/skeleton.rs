@@ -13,7 +13,7 @@ use super::control::{Merge, Odds};
 use super::{Lowering, Tuning, Width};
 use crate::ir::{BinOp, Block, Emit, IntPred, Intrinsic, LoopHints, Op, Type, Value};
 use crate::plan::{Cause, Kind, Limit, Node, Region, Retry};
-use crate::vectorize::{Room, context::ScalarLoop};
+use crate::vectorize::Room;
 
 /// Most searches end within this many steps.
 const SCALAR_START: u32 = 4;
@@ -40,8 +40,8 @@ struct Caps {
 
 impl Lowering<'_, '_> {
     /// Gives the main loop's header.
-    pub(super) fn skeleton(&mut self, scalar: &ScalarLoop, tuning: Tuning) -> Block {
-        let (plan, function) = (self.plan, self.around.function());
+    pub(super) fn skeleton(&mut self, tuning: Tuning) -> Block {
+        let (plan, scalar, function) = (self.plan, self.scalar, self.around.function());
         let starts = scalar
             .phis
             .iter()
@@ -85,7 +85,7 @@ impl Lowering<'_, '_> {
         }
 
         let caps = self.entry(entry, &state, &ways, tuning);
-        let main_header = self.vector_loops(caps.all, tuning);
+        let main_header = self.keeping_float_status(|this| this.vector_loops(caps.all, tuning));
         self.resume(&ways, caps, tuning);
         if let Some((pause, again)) = ways.pause.zip(again) {
             self.pause(&pause, &ways.leave, &again, tuning);

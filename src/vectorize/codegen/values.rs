@@ -2,7 +2,7 @@
 
 use super::control::Odds;
 use super::{Lowering, Wide};
-use crate::ir::{BinOp, CastOp, Emit, Flags, Int, IntPred, Intrinsic, Op, Sign, Type, Value};
+use crate::ir::{BinOp, Callee, CastOp, Emit, Flags, Int, IntPred, Intrinsic, Lanes, Op, Sign, Type, Value};
 use crate::plan::{Kind, Node, Region, Shape};
 
 impl Lowering<'_, '_> {
@@ -252,14 +252,31 @@ impl Lowering<'_, '_> {
         self.current.vectors[node] = (!results.is_empty()).then(|| self.assemble(&results));
     }
 
-    pub(super) fn call(&mut self, node: Node, name: &str) {
-        let (recipe, lanes) = (&self.plan[node], self.width.lanes);
-        let Some(variant) = self.around.target.vector_function(name, lanes) else { return self.replicate(node) };
+    pub(super) fn call(&mut self, node: Node, callee: &Callee) {
+        let recipe = &self.plan[node];
+        let Some((variant, lanes)) = self.library_variant(node, callee) else { return self.replicate(node) };
         let operands: Vec<_> = recipe.args[..recipe.args.len() - 1].iter().map(|&arg| self.vector(arg)).collect();
         self.current.vectors[node] = Some(self.each_part(|this, part| {
-            let args: Vec<_> = operands.iter().map(|operand| this.freeze(operand[part as usize])).collect();
-            this.emit(Op::VectorCall(variant.as_str().into()), recipe.ty.vector(lanes), &args)
+            let pieces: Vec<_> = operands.iter().map(|operand| this.split(operand[part as usize], lanes)).collect();
+            let results = (0..(this.width.lanes.min / lanes) as usize).map(|piece| {
+                let args: Vec<_> = pieces.iter().map(|pieces| this.freeze(pieces[piece])).collect();
+                this.emit(Op::VectorCall(variant.as_str().into()), recipe.ty.vector(Lanes::fixed(lanes)), &args)
+            });
+            let results: Vec<_> = results.collect();
+            this.concatenate(&results)
         }));
+    }
+
+    /// The widest variant that the function can call, and its lanes.
+    fn library_variant(&self, node: Node, callee: &Callee) -> Option<(String, u32)> {
+        let is_known = callee.is_library || callee.name.starts_with("llvm.");
+        (is_known && !self.width.lanes.scalable && !self.around.analyses.is_in_funclet(self.scalar.header))
+            .then_some(())?;
+        let widest = self.plan[node].args.iter().chain([&node]).map(|&value| self.plan[value].ty.bits()).max()?;
+        let most = self.width.lanes.min.min(self.unit.library_bits() / widest).checked_ilog2()?;
+        (1..=most)
+            .rev()
+            .find_map(|log| Some((self.around.target.vector_function(&callee.name, Lanes::fixed(1 << log))?, 1 << log)))
     }
 
     /// Gives each part of the recipe that is in use the vectors that `make` gives for its index.

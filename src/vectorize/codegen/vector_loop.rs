@@ -3,7 +3,7 @@
 use super::control::Odds;
 use super::live::Live;
 use super::{Lowering, Wide, Width};
-use crate::ir::{BinOp, Block, Effects, Emit, IntPred, LoopHints, Op, Type, Value};
+use crate::ir::{BinOp, Block, Effects, Emit, IntPred, LoopHints, MAX_SCRATCH_BYTES, MAX_SLOT_BYTES, Op, Type, Value};
 use crate::plan::{Kind, Node, Reach, Region};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use std::collections::BTreeMap;
@@ -24,6 +24,8 @@ pub struct VectorLoop {
     carried: Vec<(Value, Value)>,
     /// The phis that hold each recurrence.
     pub holders: BTreeMap<Node, Vec<Value>>,
+    /// The stack pointer before the loop, if it has taken scratch memory.
+    stack: Option<Value>,
     /// The lanes that fail the guards since the last test, and whether one of those guards cancels.
     failing: Option<(Wide, bool)>,
     /// The blocks that failed tests lead to, and the failing lanes.
@@ -42,6 +44,7 @@ impl Default for VectorLoop {
             occupied,
             carried,
             holders,
+            stack: None,
             failing,
             stops,
         }
@@ -93,8 +96,7 @@ impl Lowering<'_, '_> {
         phis.iter().zip(&nexts).for_each(|(&phi, &next)| self.builder.add_incoming(phi, latch, next));
         self.feed(&exit, &nexts);
         self.fork(has_room, Odds::Likely, [header, exit.block]);
-        self.builder.function[latch].hints =
-            LoopHints { is_vectorized: true, keep_rolled: true, ..LoopHints::default() };
+        self.builder.function[latch].hints = self.vector_hints();
         self.in_block(preheader, |this| this.builder.jump(header));
 
         // With nothing to carry or to store, the lanes before the first that fails are done too.
@@ -120,7 +122,32 @@ impl Lowering<'_, '_> {
             self.builder.origin = plan[node].origin;
             self.conclude(node, &holders.iter().map(|holder| after[holder]).collect::<Vec<_>>());
         }
+        if let Some(stack) = self.current.stack.take() {
+            self.builder.restore_stack(stack);
+        }
         (header, limit)
+    }
+
+    pub(super) fn vector_hints(&self) -> LoopHints {
+        let (function, loops) = (self.around.function(), &self.around.analyses.loops);
+        let keep_small = loops[self.scalar.id].blocks.iter().any(|&block| function[block].hints.keep_small);
+        LoopHints { is_vectorized: true, keep_rolled: true, keep_small, ..LoopHints::default() }
+    }
+
+    /// Memory that lasts until the loop's recipes are concluded.
+    pub(super) fn scratch(&mut self, bytes: u64) -> Value {
+        self.before_loop(|this| {
+            if !this.around.has_scratch(this.scalar.header) {
+                return this.emit(Op::Alloca { bytes, align: 16 }, this.plan.layout.pointer, &[]);
+            }
+            this.current.stack.get_or_insert_with(|| this.builder.save_stack());
+            this.emit(Op::Scratch { bytes, align: 16 }, this.plan.layout.pointer, &[])
+        })
+    }
+
+    /// The most that `scratch` can give.
+    pub(super) fn scratch_limit(&self) -> u64 {
+        if self.around.has_scratch(self.scalar.header) { MAX_SCRATCH_BYTES } else { MAX_SLOT_BYTES }
     }
 
     /// Keeps LLVM from drawing conclusions from the size of the loads that may pass their object's end.
@@ -176,7 +203,7 @@ impl Lowering<'_, '_> {
             Kind::StoreGroup(access, group) => self.store_group(node, *access, group),
             Kind::Lookup(length, reach) => self.lookup(node, *length, *reach),
             Kind::Pick(bytes) => self.pick_constant(node, bytes),
-            Kind::Call(callee) => self.call(node, &callee.name),
+            Kind::Call(callee) => self.call(node, callee),
             Kind::Count => self.count_lanes(node),
             Kind::Compress(access) => self.compress(node, *access),
             Kind::Expand(access) => self.expand(node, *access),

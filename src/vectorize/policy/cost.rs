@@ -19,6 +19,8 @@ const INNER_ITERATIONS: f32 = 32.0;
 /// Filling the pipeline for an inner loop, and mispredicting its end.
 const INNER_EXIT_CYCLES: f32 = 20.0;
 const CALL_COST: u32 = 24;
+/// Reading or writing the floating-point status drains the pipeline.
+const FLOAT_STATUS_COST: u32 = 100;
 /// What a branch on data loses to mispredictions, on average.
 const DATA_BRANCH_CYCLES: f32 = 0.75;
 /// For what the target cannot do.
@@ -141,6 +143,8 @@ impl<'a> Costs<'a> {
             | Op::Marker(_)
             | Op::Fence
             | Op::Alloca { .. }
+            | Op::Scratch { .. }
+            | Op::Hide
             | Op::Result(_)
             | Op::ScalarRun => 0,
             Op::Return | Op::Finish | Op::Unreachable | Op::Cast(CastOp::PtrToInt | CastOp::IntToPtr) => 0,
@@ -205,8 +209,11 @@ impl<'a> Costs<'a> {
         let types = function[inst].args.iter().chain([&inst]).map(|&value| function[value].ty);
         let scalable = types.filter(|ty| ty.lanes.is_some_and(|lanes| lanes.scalable));
         let Some(widest) = scalable.max_by_key(|ty| ty.bits() * ty.lane_count()) else {
-            return matches!(function[inst].op, Op::Stateful(_) | Op::Sibling(_) | Op::Intrinsic(Intrinsic::VScale))
-                .then_some(0);
+            return match function[inst].op {
+                Op::Stateful("x86.sse.stmxcsr" | "x86.sse.ldmxcsr" | "aarch64.set.fpsr") => Some(FLOAT_STATUS_COST),
+                Op::Stateful(_) | Op::Sibling(_) | Op::Intrinsic(Intrinsic::VScale) => Some(0),
+                _ => None,
+            };
         };
         let (registers, lanes) = (self.registers(widest), self.target.unit().typical_lanes(widest.lanes?));
         Some(match function[inst].op {

@@ -1,6 +1,6 @@
 //! Chooses the width, the unroll factor and the tail, by pricing the code for each.
 
-use super::{cost::Costs, worth};
+use super::{backend, cost::Costs, worth};
 use crate::analysis::Analyses;
 use crate::ir::Lanes;
 use crate::plan::{Cause, Feature, Kind, Plan, Region, Shapes};
@@ -66,7 +66,8 @@ pub fn tune(plan: &Plan, cx: &mut Context) -> Result<Estimate, Reason> {
         .into_iter()
         .filter_map(|lanes| tuner.trial(lanes, 1))
         .collect_vec();
-    let fallback = || [4, 2].into_iter().find_map(|lanes| tuner.trial(lanes, 1));
+    let narrower = [32, 4, 2].into_iter().filter(|&lanes| lanes <= 4 || wanted == Some(MAX_LANES));
+    let fallback = || narrower.into_iter().find_map(|lanes| tuner.trial(lanes, 1));
     let narrow = if narrow.is_empty() { Vec::from_iter(fallback()) } else { narrow };
     let unrolled = narrow.iter().flat_map(|first| {
         let asked = options
@@ -157,6 +158,7 @@ impl Tuner<'_, '_, '_> {
     fn price(&self, width: Width) -> Option<Trial> {
         let tuning = Tuning { main: width, tail: None, break_even: 0, room: self.room };
         let FastPath { code, main_header } = lower(self.plan, &self.shapes, self.cx.around, &self.cx.scalar, tuning);
+        backend::can_digest(&code, self.cx.around.target.unit()).then_some(())?;
         let analyses = Analyses::new(code);
         let main = analyses.loops.innermost(main_header)?;
         let around = analyses.dominators.order().iter().filter(|&&block| !analyses.loops.contains(main, block));

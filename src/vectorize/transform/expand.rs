@@ -141,22 +141,30 @@ fn by_multiplying(plan: &mut Plan, x: Node, divisor: Node) -> Node {
 }
 
 /// A quotient of integers that a float holds exactly is never rounded up to the next integer.
+///
+/// The divisors that could make it infinite or too large to convert are kept out, so only "inexact" is raised.
 fn in_floats(plan: &mut Plan, cx: &Context, x: Node, divisor: Node, sign: Sign) -> Option<Node> {
-    (!cx.around.target.unit().floats_are_unsafe && !cx.around.function().attributes.contains(Attributes::STRICT_FP))
-        .then_some(())?;
-    let is_short = plan[x].ty.bits() == 16;
+    let (unit, attributes) = (cx.around.target.unit(), cx.around.function().attributes);
+    let may_raise = unit.features.intersects(Features::FLOAT_STATUS) || cx.around.has_floats(cx.scalar.id);
+    let is_watched = attributes.contains(Attributes::STRICT_FP);
+    (may_raise && !is_watched && !unit.floats_are_unsafe).then_some(())?;
+    let (x, divisor, is_short) = (plan.freeze(x), plan.freeze(divisor), plan[x].ty.bits() == 16);
+    // Dividing by 1, or with a sign by -1, is the other case. Dividing by 0 may give anything.
+    let (shifted, special) =
+        if sign == Sign::Signed { (plan.advance_imm(divisor, 1), plan.neg(x)) } else { (divisor, x) };
+    let (is_special, two) = (plan.icmp_imm(IntPred::Ult, shifted, 2), plan.int_like(divisor, 2));
+    let divisor = plan.select(is_special, two, divisor);
+
     let float = Type::scalar(Scalar::Float(if is_short { FloatKind::Single } else { FloatKind::Double }));
-    let (to_float, back) = if is_short || sign == Sign::Signed {
-        (CastOp::SiToFp, CastOp::FpToSi)
-    } else {
-        (CastOp::UiToFp, CastOp::FpToUi)
-    };
-    let [x, divisor] = [x, divisor].map(|value| {
+    let to_float = if is_short || sign == Sign::Signed { CastOp::SiToFp } else { CastOp::UiToFp };
+    let [dividend, divisor] = [x, divisor].map(|value| {
         let value = plan.resize(value, 32, sign);
         plan.cast(to_float, value, float)
     });
-    let quotient = plan.binary(BinOp::FDiv, x, divisor);
-    Some(plan.cast(back, quotient, Type::I32))
+    let quotient = plan.binary(BinOp::FDiv, dividend, divisor);
+    let quotient = plan.cast(CastOp::FpToSi, quotient, Type::I32);
+    let quotient = plan.resize(quotient, plan[x].ty.bits(), sign);
+    Some(plan.select(is_special, special, quotient))
 }
 
 /// Clamps, converts, and mends the two cases that clamping cannot: NaN, and a maximum that is no float.

@@ -3,9 +3,12 @@
 //! In `for j { for i in j.. { a[i][j] } }` the lanes start on a diagonal. If lane `l` waits for `l`
 //! iterations of the inner loop, all lanes are in one row. `memory` has shown them to be independent.
 
-use crate::ir::{Emit, IntPred, Sign, Type};
+use crate::ir::{Emit, IntPred, Intrinsic, Sign, Type};
 use crate::plan::{Kind, Mapping, Node, Plan, Region, Shapes};
 use crate::vectorize::{Refusal, context::Context};
+
+/// More than the lanes of any block.
+const ALL_STARTED: u32 = 1 << 14;
 
 pub fn skew(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
     for owner in plan[Region::BODY].nodes.clone() {
@@ -59,8 +62,10 @@ fn delay_lanes(plan: &mut Plan, cx: &mut Context, owner: Node, region: Region) {
     }
     plan.substitute_all(delayed);
 
-    let [zero, one] = [0, 1].map(|value| plan.int(Type::I32, value));
-    let (time, wait) = (plan.induction(region, zero, one), plan.resize(lane, 32, Sign::Unsigned));
+    // Narrow lanes are cheaper to compare, so the clock stops once all have started.
+    let (time, late) = (plan.induction(region, zero, one), plan.int(ty, ALL_STARTED));
+    let time = plan.intrinsic(Intrinsic::UMin, &[time, late]);
+    let [time, wait] = [time, lane].map(|value| plan.resize(value, 32, Sign::Unsigned));
     let (has_started, is_waiting) = (plan.icmp(IntPred::Sge, time, wait), plan.icmp(IntPred::Slt, time, wait));
     let known = plan[region].nodes.iter().copied().find(|&node| plan[node].kind == Kind::Active);
     let active = known.unwrap_or_else(|| plan.insert(region, 0, Kind::Active, Type::BOOL, &[plan[owner].args[0]]));

@@ -43,9 +43,9 @@ __attribute__((minsize)) long small(int *a, long n) { SEARCH; }
 // forced-remark@+1 {{vectorized loop}}
 __attribute__((cold)) long cold(int *a, long n) { SEARCH; }
 
-long is_volatile(volatile int *a, long n) { SEARCH; } // both-remark {{a volatile or atomic access}}
+long is_volatile(volatile int *a, long n) { SEARCH; } // both-remark {{a volatile, atomic or non-temporal access}}
 
-long is_atomic(_Atomic int *a, long n) { SEARCH; } // both-remark {{a volatile or atomic access}}
+long is_atomic(_Atomic int *a, long n) { SEARCH; } // both-remark {{a volatile, atomic or non-temporal access}}
 
 // both-remark@+1 {{no vector registers}}
 __attribute__((target("general-regs-only"))) long no_vector_unit(int *a, long n) { SEARCH; }

@@ -95,7 +95,7 @@ done:
   ret i64 -1
 }
 
-; CHECK: in inline_asm: loop not vectorized: it has a volatile or atomic access, an indirect call or another operation
+; CHECK: in inline_asm: loop not vectorized: it has a volatile, atomic or non-temporal access, an indirect call or another operation
 define void @inline_asm(ptr %a, i64 %n) {
 entry:
   br label %loop

@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 const MAX_BITS: u32 = 96;
 const MAX_VARIABLES: usize = 160;
 /// Larger coefficients are those of hashes, and would only overflow.
-const MAX_COEFFICIENT: i128 = 1 << 40;
+const MAX_COEFFICIENT: u128 = 1 << 40;
 const MAX_PRODUCTS: usize = 12;
 
 const ZERO: Interval = Interval::exactly(0);
@@ -84,7 +84,8 @@ impl Encoder<'_, '_> {
             Node::Apply(func @ (Func::Overflow(_, sign) | Func::Overshoots(sign)), args) => {
                 let exact = self.exact_result(func, sign, &args)?;
                 let window = interval(&Span::of_type(self.scev.bits(args[0]), sign));
-                let outside = [Interval::at_most(window.low? - 1), Interval::at_least(window.high? + 1)];
+                let (below, above) = (window.low?.checked_sub(1)?, window.high?.checked_add(1)?);
+                let outside = [Interval::at_most(below), Interval::at_least(above)];
                 Some(match outcome {
                     true => Formula::any(outside.map(|side| self.within(&exact, side))),
                     false => self.within(&exact, window),
@@ -166,7 +167,7 @@ impl Encoder<'_, '_> {
         let width = high.zip(low).and_then(|(high, low)| high.checked_sub(low));
         (!offset.is_zero() && width.is_none_or(|width| width >> offset.bits() > 1)).then_some(())?;
         let offset = i128::try_from(offset.value(Sign::Signed)).ok()?;
-        let base = self.scev.offset(e, -offset);
+        let base = self.scev.offset(e, offset.checked_neg()?);
         self.read(base, sign)?.plus(1, &Linear::constant(offset))
     }
 
@@ -181,7 +182,7 @@ impl Encoder<'_, '_> {
         let turn = |end: Option<i128>| Some(end?.checked_sub(least)? >> bits);
         let (first, last, modulus) = (turn(low), turn(high), 1i128 << bits);
         if first.is_some() && first == last {
-            return form.plus(-first?, &Linear::constant(modulus));
+            return form.plus(first?.checked_neg()?, &Linear::constant(modulus));
         }
         let value = self.unknown(e, sign);
         let (first, last) = (first.unwrap_or(i128::MIN), last.unwrap_or(i128::MAX));
@@ -220,8 +221,8 @@ impl Encoder<'_, '_> {
             Node::Sum(offset, terms) => {
                 let mut sum = Linear::constant(i128::try_from(offset.value(Sign::Signed)).ok()?);
                 for (monomial, scale) in terms.iter() {
-                    let scale =
-                        i128::try_from(scale.value(Sign::Signed)).ok().filter(|s| s.abs() <= MAX_COEFFICIENT)?;
+                    let scale = i128::try_from(scale.value(Sign::Signed)).ok();
+                    let scale = scale.filter(|scale| scale.unsigned_abs() <= MAX_COEFFICIENT)?;
                     sum = sum.plus(scale, &self.part(*monomial, sign)?)?;
                 }
                 Some(sum)

@@ -1,7 +1,8 @@
 //! Cycles whose steps compose: by one associative operation, or as affine maps.
 
 use super::serves_only;
-use crate::ir::{BinOp, CastOp, Emit, Flags, Int, IntPred, Intrinsic, Op, Type};
+use crate::host::Features;
+use crate::ir::{BinOp, CastOp, Emit, Flags, FloatPred, Int, IntPred, Intrinsic, Op, Type};
 use crate::plan::{Cause, Feature, Fold, Kind, Mapping, Node, Plan, Region, Retry};
 use crate::vectorize::{Reason, context::Context};
 use itertools::Itertools;
@@ -19,8 +20,10 @@ pub fn as_scan(plan: &mut Plan, cx: &mut Context, phi: Node) -> Option<()> {
         cx.handicap = Some(Reason::FloatOrder.at(plan[next].origin));
         return None;
     }
-    let neutral = plan.emit(Op::Const(op.neutral(ty)?), ty, &[]);
-    let mut term = plan.with(next, phi, neutral);
+    let mut term = term_of(plan, phi, &op)?;
+    if skips_nan(&op) {
+        exclude_nan(plan, cx, phi, &op);
+    }
     // `phi || term` hides a term that is poison, and `term || phi` a start that is.
     if ty == Type::BOOL {
         (start, term) = (plan.freeze(start), plan.freeze(term));
@@ -34,12 +37,55 @@ pub fn as_scan(plan: &mut Plan, cx: &mut Context, phi: Node) -> Option<()> {
     Some(())
 }
 
+fn term_of(plan: &mut Plan, phi: Node, op: &Op) -> Option<Node> {
+    let (next, ty) = (plan[phi].args[1], plan[phi].ty);
+    let mut mapping = Mapping::from_iter([(phi, plan.emit(Op::Const(op.neutral(ty)?), ty, &[]))]);
+    // A NaN among the terms is skipped later anyway.
+    if skips_nan(op) {
+        let first = offers(plan, phi, op).into_iter().filter(|&(step, _)| plan[step].args.contains(&phi));
+        mapping.extend(first);
+    }
+    Some(plan.substitute(next, &mut mapping))
+}
+
+fn skips_nan(op: &Op) -> bool {
+    use Intrinsic::*;
+    matches!(op, Op::Intrinsic(MinNum | MaxNum | MinimumNum | MaximumNum))
+}
+
+/// Each use of `op` in the phi's cycle, and the value that it brings in.
+fn offers(plan: &Plan, phi: Node, op: &Op) -> Vec<(Node, Node)> {
+    let cycle = plan.expression(&plan[phi].args[1..]).intersection(&plan.dependents(phi)).copied().collect_vec();
+    let steps = cycle.iter().copied().filter(|&node| plan.op(node).is_some_and(|(own, _)| own == op));
+    steps.filter_map(|step| Some((step, *plan[step].args.iter().find(|arg| !cycle.contains(arg))?))).collect()
+}
+
+/// From a number on, an extreme that skips NaN stays a number, so infinity is neutral. Except on x86, a signalling NaN
+/// may wipe out what came before it, which is left to the scalar loop.
+fn exclude_nan(plan: &mut Plan, cx: &Context, phi: Node, op: &Op) {
+    let (start, ty) = (plan[phi].args[0], plan[phi].ty);
+    let is_number = plan.fcmp(!FloatPred::UNORDERED, start, start);
+    plan.require(is_number, Retry::Later);
+    if cx.around.target.unit().features.contains(Features::SSE2) {
+        return;
+    }
+    let [infinity, quiet] = [f64::INFINITY, f64::NAN].map(|value| {
+        let bits = Int::from_float(ty, value).expect("the type has a neutral element");
+        plan.emit(Op::Const(bits), ty.as_int(), &[])
+    });
+    for (_, offer) in offers(plan, phi, op) {
+        let size = plan.intrinsic(Intrinsic::Fabs, &[offer]);
+        let (bits, least) = (plan.cast(CastOp::Bitcast, size, ty.as_int()), plan.advance_imm(infinity, 1));
+        let (place, count) = (plan.sub(bits, least), plan.sub(quiet, least));
+        let is_signalling = plan.icmp(IntPred::Ult, place, count);
+        plan.append(Region::BODY, Kind::Guard(Cause::Detour), Type::VOID, &[is_signalling]);
+    }
+}
+
 /// The order of `fmin` or `fmax` shows only in a tie between the two zeros, so -0 is left to the scalar loop.
 fn exclude_negative_zero(plan: &mut Plan, phi: Node, op: &Op) -> Option<()> {
-    let ([start, next], ty) = (plan.args(phi), plan[phi].ty);
-    let cycle = plan.expression(&[next]).intersection(&plan.dependents(phi)).copied().collect_vec();
-    let step = cycle.iter().filter(|&&node| plan.op(node).is_some_and(|(own, _)| own == op)).exactly_one().ok()?;
-    let offer = *plan[*step].args.iter().find(|arg| !cycle.contains(arg))?;
+    let (start, ty) = (plan[phi].args[0], plan[phi].ty);
+    let (_, offer) = offers(plan, phi, op).into_iter().exactly_one().ok()?;
     let zero = plan.emit(Op::Const(Int::from_float(ty, -0.0)?), ty.as_int(), &[]);
     let compare = |plan: &mut Plan, pred, value| {
         let bits = plan.cast(CastOp::Bitcast, value, ty.as_int());
@@ -48,8 +94,7 @@ fn exclude_negative_zero(plan: &mut Plan, phi: Node, op: &Op) -> Option<()> {
     let is_plain = compare(plan, IntPred::Ne, start);
     plan.require(is_plain, Retry::Later);
     if !matches!(plan.op(offer), Some((Op::Intrinsic(Intrinsic::Fabs), _))) {
-        let neutral = plan.emit(Op::Const(op.neutral(ty)?), ty, &[]);
-        let term = plan.with(next, phi, neutral);
+        let term = term_of(plan, phi, op)?;
         let fails = compare(plan, IntPred::Eq, term);
         plan.append(Region::BODY, Kind::Guard(Cause::Detour), Type::VOID, &[fails]);
     }
