@@ -79,8 +79,14 @@ def build(name: str, work: Path, plugin: Path, processes: int) -> Build:
         "CFLAGS": "",
     }
     command = ["cargo", "build", "--release", "--locked", "--target", triple, "--target-dir", str(tree)]
-    print(f"Building {name} in {tree}", file=sys.stderr)
-    subprocess.run([*command, f"--jobs={processes}"], cwd=WORKSPACE, env=environment, check=True)
+    # Cargo goes by the times of files, which a checkout changes.
+    sources = [path.read_text() for path in [WORKSPACE / "Cargo.toml", *sorted(WORKSPACE.glob("src/**/*.rs"))]]
+    finished, version = tree / triple / "built-from", hashlib.sha256(repr(sources).encode()).hexdigest()
+    if not finished.exists() or finished.read_text() != version:
+        print(f"Building {name} in {tree}", file=sys.stderr)
+        finished.unlink(missing_ok=True)
+        subprocess.run([*command, f"--jobs={processes}"], cwd=WORKSPACE, env=environment, check=True)
+        finished.write_text(version)
 
     programs = [tree / triple / "release" / source.stem for source in sorted(WORKSPACE.glob("src/bin/*.rs"))]
     notes = [note.read_text().split() for note in costs.iterdir()]

@@ -49,7 +49,12 @@ def _launch(job: str, programs: list[Path], turns: int, hashes: set[str]) -> lis
             stack.enter_context(subprocess.Popen([path, job], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True))
             for path in programs
         ]
-        return [[_turn(server, hashes) for server in servers] for _ in range(WARM_UP_TURNS + turns)][WARM_UP_TURNS:]
+        times = [[0] * len(servers) for _ in range(WARM_UP_TURNS + turns)]
+        for turn, row in enumerate(times):
+            # No build always runs first.
+            for index in range(len(servers))[:: -1 if turn % 2 else 1]:
+                row[index] = _turn(servers[index], hashes)
+        return times[WARM_UP_TURNS:]
 
 
 def time_job(job: str, programs: list[Path], turns: int) -> Timing:

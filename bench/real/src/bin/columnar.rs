@@ -32,7 +32,7 @@ fn filter_rows() -> Run {
 }
 
 fn take_strings() -> Run {
-    let (words, mut random) = (StringArray::from_iter_values(prose(1 << 18).split_whitespace()), random());
+    let (words, mut random) = (StringArray::from(Vec::from_iter(prose(1 << 18).split_whitespace())), random());
     let rows = UInt32Array::from_iter_values((0..ROWS / 2).map(|_| random.u32(..words.len() as u32)));
     job((words, rows), |(words, rows)| take(words, rows, None).unwrap().as_string::<i32>().value_data().to_vec())
 }
