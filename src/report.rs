@@ -1,10 +1,12 @@
 //! What a pass decided about each loop, and the records that `report=DIR` keeps of it.
 
 use crate::ir::{Loop, Value};
+use itertools::Itertools;
 use serde::Serialize;
-use std::{hash::Hasher, io, io::Write, path::Path};
+use std::{collections::BTreeSet, hash::Hasher, io, io::Write, path::Path};
 
-const FORMAT_VERSION: u32 = 1;
+/// Fields may be added without changing it.
+pub const FORMAT_VERSION: u32 = 1;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -43,6 +45,41 @@ pub struct SourceLocation {
     pub column: u32,
 }
 
+/// Where a loop's instructions come from, those of inner loops apart.
+#[derive(Serialize)]
+pub struct Extent {
+    /// 1 for an outermost loop.
+    depth: u32,
+    /// Lines and columns, from the function inwards through inlined calls, until they part from the loop's start.
+    /// An instruction is the loop's if its own path starts with one of these.
+    body: BTreeSet<Vec<[u32; 2]>>,
+    /// The first place in each file. A library's loop may have the user's closure in it.
+    files: Vec<SourceLocation>,
+}
+
+impl Extent {
+    /// `start` and each of `places` are a location and the calls that it was inlined through.
+    pub fn new(depth: u32, start: &[SourceLocation], places: impl Iterator<Item = Vec<SourceLocation>>) -> Self {
+        let path = |place: &[SourceLocation]| place.iter().rev().map(|at| [at.line, at.column]).collect_vec();
+        let (start, places) = (path(start), places.collect_vec());
+        let body = places.iter().map(|place| {
+            let mut path = path(place);
+            path.truncate(1 + path.iter().zip(&start).take_while(|(a, b)| a == b).count());
+            path
+        });
+        let files = places.iter().flatten().filter(|at| at.line != 0).unique_by(|at| (&at.directory, &at.file));
+        Self { depth, body: body.collect(), files: files.cloned().collect() }
+    }
+}
+
+/// What the profile of a profile-guided build says about a loop.
+#[derive(Serialize)]
+pub struct Counts {
+    pub iterations: u64,
+    /// Those that it ran outside inner loops and calls, before vectorization.
+    pub instructions: u64,
+}
+
 #[derive(Serialize)]
 pub struct LoopRecord<'a> {
     /// In hexadecimal, since many JSON readers round 64-bit numbers.
@@ -53,30 +90,24 @@ pub struct LoopRecord<'a> {
     /// Where the loop is written, and then each call that it was inlined through.
     pub locations: Vec<SourceLocation>,
     pub plan: Option<&'a str>,
+    pub extent: Extent,
+    pub counts: Option<Counts>,
 }
 
 /// One pass's decisions in one function.
 #[derive(Serialize)]
 pub struct Record<'a> {
-    version: u32,
-    pass: &'a str,
-    module: &'a str,
-    function: String,
-    symbol: &'a str,
-    loops: Vec<LoopRecord<'a>>,
+    pub version: u32,
+    pub pass: &'a str,
+    pub module: &'a str,
+    pub function: String,
+    pub symbol: &'a str,
+    /// The only call of the function in its module, and the calls that lead to that one, while each is the only one.
+    pub callers: Vec<SourceLocation>,
+    pub loops: Vec<LoopRecord<'a>>,
 }
 
-impl<'a> Record<'a> {
-    pub fn new(
-        pass: &'a str,
-        module: &'a str,
-        analyses: &'a crate::analysis::Analyses,
-        loops: Vec<LoopRecord<'a>>,
-    ) -> Self {
-        let (function, symbol) = (analyses.demangled_name(), &analyses.function.name);
-        Self { version: FORMAT_VERSION, pass, module, function, symbol, loops }
-    }
-
+impl Record<'_> {
     /// Writes the record whole or not at all. A rebuild replaces it.
     pub fn save(&self, folder: &Path) -> io::Result<()> {
         // A module's name is often relative, and recursive builds have a `util.c` in many folders.

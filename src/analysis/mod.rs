@@ -1,6 +1,9 @@
 //! Finished facts about a function: its control flow here, and the evolution of its integers in `scev`.
 
 pub mod scev;
+mod symbol;
+
+pub use symbol::demangle;
 
 use crate::ir::{Block, Dominators, Function, Loop, Loops};
 use cranelift_entity::EntityRef;
@@ -37,13 +40,4 @@ impl Analyses {
     pub fn demangled_name(&self) -> String {
         demangle(&self.function.name)
     }
-}
-
-pub fn demangle(name: &str) -> String {
-    let rust = rustc_demangle::try_demangle(name).ok().map(|name| format!("{name:#}"));
-    let cpp = || {
-        let symbol = name.starts_with("_Z").then(|| cpp_demangle::Symbol::new(name).ok())??;
-        symbol.demangle(&Default::default()).ok()
-    };
-    rust.or_else(cpp).unwrap_or_else(|| name.to_owned())
 }

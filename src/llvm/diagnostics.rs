@@ -4,12 +4,17 @@ use super::constants::Context;
 use super::ffi::{self, Severity, Text};
 use super::import::{ValueMap, present};
 use super::metadata::source_locations;
+use super::queries::Queries;
+use super::source::{counts, extent, location_of};
 use crate::analysis::Analyses;
+use crate::contain::contain;
 use crate::ir::Loop;
 use crate::options::Options;
-use crate::report::{Decision, LoopRecord, Outcome, Record};
-use llvm_sys::{core::*, debuginfo::*, prelude::*};
-use std::{ffi::CStr, ptr::null_mut};
+use crate::report::{Decision, FORMAT_VERSION, LoopRecord, Outcome, Record};
+use crate::vectorize::Verdict;
+use crate::vectorize::advice::{Adviser, Language};
+use llvm_sys::{core::*, prelude::*};
+use std::{collections::BTreeMap, ffi::CStr, ptr::null_mut};
 
 impl Context {
     pub fn complain(self, severity: Severity, message: &str) {
@@ -34,17 +39,52 @@ impl Announcer<'_> {
         let Some(folder) = self.options.report.as_deref().filter(|_| !decisions.is_empty()) else { return };
         // SAFETY: the module is live.
         let module = unsafe { Text::fetch(|size| LLVMGetSourceFileName(self.context.module, size)) };
+        let (context, analyses, map) = (self.context, self.analyses, self.map);
         let loops = decisions.iter().map(|decision| LoopRecord {
-            id: format!("{:#018x}", self.analyses.loop_id(decision.target)),
+            id: format!("{:#018x}", analyses.loop_id(decision.target)),
             outcome: decision.outcome,
             message: &decision.message,
             advice: decision.advice.as_deref(),
             locations: source_locations(self.location(decision)),
             plan: decision.plan.as_deref(),
+            extent: extent(analyses, map, decision.target, loop_location(context, analyses, map, decision.target)),
+            counts: counts(context, analyses, map, decision.target),
         });
-        if let Err(error) = Record::new(&pass.to_string_lossy(), &module, self.analyses, loops.collect()).save(folder) {
+        let record = Record {
+            version: FORMAT_VERSION,
+            pass: &pass.to_string_lossy(),
+            module: &module,
+            function: self.function_name(),
+            symbol: &analyses.function.name,
+            callers: context.callers(),
+            loops: loops.collect(),
+        };
+        if let Err(error) = record.save(folder) {
             self.context.complain(Severity::Error, &format!("cannot write a report in {}: {error}", folder.display()));
         }
+    }
+
+    /// Advice takes several times as long as the verdicts did, so there is none unless somebody will read it.
+    pub fn advice(&self, verdicts: &BTreeMap<Loop, Verdict>) -> BTreeMap<Loop, String> {
+        let Self { context, analyses, map, options } = *self;
+        // SAFETY: the host is live.
+        if options.report.is_none() && !unsafe { ffi::lathe_shows_misses(context.host, Text::new("lathe-vectorize")) } {
+            return BTreeMap::new();
+        }
+        let queries = Queries::new(context, map);
+        let adviser = Adviser { analyses, options, target: &queries, aliasing: &queries, source: context.source(map) };
+        contain(|| adviser.advise(verdicts)).unwrap_or_else(|panic| {
+            context.complain(Severity::Warning, &format!("internal error, so a function gets no advice: {panic}"));
+            BTreeMap::new()
+        })
+    }
+
+    /// Only the language tells the `_` that ends an external Fortran procedure's symbol from part of a name.
+    fn function_name(&self) -> String {
+        let name = self.analyses.demangled_name();
+        let is_external =
+            self.context.language() == Language::Fortran && !self.analyses.function.name.starts_with("_Q");
+        name.strip_suffix('_').filter(|_| is_external).unwrap_or(&name).to_owned()
     }
 
     fn remark(&self, pass: &'static CStr, decision: &Decision) {
@@ -87,12 +127,4 @@ pub fn loop_location(context: Context, analyses: &Analyses, map: &ValueMap, targ
     let marked = data.latch.and_then(|latch| present(context.loop_start(terminator(latch)?)));
     let branches = data.latch.into_iter().chain(data.preheader).chain(data.blocks.iter().copied());
     marked.or_else(|| branches.filter_map(terminator).find_map(location_of)).unwrap_or(null_mut())
-}
-
-fn location_of(inst: LLVMValueRef) -> Option<LLVMMetadataRef> {
-    // SAFETY: the location is read only from an instruction, and its line only if there is one.
-    unsafe {
-        let location = present(LLVMInstructionGetDebugLoc(present(LLVMIsAInstruction(inst))?))?;
-        (LLVMDILocationGetLine(location) != 0).then_some(location)
-    }
 }

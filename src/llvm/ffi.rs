@@ -111,6 +111,8 @@ unsafe extern "C" {
         block: LLVMBasicBlockRef,
         location: LLVMMetadataRef,
     );
+    pub fn lathe_shows_misses(host: *mut Host, pass: Text) -> bool;
+    pub fn lathe_profiled_runs(host: *mut Host, block: LLVMBasicBlockRef, runs: &mut u64) -> bool;
     pub fn lathe_effects(inst: LLVMValueRef) -> u8;
     pub fn lathe_alignment_bits(host: *mut Host, pointer: LLVMValueRef) -> u8;
     pub fn lathe_dereferenceable(host: *mut Host, pointer: LLVMValueRef) -> u64;

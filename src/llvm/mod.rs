@@ -17,5 +17,6 @@ mod metadata;
 mod queries;
 mod scev;
 mod simplify;
+mod source;
 mod vectorize;
 mod verify;

@@ -22,7 +22,7 @@ fn decision(run: &Run, id: Loop, verdict: &Verdict) -> Decision {
         }
         Verdict::Refused(refusal) => {
             let missed = Decision::new(id, Outcome::Missed, format!("loop not vectorized: {}", refusal.reason));
-            Decision { place: refusal.place, advice: refusal.reason.advice().map(Into::into), ..missed }
+            Decision { place: refusal.place, ..missed }
         }
         Verdict::Failed(cause) => Decision::new(id, Outcome::Failed, cause),
     }
@@ -31,7 +31,9 @@ fn decision(run: &Run, id: Loop, verdict: &Verdict) -> Decision {
 /// Like the two below, returns whether the function changed.
 pub fn run(run: &mut Run) -> bool {
     let verdicts = verdicts(run);
-    let decisions: Vec<_> = verdicts.iter().rev().map(|(&id, verdict)| decision(run, id, verdict)).collect();
+    let mut advice = run.announcer().advice(&verdicts);
+    let advised = |(&id, verdict)| Decision { advice: advice.remove(&id), ..decision(run, id, verdict) };
+    let decisions: Vec<_> = verdicts.iter().rev().map(advised).collect();
     run.announcer().announce(c"lathe-vectorize", &decisions);
     let mut editor = Editor::new(run.context, &run.analyses.function, &mut run.map);
     let mut changed = false;

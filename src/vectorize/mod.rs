@@ -1,5 +1,6 @@
 //! Decides which loops of a function get a fast path. `docs/vectorizer.md` describes how.
 
+pub mod advice;
 mod build;
 mod codegen;
 mod context;

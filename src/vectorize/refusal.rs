@@ -71,23 +71,6 @@ impl Reason {
     pub fn at(self, place: Option<Value>) -> Refusal {
         Refusal { reason: self, place }
     }
-
-    /// The change to the source that would help.
-    pub fn advice(&self) -> Option<&'static str> {
-        Some(match self {
-            Self::NoVectors => "compile for a processor with a vector unit, with -march or -Ctarget-cpu",
-            Self::Call(_) => "let the function be inlined, or move the call out of the loop",
-            Self::Crowded | Self::Buried => {
-                "if this one runs for long, move it to a function of its own that is not inlined"
-            }
-            Self::TooLarge(_) => "split the loop",
-            Self::Dependence => "if the arrays never overlap, declare the pointers restrict, or pass separate slices",
-            Self::FloatOrder => "allow reassociation, with -fassociative-math or algebraic_add, or keep several sums",
-            Self::ExitAfterStore => "find the end in one loop, and write in another",
-            Self::Speculation => "read the data before the first test that can leave the loop, and in order",
-            _ => return None,
-        })
-    }
 }
 
 impl From<Reason> for Refusal {
