@@ -113,7 +113,7 @@ fn describe(id: LoopId, records: &[Record]) -> Result<()> {
     let mut copies = records.iter().flat_map(|record| record.loops.iter().map(move |found| (record, found)));
     copies.try_for_each(|(record, found)| {
         if found.id == id && found.outcome != Outcome::Missed {
-            let place = sites::users_location(found).map_or(record.module.clone(), ToString::to_string);
+            let place = sites::users_location(record, found).map_or(record.module.clone(), ToString::to_string);
             print(format_args!("  {place}, in {}\n    {} (loop {id})", record.function, found.message))?;
         }
         Ok(())

@@ -4,6 +4,7 @@ mod bisect;
 mod cache;
 mod cargo;
 mod cmake;
+mod compare;
 mod doctor;
 mod driver;
 mod host;
@@ -50,6 +51,8 @@ enum Action {
     Rustc(Forwarded),
     /// Show each loop's outcome from the records of LATHE_OPTIONS=report=DIR
     Report(report::Request),
+    /// Time a command with and without Lathe, and say which loops made the difference
+    Compare(compare::Request),
     /// Find the loop that makes a command fail
     Bisect(bisect::Request),
     /// Check that each installed compiler can use the plugin
@@ -124,6 +127,7 @@ fn run(mut words: Vec<OsString>) -> Result<ExitCode> {
         }
         Action::Rustc(rustc) => rustc::run(&rustc.arguments),
         Action::Report(request) => report::run(&request),
+        Action::Compare(request) => compare::run(&request),
         Action::Bisect(request) => bisect::run(&request),
         Action::Doctor => doctor::run(),
         Action::Path { cmake: true } => print(cmake::package_folder()?.display()),

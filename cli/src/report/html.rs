@@ -1,5 +1,6 @@
 //! The report as one page that needs no script, network or other file.
 
+use super::ranking::{percent, spots};
 use super::records::Outcome;
 use super::sites::{File, Finding, Report, Site, tally};
 use super::terminal::{elsewhere, totals};
@@ -32,7 +33,10 @@ pub fn render(report: &Report) -> String {
             }
             body {
                 (overview(report))
-                main { @for (index, file) in report.files.iter().enumerate() { (file_section(index, file)) } }
+                main {
+                    (hottest(report))
+                    @for (index, file) in report.files.iter().enumerate() { (file_section(index, file)) }
+                }
             }
         }
     };
@@ -45,6 +49,9 @@ fn overview(report: &Report) -> Markup {
             h1 { "Lathe report" }
             p #totals { (totals(report)) }
             @if let Some(text) = elsewhere(report) { p.aside { (text) } }
+            @if report.heat.is_none() {
+                p.aside { "Loops are in the order of the source. " code { "--profile" } " puts the hottest first." }
+            }
             fieldset {
                 legend { "Show" }
                 label { input #show-all type="radio" name="show" checked; " All loops" }
@@ -55,9 +62,61 @@ fn overview(report: &Report) -> Markup {
         }
         nav {
             @for (index, file) in report.files.iter().enumerate() {
-                a href={ "#file-" (index) } { (file.name) span.aside { (tally(file.sites.iter())) } }
+                a href={ "#file-" (index) } { (short(&file.name)) span.aside { (tally(file.sites.iter())) } }
             }
         }
+    }
+}
+
+fn hottest(report: &Report) -> Markup {
+    let Some(heat) = report.heat else { return html! {} };
+    html! {
+        div #hottest {
+            h2 { "Hottest first" }
+            p.aside { "Shares of " (heat.measure) ". Inner loops and called functions count for themselves." }
+            @for note in &heat.notes { p.caveat { "Note: " (note) } }
+            table {
+                @for spot in spots(report) {
+                    tr {
+                        td.share { (percent(spot.share)) " " meter value=(format_args!("{:.3}", spot.share)) {} }
+                        td {
+                            @if let Some(caption) = &spot.caption { p.caption title=(caption) { (caption) } }
+                            @for (file, site) in &spot.sites { (site_link(file, site)) }
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn site_link(file: &File, site: &Site) -> Markup {
+    let first = &site.results[0];
+    html! {
+        p class=(tone(site)) {
+            span.badge { (first.label()) } " "
+            a href={ "#" (anchor(file, site)) } { (short(&file.place(site))) } " "
+            @if let Some(source) = site.location.and_then(|at| file.line(at.line)) {
+                code { (format_args!("{:.160}", source.trim())) }
+            }
+        }
+    }
+}
+
+/// A dependency's path starts with a long way to its package.
+fn short(path: &str) -> &str {
+    path.split_once("/registry/src/").and_then(|(_, rest)| rest.split_once('/')).map_or(path, |(_, rest)| rest)
+}
+
+fn anchor(file: &File, site: &Site) -> String {
+    format!("loop-{}", crate::cache::key((file.place(site), site.results[0].decision.id.to_string())))
+}
+
+fn tone(site: &Site) -> &'static str {
+    match site.outcome() {
+        Outcome::Transformed => "changed",
+        Outcome::Missed => "missed",
+        Outcome::Failed => "failed",
     }
 }
 
@@ -73,16 +132,12 @@ fn file_section(index: usize, file: &File) -> Markup {
 
 fn site_card(file: &File, site: &Site) -> Markup {
     let first = &site.results[0];
-    let class = match site.outcome() {
-        Outcome::Transformed => "changed",
-        Outcome::Missed => "missed",
-        Outcome::Failed => "failed",
-    };
     html! {
-        article class=(class) {
+        article id=(anchor(file, site)) class=(tone(site)) {
             h3 {
                 span.badge { (first.label()) }
                 @if let Some(location) = site.location { span { "line " (location.line) } }
+                @if site.share > 0.0 { b { (percent(site.share)) } }
                 code { (first.record.function) }
             }
             @if let Some(at) = site.location.map(|location| location.line).filter(|&at| file.line(at).is_some()) {
@@ -108,7 +163,8 @@ fn finding_block(finding: &Finding) -> Markup {
             p.aside {
                 "Loop " code { (decision.id) }
                 @if finding.copies > 1 { ", one of " (finding.copies) " copies" }
-                @if let Some(place) = finding.inlined_from() { ", inlined from " code { (place) } }
+                @if let Some(place) = finding.written_at() { ", from " code { (place) } }
+                @if let Some(counts) = &decision.counts { ", " (counts.iterations) " iterations in the profile" }
             }
             @if let Some(plan) = &decision.plan {
                 details {

@@ -1,15 +1,22 @@
 //! `lathe report`: turns the plugin's records into a summary and a page.
 
-mod files;
+pub mod files;
+mod heat;
 mod html;
+mod lines;
+pub mod perf;
+mod ranking;
 pub mod records;
 pub mod sites;
-mod terminal;
+#[path = "../../../src/analysis/symbol.rs"]
+pub mod symbol;
+pub mod terminal;
 
 use crate::options::Options;
 use crate::process::{counted, print};
 use crate::{cache, report::sites::Origin};
 use anyhow::{Context, Result, ensure};
+use heat::Heat;
 use std::path::{Path, PathBuf};
 use std::{hash::RandomState, process::ExitCode};
 
@@ -23,6 +30,9 @@ pub struct Request {
     /// Also list the loops of dependencies and system libraries
     #[arg(long)]
     all: bool,
+    /// Lead with the hottest loops in this output of `perf record`, or in the .profdata file that guided the build
+    #[arg(long, value_name = "FILE")]
+    profile: Option<PathBuf>,
 }
 
 pub fn run(request: &Request) -> Result<ExitCode> {
@@ -37,7 +47,11 @@ pub fn run(request: &Request) -> Result<ExitCode> {
         folder.display()
     );
 
-    let report = sites::Report::new(&records, if request.all { Origin::System } else { Origin::Own });
+    let read = |file: &PathBuf| {
+        Heat::from_file(file, &records).with_context(|| format!("cannot use the profile {}", file.display()))
+    };
+    let heat = request.profile.as_ref().map(read).transpose()?.or_else(|| Heat::from_counts(&records));
+    let report = sites::Report::new(&records, heat.as_ref(), if request.all { Origin::System } else { Origin::Own });
     let page = request.html.clone().unwrap_or_else(|| folder.join("index.html"));
     // Only a pipe that the user has named can be expected to have a reader.
     let is_fit = if request.html.is_some() { Ok(()) } else { files::refuse_special(&page) };

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use itertools::Itertools;
 use serde::Deserialize;
 use std::path::{Path, PathBuf};
-use std::{fmt, fs, num::ParseIntError, time::SystemTime};
+use std::{collections::HashSet, fmt, fs, num::ParseIntError, time::SystemTime};
 
 const FORMAT_VERSION: u64 = 1;
 
@@ -13,6 +13,10 @@ pub struct Record {
     pub pass: String,
     pub module: String,
     pub function: String,
+    pub symbol: String,
+    /// The only call of the function, and the calls that lead to that one.
+    #[serde(default)]
+    pub callers: Vec<Location>,
     pub loops: Vec<Decision>,
     #[serde(skip)]
     pub written: Option<SystemTime>,
@@ -27,6 +31,25 @@ pub struct Decision {
     /// Where the loop is written, and then each call that it was inlined through.
     pub locations: Vec<Location>,
     pub plan: Option<String>,
+    #[serde(default)]
+    pub extent: Extent,
+    pub counts: Option<Counts>,
+}
+
+/// Where the loop's instructions come from, those of inner loops apart.
+#[derive(Default, Deserialize)]
+pub struct Extent {
+    pub depth: u32,
+    /// The starts of paths of lines and columns, from the function inwards through inlined calls.
+    pub body: HashSet<Vec<[u32; 2]>>,
+    /// The first place in each file.
+    pub files: Vec<Location>,
+}
+
+#[derive(Deserialize)]
+pub struct Counts {
+    pub iterations: u64,
+    pub instructions: u64,
 }
 
 /// In the order in which they speak for a loop that was compiled several times.
@@ -41,7 +64,7 @@ pub enum Outcome {
 #[derive(Deserialize)]
 pub struct Location {
     directory: PathBuf,
-    file: PathBuf,
+    pub file: PathBuf,
     pub line: u32,
     pub column: u32,
 }

@@ -1,9 +1,11 @@
 //! Groups decisions by the source line that a user would look for them at.
 
 use super::records::{Decision, Location, Outcome, Record};
+use super::{heat::Heat, ranking::LEAST_SHARE, symbol};
 use itertools::Itertools;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::{collections::BTreeMap, env, fs};
+use std::{env, fs};
 
 /// Whose code a file is, nearest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,9 +32,14 @@ impl Origin {
     }
 }
 
-/// The innermost place that is the user's. A loop in `Iterator::position` is shown where that was called.
-pub fn users_location(decision: &Decision) -> Option<&Location> {
-    decision.locations.iter().min_by_key(|location| (Origin::of(&location.path()), location.line == 0))
+/// The innermost place that is the user's. A loop in `Iterator::position` is shown where that was called. So is one
+/// in a generic function that was not inlined, as in `collect`; failing that, at the user's code that it runs.
+pub fn users_location<'a>(record: &'a Record, decision: &'a Decision) -> Option<&'a Location> {
+    let origin = |location: &Location| Origin::of(&location.path());
+    let is_library = origin(decision.locations.last()?) == Origin::System;
+    let callers = record.callers.iter().filter(|_| is_library).take_while_inclusive(|at| origin(at) == Origin::System);
+    let places = decision.locations.iter().chain(callers).chain(&decision.extent.files);
+    places.min_by_key(|location| (origin(location), location.line == 0))
 }
 
 /// One file is often reached by several paths, such as `build/../include/a.h`.
@@ -44,6 +51,7 @@ pub struct Report<'a> {
     pub files: Vec<File<'a>>,
     /// The outcomes of the loops that are too far from the user's code to be listed.
     pub elsewhere: Vec<Outcome>,
+    pub heat: Option<&'a Heat>,
 }
 
 pub struct File<'a> {
@@ -57,36 +65,45 @@ pub struct File<'a> {
 /// One loop in the source. Inlining and generics can compile it many times.
 pub struct Site<'a> {
     pub location: Option<&'a Location>,
-    /// Each different result, the most telling first.
+    /// Each different result, the hottest or else the most telling first.
     pub results: Vec<Finding<'a>>,
+    /// Of the functions that it was compiled into.
+    pub symbols: BTreeSet<&'a str>,
+    /// Of the profile, in all its copies.
+    pub share: f64,
+    /// That, and the share of its functions where the profile does not tell their loops apart.
+    pub greatest_share: f64,
 }
 
 pub struct Finding<'a> {
     pub record: &'a Record,
     pub decision: &'a Decision,
     pub copies: usize,
+    share: f64,
 }
 
 type Entry<'a> = (&'a Record, &'a Decision);
 
 impl<'a> Report<'a> {
-    pub fn new(records: &'a [Record], farthest: Origin) -> Self {
+    pub fn new(records: &'a [Record], heat: Option<&'a Heat>, farthest: Origin) -> Self {
         let mut by_file: BTreeMap<_, Vec<Entry>> = BTreeMap::new();
         for record in records {
             for decision in &record.loops {
-                let path = users_location(decision).map_or_else(|| PathBuf::from(&record.module), real_path);
+                let path = users_location(record, decision).map_or_else(|| PathBuf::from(&record.module), real_path);
                 by_file.entry(path).or_default().push((record, decision));
             }
         }
-        let mut report = Self { files: Vec::new(), elsewhere: Vec::new() };
+        let mut report = Self { files: Vec::new(), elsewhere: Vec::new(), heat };
         for (path, entries) in by_file.into_iter().sorted_by_key(|(path, _)| Origin::of(path)) {
-            let file = File::new(&path, entries);
-            if Origin::of(&path) <= farthest {
-                report.files.push(file);
-            } else {
-                report.elsewhere.extend(file.sites.iter().map(Site::outcome));
+            let mut file = File::new(&path, entries, heat);
+            if Origin::of(&path) > farthest {
+                let cold = file.sites.extract_if(.., |site| site.greatest_share < LEAST_SHARE);
+                report.elsewhere.extend(cold.map(|site| site.outcome()));
             }
+            file.sites.sort_by(|a, b| b.greatest_share.total_cmp(&a.greatest_share));
+            report.files.extend((!file.sites.is_empty()).then_some(file));
         }
+        report.files.sort_by(|a, b| b.sites[0].greatest_share.total_cmp(&a.sites[0].greatest_share));
         report
     }
 
@@ -96,7 +113,7 @@ impl<'a> Report<'a> {
 }
 
 impl<'a> File<'a> {
-    fn new(path: &Path, mut entries: Vec<Entry<'a>>) -> Self {
+    fn new(path: &Path, mut entries: Vec<Entry<'a>>, heat: Option<&Heat>) -> Self {
         let metadata = fs::metadata(path).ok().filter(fs::Metadata::is_file);
         let text = metadata.as_ref().and_then(|_| fs::read(path).ok());
         let edited = metadata.and_then(|metadata| metadata.modified().ok());
@@ -115,7 +132,7 @@ impl<'a> File<'a> {
 
         let mut by_place: BTreeMap<_, Vec<Entry>> = BTreeMap::new();
         for (record, decision) in entries {
-            let place = users_location(decision).map(|location| (location.line, location.column));
+            let place = users_location(record, decision).map(|location| (location.line, location.column));
             by_place.entry(place.ok_or((&record.function, decision.id))).or_default().push((record, decision));
         }
         let here = env::current_dir().unwrap_or_default();
@@ -124,8 +141,13 @@ impl<'a> File<'a> {
             name: path.strip_prefix(here).unwrap_or(path).display().to_string(),
             lines: text.trim_start_matches('\u{feff}').lines().map(String::from).collect(),
             caveat,
-            sites: by_place.into_values().map(Site::new).collect(),
+            sites: by_place.into_values().map(|entries| Site::new(entries, heat)).collect(),
         }
+    }
+
+    /// In the `file:line:column` form that editors and terminals link.
+    pub fn place(&self, site: &Site) -> String {
+        site.location.map_or(self.name.clone(), |at| format!("{}:{}:{}", self.name, at.line, at.column))
     }
 
     pub fn line(&self, number: u32) -> Option<&str> {
@@ -134,13 +156,19 @@ impl<'a> File<'a> {
 }
 
 impl<'a> Site<'a> {
-    fn new(mut entries: Vec<Entry<'a>>) -> Self {
+    fn new(mut entries: Vec<Entry<'a>>, heat: Option<&Heat>) -> Self {
+        let share = |(_, decision): &Entry| heat.map_or(0.0, |heat| heat.of_loop(decision));
         entries.sort_by_key(|(_, decision)| (decision.outcome, &decision.message));
-        let results = entries.iter().dedup_by_with_count(|(_, a), (_, b)| a.message == b.message);
-        Self {
-            location: users_location(entries[0].1),
-            results: results.map(|(copies, &(record, decision))| Finding { record, decision, copies }).collect(),
-        }
+        let results = entries.chunk_by(|(_, a), (_, b)| a.message == b.message).map(|copies| {
+            let &(record, decision) = copies.iter().rev().max_by(|a, b| share(a).total_cmp(&share(b))).expect("a copy");
+            Finding { record, decision, copies: copies.len(), share: copies.iter().map(share).sum() }
+        });
+        let results = results.sorted_by(|a, b| b.share.total_cmp(&a.share)).collect_vec();
+        let symbols: BTreeSet<_> = entries.iter().map(|(record, _)| symbol::original(&record.symbol)).collect();
+        let undivided: f64 = symbols.iter().filter_map(|&name| heat?.undivided.get(name)).sum();
+        let share = results.iter().map(|finding| finding.share).sum();
+        let location = users_location(entries[0].0, entries[0].1);
+        Self { location, results, symbols, share, greatest_share: share + undivided }
     }
 
     pub fn outcome(&self) -> Outcome {
@@ -152,6 +180,7 @@ impl Finding<'_> {
     pub fn label(&self) -> &'static str {
         match self.decision.outcome {
             Outcome::Transformed if self.record.pass == "lathe-simplify" => "simplified",
+            Outcome::Transformed if self.record.pass == "lathe-nest" => "restructured",
             Outcome::Transformed => "vectorized",
             Outcome::Missed => "left alone",
             Outcome::Failed => "internal error",
@@ -159,8 +188,8 @@ impl Finding<'_> {
     }
 
     /// Where the loop is written, if that is not where it is shown.
-    pub fn inlined_from(&self) -> Option<String> {
-        let (written, shown) = (self.decision.locations.first()?, users_location(self.decision)?);
+    pub fn written_at(&self) -> Option<String> {
+        let (written, shown) = (self.decision.locations.first()?, users_location(self.record, self.decision)?);
         let path = written.path();
         let short: PathBuf = path.components().tail(3).collect();
         (path != shown.path()).then(|| format!("{}:{}", short.display(), written.line))
