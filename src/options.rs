@@ -1,13 +1,13 @@
 //! The one parser for pass parameters and `LATHE_OPTIONS`.
 
 use crate::analysis::Analyses;
-use crate::ir::Loop;
+use crate::ir::{Loop, Type};
 use regex_lite::Regex;
 use std::{ops::RangeInclusive, path::PathBuf};
 
 pub const ENVIRONMENT_VARIABLE: &str = "LATHE_OPTIONS";
 const VALID: &str = "force, vf=N, uf=N, verify, no-speculate, no-vectorize, no-simplify, only=REGEX, \
-                     loops=LO..HI, report=DIR, check-scev, panic-in=REGEX";
+                     loops=LO..HI, report=DIR, check-scev, narrow-counters, panic-in=REGEX";
 const MAX_WIDTH: u32 = 64;
 const MAX_UNROLL: u32 = 16;
 
@@ -25,6 +25,8 @@ pub struct Options {
     pub report: Option<PathBuf>,
     /// `lathe-simplify` adds run-time checks of what scalar evolution claims, and simplifies nothing.
     pub check_scev: bool,
+    /// The counters that Lathe adds have 8 bits, so that a short loop shows one that overflows.
+    pub narrow_counters: bool,
     /// Makes planning panic in matching functions, to test that the build survives it.
     pub panic_in: Option<Regex>,
 }
@@ -65,6 +67,11 @@ impl Options {
         self.loops.as_ref().is_none_or(|range| range.contains(&analyses.loop_id(target)))
     }
 
+    /// The type of an added counter that is narrower than what it counts, and the most that it may count.
+    pub fn counter(&self) -> (Type, u32) {
+        if self.narrow_counters { (Type::I8, i8::MAX as u32) } else { (Type::I32, i32::MAX as u32) }
+    }
+
     fn set(&mut self, option: &str, place: Source) -> Result<(), String> {
         let (name, value) = match option.split_once('=') {
             Some((name, value)) => (name.trim_end(), Some(value.trim_start())),
@@ -83,6 +90,7 @@ impl Options {
             "no-vectorize" => self.no_vectorize = flag()?,
             "no-simplify" => self.no_simplify = flag()?,
             "check-scev" => self.check_scev = flag()?,
+            "narrow-counters" => self.narrow_counters = flag()?,
             "vf" => self.vf = Some(number_up_to(text()?, MAX_WIDTH)?),
             "uf" => self.uf = Some(number_up_to(text()?, MAX_UNROLL)?),
             "only" => self.only = Some(regex()?),

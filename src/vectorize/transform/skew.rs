@@ -63,9 +63,13 @@ fn delay_lanes(plan: &mut Plan, cx: &mut Context, owner: Node, region: Region) {
     plan.substitute_all(delayed);
 
     // Narrow lanes are cheaper to compare, so the clock stops once all have started.
-    let (time, late) = (plan.induction(region, zero, one), plan.int(ty, ALL_STARTED));
+    let (counter, most) = cx.around.options.counter();
+    if most < ALL_STARTED {
+        plan.max_lanes = plan.max_lanes.min(1 << most.ilog2());
+    }
+    let (time, late) = (plan.induction(region, zero, one), plan.int(ty, ALL_STARTED.min(most)));
     let time = plan.intrinsic(Intrinsic::UMin, &[time, late]);
-    let [time, wait] = [time, lane].map(|value| plan.resize(value, 32, Sign::Unsigned));
+    let [time, wait] = [time, lane].map(|value| plan.resize(value, counter.bits(), Sign::Unsigned));
     let (has_started, is_waiting) = (plan.icmp(IntPred::Sge, time, wait), plan.icmp(IntPred::Slt, time, wait));
     let known = plan[region].nodes.iter().copied().find(|&node| plan[node].kind == Kind::Active);
     let active = known.unwrap_or_else(|| plan.insert(region, 0, Kind::Active, Type::BOOL, &[plan[owner].args[0]]));

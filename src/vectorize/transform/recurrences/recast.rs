@@ -68,7 +68,7 @@ pub fn as_unsaturated(plan: &mut Plan, _: &mut Context, phi: Node) -> Option<()>
 }
 
 /// A counter that starts again, such as a column or a run's length, is the distance to the last iteration that reset it.
-pub fn as_distance(plan: &mut Plan, _: &mut Context, phi: Node) -> Option<()> {
+pub fn as_distance(plan: &mut Plan, cx: &mut Context, phi: Node) -> Option<()> {
     let ([start, next], ty) = (plan.args(phi), plan[phi].ty);
     let (Op::Select, &[condition, a, b]) = plan.op(next).filter(|_| ty.is_int())? else { return None };
     let (restart, stepped) = if plan.is_invariant(a) { (a, b) } else { (b, a) };
@@ -77,17 +77,17 @@ pub fn as_distance(plan: &mut Plan, _: &mut Context, phi: Node) -> Option<()> {
     (counter == phi && plan.is_invariant(restart) && plan.is_invariant(step) && is_free).then_some(())?;
 
     let resets = if restart == a { condition } else { plan.not(condition) };
-    let [zero, one] = [0, 1].map(|value| plan.int(Type::I32, value));
+    let (counter, most) = cx.around.options.counter();
+    let [zero, one] = [0, 1].map(|value| plan.int(counter, value));
     let [before, after] = [zero, one].map(|first| plan.induction(Region::BODY, first, one));
-    let (last, offer) =
-        (plan.insert_before(phi, Kind::Phi, Type::I32, &[zero, zero]), plan.select(resets, after, zero));
+    let (last, offer) = (plan.insert_before(phi, Kind::Phi, counter, &[zero, zero]), plan.select(resets, after, zero));
     let later = plan.intrinsic(Intrinsic::UMax, &[last, offer]);
     plan.set_operand(last, 1, later);
     let (was_reset, distance) = (plan.icmp(IntPred::Ne, last, zero), plan.sub(before, last));
     let base = plan.select(was_reset, restart, start);
     let value = plan.stepped(base, step, distance);
     plan.replace_and_erase(phi, value);
-    let most = plan.int(plan.count_type(), i32::MAX);
+    let most = plan.int(plan.count_type(), most);
     plan.cap(most, Limit::Check);
     plan.features.insert(Feature::Selection);
     Some(())
@@ -108,7 +108,7 @@ pub fn narrow_delayed(plan: &mut Plan, cx: &mut Context, phi: Node) -> Option<()
 }
 
 /// A float that moves by a fixed step has a closed form, if it may be reassociated or is a small integer.
-pub fn as_float_induction(plan: &mut Plan, _: &mut Context, phi: Node) -> Option<()> {
+pub fn as_float_induction(plan: &mut Plan, cx: &mut Context, phi: Node) -> Option<()> {
     let ([start, next], ty) = (plan.args(phi), plan[phi].ty);
     let (Op::Binary(BinOp::FAdd), &[a, b]) = plan.op(next)? else { return None };
     let step = [(a, b), (b, a)].into_iter().find(|&(own, step)| own == phi && plan.is_invariant(step))?.1;
@@ -118,7 +118,8 @@ pub fn as_float_induction(plan: &mut Plan, _: &mut Context, phi: Node) -> Option
         .and_then(Int::to_float)
         .filter(|step| step.fract() == 0.0 && (1.0..=256.0).contains(&step.abs()));
     let (closed, iterations) = if plan[next].flags.contains(Flags::REASSOC) {
-        let [zero, one] = [0, 1].map(|value| plan.int(Type::I32, value));
+        let (counter, most) = cx.around.options.counter();
+        let [zero, one] = [0, 1].map(|value| plan.int(counter, value));
         let count = plan.induction(Region::BODY, zero, one);
         let count = plan.cast(CastOp::SiToFp, count, ty);
         let distance = plan.make(Kind::Op(Op::Binary(BinOp::FMul)), ty, &[count, step], plan[next].flags);
@@ -126,7 +127,7 @@ pub fn as_float_induction(plan: &mut Plan, _: &mut Context, phi: Node) -> Option
         let spread = plan.binary(BinOp::FSub, step, step);
         let is_finite = plan.fcmp(!FloatPred::UNORDERED, spread, spread);
         plan.require(is_finite, Retry::Never);
-        (plan.copy_with(next, &[start, distance]), i32::MAX.into())
+        (plan.copy_with(next, &[start, distance]), most.into())
     } else {
         let (whole, first) = (whole? as i64, plan.cast(CastOp::FpToSi, start, Type::I32));
         let (size, bound) = (plan.intrinsic(Intrinsic::Fabs, &[start]), plan.emit(Op::Const(bound), ty, &[]));
