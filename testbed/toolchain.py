@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 import shlex
 import subprocess
 from collections.abc import Mapping, Sequence
@@ -9,6 +10,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 VECTORIZED = "vectorized loop"
+# Unlike -w, this lets a plugin's warnings through.
+ONLY_PLUGIN_WARNINGS = ["-Wno-everything", "-Winline-asm", "-Wbackend-plugin"]
 
 Command = Sequence[str | Path]
 
@@ -23,7 +26,7 @@ def shell_line(command: Command, env: Mapping[str, str] | None = None) -> str:
 
 
 def run(
-    command: Command, env: Mapping[str, str] | None = None, timeout: float = 300
+    command: Command, env: Mapping[str, str] | None = None, timeout: float | None = 300
 ) -> subprocess.CompletedProcess[str]:
     """Runs a command to success, with `env` added to the environment."""
     try:
@@ -80,7 +83,7 @@ def lathe_env(options: str) -> dict[str, str]:
 
 def lathe_warnings(diagnostics: str) -> list[str]:
     """The lines in which Lathe reports that it gave up on a loop because of a fault of its own."""
-    return [line for line in diagnostics.splitlines() if "lathe:" in line]
+    return [line for line in diagnostics.splitlines() if re.search(r"\blathe:(?!:)", line)]
 
 
 def default_jobs() -> int:

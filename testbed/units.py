@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from testbed.toolchain import ROOT, Command, llvm_tool, run
+from testbed.toolchain import ONLY_PLUGIN_WARNINGS, ROOT, Command, llvm_tool, run
 
 Runner = tuple[str, ...]
 
@@ -53,7 +53,7 @@ class Unit:
     def plan(self, source: Path, flags: list[str], output: Path) -> list[Command]:
         """Optimizes unoptimized IR of another target for this one, compiles it, and leaves it without a target."""
         neutral, planned = output.with_suffix(".in.ll"), output.with_suffix(".planned.ll")
-        clang = [*self.clang, "-w", "-S"]
+        clang = [*self.clang, *ONLY_PLUGIN_WARNINGS, "-S"]
         return [
             without_target(source, neutral),
             [*clang, *flags, "-emit-llvm", neutral, "-o", planned],
@@ -94,6 +94,12 @@ def _emulated(name: str, triple: str, flags: str, machine: str, *cpus: str) -> U
 
 
 NATIVE: tuple[Runner, ...] = ((),)
+# x86-64 without SSSE3, with SSE4.2, with AVX and with AVX2. QEMU 7.2 reads every lane of a masked load, and too much
+# for some conversions, so the programs' guard pages must be readable.
+EMULATED_X86: tuple[Runner, ...] = tuple(
+    ("qemu-x86_64", "-E", "READABLE_GUARDS=1", "-cpu", f"{cpu},check=off")
+    for cpu in ("qemu64", "Nehalem", "SandyBridge", "Haswell")
+)
 UNOPTIMIZED_IR = ["-O3", "-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm"]
 _SVE = [f"max,sve-default-vector-length={length}" for length in (16, 32, 64)]
 _RVV = [f"rv64,v=true,vlen={length},vext_spec=v1.0" for length in (128, 256)]

@@ -45,7 +45,8 @@ void forget_pages(void *start, size_t bytes) { memset(start, 0, bytes); }
 
 static struct block map_block(size_t bytes) {
     size_t page = (size_t)getpagesize(), body = (bytes + page - 1) / page * page;
-    unsigned char *map = mmap(NULL, body + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    int guard = getenv("READABLE_GUARDS") ? PROT_READ : PROT_NONE; /* for an emulator that reads too much */
+    unsigned char *map = mmap(NULL, body + 2 * page, guard, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (map == MAP_FAILED || (body && mprotect(map + page, body, PROT_READ | PROT_WRITE))) fail("cannot map a buffer");
     return (struct block){map + page, map + page + body - bytes, map + page + body, 0};
 }

@@ -122,7 +122,9 @@ impl Case {
         unsafe {
             let page = getpagesize() as usize;
             let body = bytes.next_multiple_of(page);
-            let map = mmap(std::ptr::null_mut(), body + 2 * page, 0, PRIVATE_ANONYMOUS, -1, 0);
+            // For an emulator that reads too much.
+            let guard = i32::from(std::env::var_os("READABLE_GUARDS").is_some());
+            let map = mmap(std::ptr::null_mut(), body + 2 * page, guard, PRIVATE_ANONYMOUS, -1, 0);
             // QEMU refuses to protect no bytes.
             assert!(
                 map as isize != -1 && (body == 0 || mprotect(map.add(page), body, READ_WRITE) == 0),

@@ -32,6 +32,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--gcc", action="store_true", help="also time gcc on C and C++")
     add("--check-only", action="store_true", help="compare Lathe's results with -O0's and time nothing")
     add("--sanitize", choices=("address", "thread"), help="check C and C++ kernels under a sanitizer")
+    add("--every-cpu", action="store_true", help="also check a build for no named processor on four emulated ones")
     add("--remarks", action="store_true", help="print Lathe's remarks under each kernel")
     add("--budget", type=positive, default=10, metavar="MS", help="time per measurement (default: %(default)s ms)")
     add("--json", action="store_true", help="print JSON instead of the table")
@@ -42,6 +43,8 @@ def parse_arguments() -> argparse.Namespace:
     arguments.check_only |= bool(arguments.sanitize or arguments.unit)
     if arguments.unit and (arguments.sanitize or arguments.alone or arguments.gcc):
         parser.error("--unit does not go with --sanitize, --alone or --gcc")
+    if arguments.every_cpu and (arguments.march != DEFAULT_CPU or arguments.unit or arguments.sanitize):
+        parser.error(f"--every-cpu needs --march={DEFAULT_CPU}, and does not go with --unit or --sanitize")
     if arguments.chart and arguments.check_only:
         parser.error("--chart needs timings, which --check-only, --sanitize and --unit leave out")
     return arguments
@@ -67,7 +70,7 @@ def check_all(arguments: argparse.Namespace, configs: list[Config]) -> list[Resu
     builder = (
         CrossBuilder(folder, UNITS[arguments.unit], options)
         if arguments.unit
-        else Builder(folder, arguments.march, options, arguments.alone, arguments.sanitize)
+        else Builder(folder, arguments.march, options, arguments.alone, arguments.sanitize, arguments.every_cpu)
     )
     builder.build_harness()
     with ThreadPoolExecutor(arguments.jobs) as pool:

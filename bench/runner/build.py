@@ -10,6 +10,7 @@ from typing import Literal
 from bench.runner.catalog import Kernel
 from testbed import toolchain
 from testbed.toolchain import Command, ToolError, llvm_tool, run
+from testbed.units import EMULATED_X86
 
 HARNESS = toolchain.ROOT / "bench" / "harness"
 # RUSTC_BOOTSTRAP changes the default mangling, and every build must agree with the driver on names.
@@ -75,6 +76,7 @@ class Builder:
     options: str
     alone: bool
     sanitizer: str | None
+    every_cpu: bool = False
 
     def build_harness(self) -> None:
         """Must run before any `build`."""
@@ -103,7 +105,11 @@ class Builder:
             raise ToolError("\n".join(warnings))
 
         self._link(kernel, [assembly, *self._driver(kernel, source)], program)
-        result_hash = cached(home / f"{label}.check", [program, *kernel.check_arguments], [program]).strip()
+        check: Command = [program, *kernel.check_arguments]
+        result_hash = native = cached(home / f"{label}.check", check, [program]).strip()
+        for n, runner in enumerate(EMULATED_X86 if self.every_cpu and config == "lathe" else ()):
+            if (emulated := cached(home / f"{label}.check{n}", [*runner, *check], [program]).strip()) != native:
+                result_hash += f", and {emulated} under {toolchain.shell_line(runner)}"
         return Program(program, result_hash, diagnostics)
 
     @property

@@ -10,7 +10,7 @@ from testbed.toolchain import Command, ToolError, run
 from testbed.units import UNOPTIMIZED_IR, Unit
 
 NOT_RUN = "not run"
-COMMON_FLAGS = [f"-I{HARNESS}", "-ffp-contract=off", "-w"]
+COMMON_FLAGS = [f"-I{HARNESS}", "-ffp-contract=off", *toolchain.ONLY_PLUGIN_WARNINGS]
 
 
 @dataclass(frozen=True)
