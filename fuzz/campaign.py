@@ -11,13 +11,16 @@ from pathlib import Path
 
 from fuzz import outside
 from fuzz.batch import Batch, Driver, Failure, Outcome
-from fuzz.compile import Remark, Setting
+from fuzz.compile import Machine, Remark, Setting
+from fuzz.flags import FLAG_SETS, Flags, draw, host_features
 from fuzz.generate import generate
 from fuzz.model import Language, Program
 from fuzz.shrink import shrink
 from testbed.toolchain import ToolError
 
 DETAIL_LINES = 25
+# The chance that each joins a set of options other than the default.
+EXTRA_OPTIONS = {"narrow-counters": 0.3}
 
 
 @dataclass
@@ -26,6 +29,8 @@ class Tally:
     transformed: int = 0
     inputs: int = 0
     untested: int = 0
+    only_compiled: int = 0
+    llvm_faults: int = 0
     misses: Counter[str] = field(default_factory=Counter)
     features: Counter[str] = field(default_factory=Counter)
 
@@ -34,6 +39,8 @@ class Tally:
         self.transformed += other.transformed
         self.inputs += other.inputs
         self.untested += other.untested
+        self.only_compiled += other.only_compiled
+        self.llvm_faults += other.llvm_faults
         self.misses += other.misses
         self.features += other.features
 
@@ -45,20 +52,35 @@ class Choices:
     options: list[str]
     marches: list[str | None]
     pipeline: str | None
+    flags: Flags
+    draws_flags: bool
+    # The groups of flags that the command line has settled.
+    settled: tuple[str, ...]
 
     def setting(self, base: Setting, language: str, seed: int) -> Setting:
         rng = random.Random(seed)
         widths = f"force;verify;vf={rng.choice((2, 4, 4, 8, 8, 16, 32))};uf={rng.choice((1, 1, 2, 4))}"
         mix = ["", "", "force;verify;no-speculate", *["force;verify"] * 5, *[widths] * 6]
         options = rng.choice(self.options or mix)
+        if options and not self.options:
+            options += "".join(f";{name}" for name, chance in EXTRA_OPTIONS.items() if rng.random() < chance)
         march = rng.choice(self.marches)
         bare = self.pipeline == "bare" or (self.pipeline is None and rng.random() < 0.3)
-        return replace(
-            base,
-            options=options,
-            march=march,
-            bare=bare and language == "ir" and base.subject == "lathe" and bool(march),
+        flags = self._flags(rng, base, language)
+        march = None if flags.has_group("cpu") else march
+        bare = bare and language == "ir" and base.subject == "lathe" and bool(march) and not flags.clang
+        return replace(base, options=options, march=march, bare=bare, flags=flags)
+
+    def _flags(self, rng: random.Random, base: Setting, language: str) -> Flags:
+        is_x86 = base.machine == Machine() and "sse2" in host_features()
+        candidates = (
+            each
+            for each in FLAG_SETS.values()
+            if language in each.languages
+            and (is_x86 or each.needs is None)
+            and not set(each.groups.split()).intersection(self.settled)
         )
+        return draw(rng, self.flags, candidates) if self.draws_flags else self.flags
 
 
 def _misses(remarks: list[Remark]) -> Counter[str]:
@@ -89,11 +111,12 @@ class LoopJob:
     focus: str | None
 
     def run(self) -> tuple[Tally, list[Failure]]:
-        outcome = self._test([generate(seed, self.language, self.focus) for seed in self.seeds], self.setting)
+        dialect = self.setting.flags.dialect(self.language)
+        outcome = self._test([generate(seed, self.language, self.focus, dialect) for seed in self.seeds], self.setting)
         accepted, remarks = outcome.accepted_inputs, outcome.remarks
-        tested = len(accepted) + len(outcome.failures)
-        counts = tested, _transformed_functions(remarks), sum(accepted), accepted.count(0)
-        return Tally(*counts, _misses(remarks), _features(remarks)), outcome.failures
+        tested = len(accepted) + len(outcome.failures) + outcome.only_compiled
+        counts = tested, _transformed_functions(remarks), sum(accepted), accepted.count(0), outcome.only_compiled
+        return Tally(*counts, misses=_misses(remarks), features=_features(remarks)), outcome.failures
 
     def _test(self, programs: list[Program], setting: Setting) -> Outcome:
         scratch = self.folder / f"batch-{self.seeds.start}"
@@ -103,8 +126,17 @@ class LoopJob:
 
     def stock_fails_too(self, failure: Failure) -> bool:
         """Then the fault is LLVM's."""
-        stock = replace(self.setting, subject="stock", bare=False, wrapper=())
-        return self.setting.subject == "lathe" and bool(self._test([failure.program], stock).failures)
+        return self.setting.subject == "lathe" and bool(self._test([failure.program], self.setting.stock).failures)
+
+    def with_fewer_flags(self, failure: Failure) -> "LoopJob":
+        """Drops the flags that neither the failure nor the generator needs."""
+        setting = self.setting
+        for each in setting.flags.sets:
+            if not each.shapes_programs and "cpu" not in each.groups:
+                fewer = replace(setting, flags=setting.flags.without(each))
+                if any(found.kind == failure.kind for found in self._test([failure.program], fewer).failures):
+                    setting = fewer
+        return replace(self, setting=setting)
 
     def shrunk(self, failure: Failure) -> Failure:
         return shrink(failure, lambda programs: self._test(programs, self.setting))

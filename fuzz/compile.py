@@ -2,19 +2,21 @@
 
 import re
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
+from fuzz.flags import ADDRESS_SANITIZER, Flags
 from fuzz.model import Language
 from testbed import toolchain
 from testbed.toolchain import Command, llvm_tool
-from testbed.units import UNOPTIMIZED_IR, Runner, Unit
+from testbed.units import EMULATED_X86, UNOPTIMIZED_IR, Runner, Unit
 
 Subject = Literal["lathe", "stock", "ubsan"]
 RUSTC = ["rustc", "--crate-type=cdylib", "-Cprefer-dynamic", "-Cdebug-assertions=off", "-Ccodegen-units=1"]
 # Just enough to make SSA form, so that Lathe meets IR that the usual pipeline would have tidied away.
 BARE_PIPELINE = "always-inline,function(sroa,early-cse,simplifycfg,lathe-simplify,lathe-vectorize)"
+CALLERS = "callers.c"
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,9 @@ class Machine:
     @property
     def clang(self) -> list[str]:
         target = [f"--target={self.target}"] if self.target else []
-        return [llvm_tool("clang"), *target, *self.cflags, "-std=gnu23", "-w", "-ffp-contract=off", "-fuse-ld=lld"]
+        flags = ["-std=gnu23", *toolchain.ONLY_PLUGIN_WARNINGS, "-ffp-contract=off", "-fuse-ld=lld"]
+        flags += ["-fno-crash-diagnostics"]
+        return [llvm_tool("clang"), *target, *self.cflags, *flags]
 
     def arguments(self) -> list[str]:
         if self.unit:
@@ -56,6 +60,15 @@ class Setting:
     march: str | None
     bare: bool
     wrapper: tuple[str, ...]
+    flags: Flags = field(default_factory=Flags)
+
+    @property
+    def runners(self) -> tuple[Runner, ...]:
+        return self.machine.runners + (EMULATED_X86 if self.flags.emulated else ())
+
+    @property
+    def stock(self) -> "Setting":
+        return replace(self, subject="stock", bare=False, wrapper=())
 
     @property
     def env(self) -> dict[str, str]:
@@ -63,7 +76,7 @@ class Setting:
 
     def arguments(self) -> list[str]:
         """The options of scripts/fuzz that choose this setting."""
-        arguments = [f"--options={self.options}", *self.machine.arguments()]
+        arguments = [f"--options={self.options}", f"--flags={self.flags}", *self.machine.arguments()]
         arguments += [f"--march={self.march}"] if self.march else []
         arguments += [f"--subject={self.subject}"] if self.subject != "lathe" else []
         arguments += [f"--wrapper={shlex.join(self.wrapper)}"] if self.wrapper else []
@@ -71,7 +84,7 @@ class Setting:
 
     def optimizing_clang(self, remarks: Path) -> list[str]:
         march = [f"-march={self.march}"] if self.march else []
-        command = [*self.wrapper, *self.machine.clang, "-O3", "-g", *march]
+        command = [*self.wrapper, *self.machine.clang, "-O3", "-g", *march, *self.flags.clang]
         if self.subject == "ubsan":
             return [*command, "-O0", "-fsanitize=undefined", "-fsanitize-trap=undefined"]
         return [*command, *self._plugin_flags(remarks)]
@@ -85,7 +98,8 @@ class Setting:
     def commands(self, language: Language, source: Path, library: Path, remarks: Path) -> list[Command]:
         """Builds `library`, and leaves Lathe's remarks as YAML files in the folder `remarks`."""
         if language == "rust":
-            flags = ["-Copt-level=3", "-Cdebuginfo=2", f"-Ctarget-cpu={self.march or 'generic'}"]
+            flags = ["-Copt-level=3", "-Cdebuginfo=2", *([f"-Ctarget-cpu={self.march}"] if self.march else [])]
+            flags += self.flags.rustc
             if self.subject == "lathe":
                 flags += [*toolchain.rustc_lathe_flags(), f"-Zremark-dir={remarks}"]
             return [[*self.wrapper, *_rustc(source, library), *flags]]
@@ -99,11 +113,31 @@ class Setting:
         if (unit := self.machine.unit) and unit.stand_in:
             plain, optimized = library.with_suffix(".plain.ll"), library.with_suffix(".ll")
             return [
-                [*self.machine.clang, "-fPIC", *UNOPTIMIZED_IR, source, "-o", plain],
+                [*self.machine.clang, "-fPIC", *UNOPTIMIZED_IR, *self.flags.clang, source, "-o", plain],
                 *unit.plan(plain, ["-O3", *self._plugin_flags(remarks)], optimized),
-                [*self.machine.clang, "-O0", *_shared(optimized, library)],
+                [*self.machine.clang, "-O0", *self.flags.semantic.clang, *_shared(optimized, library)],
             ]
+        if self.flags.callers:
+            return self._with_lto(source, library, remarks)
         return [[*self.optimizing_clang(remarks), *_shared(source, library)]]
+
+    def _with_lto(self, source: Path, library: Path, remarks: Path) -> list[Command]:
+        loops, callers = library.with_name("loops.o"), source.with_name(CALLERS)
+        clang = [*self.machine.clang, "-O3", *self.flags.callers, *self.flags.semantic.clang]
+        link = [f"-Wl,--opt-remarks-filename,{remarks / 'lld.yaml'},--opt-remarks-passes,lathe,--thinlto-jobs=1"]
+        link += [f"-Wl,--load-pass-plugin={toolchain.plugin()}"] if self.subject == "lathe" else []
+        # Functions are inlined only into others with the same sanitizer.
+        link += [flag for flag in self.flags.clang if flag == ADDRESS_SANITIZER]
+        return [
+            [*self.optimizing_clang(remarks), "-fPIC", "-c", source, "-o", loops],
+            [*clang, *link, loops, *_shared(callers, library)],
+        ]
+
+    def unoptimized(self, language: Language, source: Path, library: Path) -> Command:
+        flags = self.flags.semantic
+        if language == "rust":
+            return [*_rustc(source, library), *flags.rustc]
+        return [*self.machine.clang, "-O0", *flags.clang, *_shared(source, library)]
 
 
 def _rustc(source: Path, library: Path) -> Command:
@@ -112,10 +146,6 @@ def _rustc(source: Path, library: Path) -> Command:
 
 def _shared(source: Path, library: Path) -> Command:
     return ["-fPIC", "-shared", source, "-lm", "-o", library]
-
-
-def unoptimized(machine: Machine, language: Language, source: Path, library: Path) -> Command:
-    return _rustc(source, library) if language == "rust" else [*machine.clang, "-O0", *_shared(source, library)]
 
 
 @dataclass(frozen=True)
@@ -132,5 +162,7 @@ def read_remarks(folder: Path) -> list[Remark]:
         for record in path.read_text().split("--- !"):
             if found := re.search(r"^Pass: +lathe-\w+$.*^Function: +(\S+).*^Args:(.*)", record, re.M | re.S):
                 pieces = re.findall(r"^  - \w+: +'?(.*?)'?$", found[2], re.M)
-                remarks.append(Remark(found[1], "".join(pieces).replace("''", "'"), record.startswith("Passed")))
+                # A program may have been inlined into its caller, or had a loop outlined.
+                function = re.sub(r".*(loop_\d+).*", r"\1", found[1])
+                remarks.append(Remark(function, "".join(pieces).replace("''", "'"), record.startswith("Passed")))
     return remarks

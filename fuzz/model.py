@@ -5,6 +5,7 @@ A program need not be defined for every input: the probe (printers/probe.py) rej
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields, replace
+from enum import IntFlag, auto
 from functools import cached_property
 from typing import Any, Literal, TypeVar
 
@@ -43,7 +44,43 @@ class Type:
 BOOL = Type("u", 1)
 I8, I16, I32, I64 = (Type("i", bits) for bits in (8, 16, 32, 64))
 U8, U16, U32, U64 = (Type("u", bits) for bits in (8, 16, 32, 64))
+I128, U128 = Type("i", 128), Type("u", 128)
 F32, F64 = Type("f", 32), Type("f", 64)
+
+
+class Promise(IntFlag):
+    """What the flags let the compiler assume. runtime/probe.h has the same values."""
+
+    NONE = 0
+    NO_NANS = 1
+    NO_INFINITIES = 2
+    UNSIGNED_ZEROS = 4
+    EXACT = 8  # float arithmetic is on whole numbers so small that every order gives the same result
+    NO_ERRNO = 16
+    NO_FLOATS = 32
+
+
+class Extra(IntFlag):
+    """What only some programs have."""
+
+    NONE = 0
+    MARKERS = auto()  # prefetches, nontemporal stores and loop pragmas
+    SCOPED_LOCALS = auto()
+    LIBRARY_CALLS = auto()
+    OWN_LIBRARY = auto()  # the program defines functions with libm's names
+    SEGMENTS = auto()
+    WIDE_INTEGERS = auto()
+    FLOAT_TRAPS = auto()  # it must raise no floating-point exception that programs trap
+
+
+@dataclass(frozen=True)
+class Dialect:
+    promises: Promise = Promise.NONE
+    extras: Extra = Extra.NONE
+    attributes: str = ""  # of each function, in the program's language
+
+
+PLAIN = Dialect()
 
 
 @dataclass(frozen=True)
@@ -88,12 +125,21 @@ class Lookup(Expr):
 
 @dataclass(frozen=True)
 class Unary(Expr):
-    """On floats neg, abs, floor, ceil, trunc, sqrt, lrint and lround; on integers popcount, clz, ctz and bswap.
+    """On floats neg, abs, floor, ceil, trunc, sqrt, sin, cos, exp, log, lrint and lround.
 
+    On integers popcount, clz, ctz and bswap.
     "pure" calls an unknown function on a u32, which touches no memory and traps on 0.
     """
 
     op: str
+    value: Expr
+
+
+@dataclass(frozen=True)
+class Call(Expr):
+    """Of one of the program's own functions of a float, which runtime/library.h defines."""
+
+    name: str
     value: Expr
 
 
@@ -153,6 +199,37 @@ class Assign(Stmt):
 class Store(Stmt):
     target: Load
     value: Expr
+    streaming: bool = False  # nontemporal
+
+
+@dataclass(frozen=True)
+class Prefetch(Stmt):
+    array: int
+    index: Expr
+
+
+@dataclass(frozen=True)
+class Local(Stmt):
+    """A buffer of bytes on the stack, which lives while the body runs."""
+
+    name: str
+    size: int
+    body: Block
+
+
+@dataclass(frozen=True)
+class Fill(Stmt):
+    """Calls an unknown function, which sets every byte of a `Local`."""
+
+    name: str
+    value: Expr
+
+
+@dataclass(frozen=True)
+class Show(Stmt):
+    """Calls an unknown function, which records the bytes of a `Local`."""
+
+    name: str
 
 
 @dataclass(frozen=True)
@@ -236,6 +313,7 @@ class Loop(Stmt):
     body: Block
     step: int = 1
     style: str = "plain"
+    pragma: str = ""  # what follows `#pragma clang loop`
 
 
 @dataclass(frozen=True)
@@ -244,6 +322,7 @@ class Array:
     access: Literal["plain", "restrict", "indirect", "local"]  # an indirect array's address is read from memory
     content: Literal["data", "terminated", "count"] = "data"  # ends in zeros from n on; starts with n
     length: int = 0  # of a local array, which is on the stack and starts as zeros
+    segment: bool = False  # addressed from x86's GS register
 
 
 @dataclass(frozen=True)
@@ -258,6 +337,7 @@ class Program(Node):
     # These u64 variables are small indices, and C and IR hold each as a pointer into this array.
     cursors: tuple[tuple[Var, int], ...] = ()
     revision: int = 0  # tells apart the shrinker's candidates
+    dialect: Dialect = PLAIN
 
     @property
     def name(self) -> str:
@@ -296,6 +376,11 @@ def nodes(root: Node) -> Iterator[Node]:
         for child in part if isinstance(part, tuple) else (part,):
             if isinstance(child, Node):
                 yield from nodes(child)
+
+
+def has_floats(program: Program) -> bool:
+    types = [node.type for node in nodes(program) if isinstance(node, Expr)]
+    return any(type_.is_float for type_ in types + [array.type for array in program.arrays])
 
 
 def rewrite(root: AnyNode, change: Callable[[Node], Node]) -> AnyNode:

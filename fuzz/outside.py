@@ -25,7 +25,7 @@ def test_csmith(seed: int, setting: Setting, folder: Path) -> list[Remark] | Non
     source, reference, subject = folder / "csmith.c", folder / "reference", folder / "subject"
     # Csmith leaves a file called platform.info where it runs.
     run(["env", "-C", folder, "csmith", "--seed", str(seed), *CSMITH_FLAGS, "--output", source])
-    machine, inputs = setting.machine, ["-I/usr/include/csmith", "-Wno-everything", str(source), "-lm"]
+    machine, inputs = setting.machine, ["-I/usr/include/csmith", str(source), "-lm"]
     run([*machine.clang, "-O0", *inputs, "-o", reference])
     try:
         expected = run([*machine.runner, reference], timeout=REFERENCE_SECONDS).stdout

@@ -30,6 +30,10 @@ def _simpler_statements(statement: m.Node) -> Iterator[m.Block]:
             yield from (taken, otherwise)
         case m.Switch(_, cases, otherwise):
             yield from (otherwise, *(case.body for case in cases))
+        case m.Loop(pragma=pragma) if pragma:
+            yield (replace(statement, pragma=""),)
+        case m.Store(streaming=True):
+            yield (replace(statement, streaming=False),)
 
 
 def _edits(node: m.Node) -> Iterator[Any]:
@@ -51,7 +55,10 @@ def _without_unused_variables(program: m.Program) -> m.Program:
 
 
 def _size(program: m.Program) -> int:
-    return sum((1 if isinstance(node, m.Const) else 2) + bool(getattr(node, "flag", "")) for node in m.nodes(program))
+    def marks(node: m.Node) -> int:
+        return sum(bool(getattr(node, name, "")) for name in ("flag", "pragma", "streaming"))
+
+    return sum((1 if isinstance(node, m.Const) else 2) + marks(node) for node in m.nodes(program))
 
 
 def shrink(failure: Failure, test: Callable[[list[m.Program]], Outcome]) -> Failure:

@@ -1,26 +1,32 @@
 """Makes a random program from a seed: a loop header around one to four features."""
 
 import importlib
+import itertools
 import random
 from dataclasses import replace
 from typing import TypeVar
 
-from fuzz.generate import control, memory
-from fuzz.generate.scope import Feature, Header, Scope, binary, cast, compare, const
+from fuzz.generate import control, memory, promises, surroundings
+from fuzz.generate.scope import FLOATS, Feature, Header, Scope, binary, cast, compare, const
 from fuzz.model import (
     ARRAYS,
     I32,
     I64,
+    I128,
+    PLAIN,
     POSITION,
     RESULTS,
     U8,
     U16,
     U32,
     U64,
+    U128,
     Assign,
     Block,
     Const,
+    Dialect,
     Expr,
+    Extra,
     If,
     Language,
     Load,
@@ -28,13 +34,16 @@ from fuzz.model import (
     N,
     Node,
     Program,
+    Promise,
     StoredCount,
     Var,
+    has_floats,
     rewrite,
 )
 
 # The modules of this package that give weights to parts of a loop's body in FEATURES, or to whole loops in LOOPS.
 TOPICS = (
+    "chains",
     "control",
     "evolution",
     "memory",
@@ -55,6 +64,12 @@ def _weights(by_topic: dict[str, dict[Choice, float]], focus: str | None) -> dic
         choice: weight * (FOCUS if topic == focus else 1)
         for topic, weights in by_topic.items()
         for choice, weight in weights.items()
+    }
+
+
+def _added(by_extra: dict[Extra, dict[Choice, float]], dialect: Dialect) -> dict[Choice, float]:
+    return {
+        choice: weight for extra in by_extra if extra in dialect.extras for choice, weight in by_extra[extra].items()
     }
 
 
@@ -167,14 +182,24 @@ def _make_local(scope: Scope, k: int) -> tuple[Block, Block]:
 def _loop(scope: Scope, focus: str | None) -> Loop:
     walking = 30 if scope.language == "rust" else 12
     headers = {_counted: 46, _walking: walking, _stepping: 7, _reloading: 6, _sentinel: 7, _unrolled: 5, _repeated: 3}
-    return scope.weighted(headers | {_fixed: 7} | _weights(_LOOPS, focus))(scope)
+    return scope.weighted(
+        headers | {_fixed: 7} | _weights(_LOOPS, focus) | _added(surroundings.LOOPS_OF, scope.dialect)
+    )(scope)
 
 
-def generate(seed: int, language: Language, focus: str | None = None) -> Program:
-    rng = random.Random(f"{language} {seed}")
+def _scope(rng: random.Random, language: Language, focus: str | None, dialect: Dialect) -> Scope:
     counter_types = {U64: 30 if language == "rust" else 8, I32: 6, U32: 3, I64: 2, U16: 0.3, U8: 0.3}
+    if Extra.WIDE_INTEGERS in dialect.extras:
+        counter_types |= {I128: 15, U128: 5}
     (counter_type,) = rng.choices(list(counter_types), list(counter_types.values()))
-    scope = Scope(rng, language, Var(counter_type, "i"), _weights(_FEATURES, focus))
+    features = _weights(_FEATURES, focus) | _added(surroundings.FEATURES_OF, dialect)
+    scope = Scope(rng, language, Var(counter_type, "i"), features, dialect)
+    if dialect.promises & promises.ABOUT_FLOATS and scope.chance(0.7):
+        scope.main_type, scope.features = scope.weighted(FLOATS), features | promises.FLOAT_FEATURES
+    return scope
+
+
+def _program(scope: Scope, seed: int, focus: str | None) -> Program:
     body: Block = (_loop(scope, focus),)
     if scope.chance(0.1):
         # Both loops are decided before either is changed.
@@ -193,4 +218,12 @@ def generate(seed: int, language: Language, focus: str | None = None) -> Program
             body = before + body + after
     results = tuple(scope.results[:RESULTS])
     cursors = tuple((index, k) for index, k in scope.cursors if scope.arrays[k].access in ("plain", "restrict"))
-    return Program(seed, language, tuple(scope.arrays), overlap, tuple(scope.variables), body, results, cursors)
+    arrays, variables = tuple(scope.arrays), tuple(scope.variables)
+    program = Program(seed, scope.language, arrays, overlap, variables, body, results, cursors, dialect=scope.dialect)
+    return promises.keep(surroundings.decorate(scope, program))
+
+
+def generate(seed: int, language: Language, focus: str | None = None, dialect: Dialect = PLAIN) -> Program:
+    rng = random.Random(f"{language} {seed}")
+    programs = (_program(_scope(rng, language, focus, dialect), seed, focus) for _ in itertools.count())
+    return next(each for each in programs if Promise.NO_FLOATS not in dialect.promises or not has_floats(each))

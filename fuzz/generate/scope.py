@@ -79,10 +79,23 @@ def increase(variable: Var, amount: Expr | float = 1) -> Assign:
     return Assign(variable, binary("add", variable, amount))
 
 
+def _of_unknown_range(type_: Type, value: Expr) -> Expr:
+    """Widens to 128 bits with a high half that is zero, which the compiler cannot know."""
+    return binary("or", binary("shl", cast(type_, binary("and", model.SMALL, -16)), 64), value)
+
+
 class Scope:
-    def __init__(self, rng: random.Random, language: Language, counter: Var, features: Mapping[Feature, float]) -> None:
+    def __init__(
+        self,
+        rng: random.Random,
+        language: Language,
+        counter: Var,
+        features: Mapping[Feature, float],
+        dialect: model.Dialect = model.PLAIN,
+    ) -> None:
+        self.dialect = dialect
         self.rng, self.language, self.counter, self.features = rng, language, counter, features
-        self.n = cast(counter.type, model.N)
+        self.n = cast(counter.type, model.N) if counter.type.bits <= 64 else _of_unknown_range(counter.type, model.N)
         self.step = 1
         self.depth = 0
         self.arrays: list[Array] = []
@@ -94,7 +107,8 @@ class Scope:
         # The results of earlier loops.
         self.finished: list[Var] = []
         self.cursors: list[tuple[Var, int]] = []
-        self.main_type = self.weighted(INTEGERS | FLOATS)
+        self.types = INTEGERS if model.Promise.NO_FLOATS in dialect.promises else INTEGERS | FLOATS
+        self.main_type = self.weighted(self.types)
         self.restrict = self.chance(0.6)
 
     def chance(self, probability: float) -> bool:
@@ -122,7 +136,7 @@ class Scope:
         del self.known[known:]
 
     def any_type(self) -> Type:
-        return self.main_type if self.chance(0.75) else self.weighted(INTEGERS | FLOATS)
+        return self.main_type if self.chance(0.75) else self.weighted(self.types)
 
     def int_type(self) -> Type:
         return self.main_type if not self.main_type.is_float and self.chance(0.75) else self.weighted(INTEGERS)
@@ -132,6 +146,8 @@ class Scope:
 
     def register_type(self) -> Type:
         """An integer type that need not be stored, so in IR it may have any width."""
+        if model.Extra.WIDE_INTEGERS in self.dialect.extras and self.chance(0.6):
+            return self.pick(model.I128, model.U128)
         if self.language == "ir" and self.chance(0.25):
             return Type(self.pick("i", "u"), self.pick(3, 7, 9, 12, 17, 24, 31, 33, 48, 63))
         return self.int_type()
@@ -204,6 +220,8 @@ class Scope:
             return cast(type_, self.pick(*self.finished))
         if self.chance(0.5):
             return self.constant(type_)
+        if type_.bits > 64 and self.chance(0.6):
+            return binary("xor", binary("shl", cast(type_, model.WILD), 64), self.pick(model.WILD, model.SMALL))
         return cast(type_, cast(I16, model.WILD) if type_.is_float else self.pick(model.WILD, model.WILD, model.SMALL))
 
     def leaf(self, type_: Type) -> Expr:

@@ -3,13 +3,13 @@
 import math
 
 from fuzz import model as m
-from fuzz.printers import OPERATORS, RUNTIME, braces, indent
+from fuzz.printers import OPERATORS, RUNTIME, braces, indent, own_calls
 
 
 def c_type(type_: m.Type) -> str:
     if type_ == m.BOOL:
         return "_Bool"
-    if type_.is_float or type_.bits in (8, 16, 32, 64):
+    if type_.is_float or type_.bits in (8, 16, 32, 64, 128):
         return str(type_)
     return f"{'signed' if type_.signed else 'unsigned'} _BitInt({type_.bits})"
 
@@ -21,6 +21,8 @@ def literal(type_: m.Type, value: float) -> str:
         return f"({type_})({float(value)!r})"
     if type_ == m.I32 and 0 <= value < 1 << 31:
         return str(value)
+    if type_.bits > 64 and abs(value) >= 1 << 31:
+        return f"({type_})((u128){int(value) >> 64 & m.U64.greatest:#x}ull << 64 | {int(value) & m.U64.greatest:#x}ull)"
     return f"({c_type(type_)}){value if abs(value) < 1 << 31 else f'{int(value) % (1 << 64):#x}ull'}"
 
 
@@ -33,7 +35,8 @@ class CPrinter:
     def function(self) -> list[str]:
         program = self.program
         arrays = [
-            f"{'' if program.writes(k) else 'const '}{array.type} *{'restrict ' * (array.access == 'restrict')}a{k}"
+            f"{'' if program.writes(k) else 'const '}{self.element_type(k)} *"
+            f"{'restrict ' * (array.access == 'restrict')}a{k}"
             if array.access != "local"
             else "void *"
             for k, array in enumerate(program.arrays)
@@ -48,7 +51,14 @@ class CPrinter:
         lines += self.block(program.body)
         for k, result in enumerate(program.results):
             lines.append(f"frame->{'reals' if result.type.is_float else 'results'}[{k}] = {self.expr(result)};")
-        return braces(f"void {program.name}({', '.join(parameters)})", lines)
+        return braces(f"{self.attributes()} void {program.name}({', '.join(parameters)})".lstrip(), lines)
+
+    def attributes(self) -> str:
+        return self.program.dialect.attributes
+
+    def element_type(self, k: int) -> str:
+        array = self.program.arrays[k]
+        return f"{array.type}{' __seg_gs' * array.segment}"
 
     def block(self, block: m.Block) -> list[str]:
         return [line for statement in block for line in self.statement(statement)]
@@ -61,6 +71,17 @@ class CPrinter:
                 return [f"{target.name} = a{self.cursors[target]} + {self.expr(value)};"]
             case m.Assign(target, value):
                 return [f"{target.name} = {self.expr(value)};"]
+            case m.Store(target, value, streaming=True):
+                return [f"__builtin_nontemporal_store(({target.type}){self.expr(value)}, &{self.written(target)});"]
+            case m.Prefetch(k, index):
+                array = self.program.arrays[k]
+                return [f"__builtin_prefetch((void *)((u64)a{k} + (u64){self.expr(index)} * sizeof({array.type})));"]
+            case m.Local(name, size, body):
+                return ["{", *indent([f"u8 {name}[{size}];", *self.block(body)]), "}"]
+            case m.Fill(name, value):
+                return [f"fuzz_fill({name}, {self.expr(value)}, sizeof {name});"]
+            case m.Show(name):
+                return [f"fuzz_show({name}, sizeof {name});"]
             case m.Store(target, value):
                 return [f"{self.written(target)} = {self.expr(value)};"]
             case m.Transfer(target, source, addend):
@@ -97,11 +118,13 @@ class CPrinter:
     def loop(self, loop: m.Loop) -> list[str]:
         i, type_ = loop.counter.name, loop.counter.type
         end = loop.end and self.expr(loop.end)
+        pragma = [f"#pragma clang loop {loop.pragma}"] if loop.pragma else []
         if loop.style == "reversed":
-            return braces(f"for ({type_} {i} = {end}; {i} > {loop.start};)", [f"{i}--;", *self.loop_body(loop)])
+            header = f"for ({type_} {i} = {end}; {i} > {loop.start};)"
+            return pragma + braces(header, [f"{i}--;", *self.loop_body(loop)])
         test = f"{i} {'<=' if loop.style == 'inclusive' else '<'} {end}" if end else ""
         walked = self.walked(loop)
-        pointers = [f"{self.program.arrays[k].type} *p{k} = (void *)a{k};" for k in walked]
+        pointers = [f"{self.element_type(k)} *p{k} = ({self.element_type(k)} *)a{k};" for k in walked]
         if walked and end:
             test = f"p{walked[0]} {'!=' if loop.step == 1 else '<'} a{walked[0]} + {end}"
         steps = ", ".join(f"{name} += {loop.step}" for name in [i, *(f"p{k}" for k in walked)])
@@ -109,7 +132,7 @@ class CPrinter:
         body = self.loop_body(loop)
         for k in walked:
             del self.walking[k]
-        return pointers + braces(f"for ({type_} {i} = {loop.start}; {test}; {steps})", body)
+        return pointers + pragma + braces(f"for ({type_} {i} = {loop.start}; {test}; {steps})", body)
 
     def walked(self, loop: m.Loop) -> list[int]:
         return m.walked_arrays(self.program, loop)
@@ -154,6 +177,8 @@ class CPrinter:
                 return f"({c_type(type_)}){self.expr(value)}"
             case m.Select(type_, condition, taken, otherwise):
                 return f"({c_type(type_)})({self.expr(condition)} ? {self.expr(taken)} : {self.expr(otherwise)})"
+            case m.Call(type_, name, value):
+                return f"({type_}){name}({self.expr(value)})"
             case m.Unary(_, _, value):
                 return unary(expr, self.expr(value))
             case m.Binary(_, _, left, right):
@@ -186,12 +211,32 @@ def binary(expr: m.Binary, left: str, right: str) -> str:
         return f"reassociable_add_{type_}({left}, {right})"
     may_wrap = expr.op in ("add", "sub", "mul", "shl") and not (expr.flag == "nowrap" and type_.signed)
     if may_wrap and not type_.is_float and type_ not in (m.U32, m.U64):
-        unsigned = m.U32 if type_.bits <= 32 else m.U64
+        unsigned = m.U32 if type_.bits <= 32 else m.U64 if type_.bits <= 64 else m.U128
         left, right = f"({unsigned}){left}", f"({unsigned}){right}"
     text = f"({left} {OPERATORS[expr.op]} {right})"
     return text if type_.is_float or type_ in (m.U32, m.U64) else f"({name}){text}"
 
 
+def prelude(programs: list[m.Program]) -> str:
+    declarations = [
+        f"{call.type if call.type.is_float else 'long'} {call.name}({call.value.type});\n"
+        for call in own_calls(programs)
+    ]
+    return (RUNTIME / "frame.h").read_text() + "".join(declarations)
+
+
 def print_c(programs: list[m.Program]) -> str:
     functions = ["\n".join(CPrinter(program).function()) for program in programs]
-    return "\n\n".join([(RUNTIME / "frame.h").read_text(), *functions]) + "\n"
+    return "\n\n".join([prelude(programs), *functions]) + "\n"
+
+
+def print_callers(programs: list[m.Program]) -> str:
+    """Another file, for LTO to inline the programs into. The driver calls these in their place."""
+    types = ["void *"] * m.ARRAYS + ["__UINT64_TYPE__ "] * len(m.PARAMETERS) + ["void *"]
+    parameters = ", ".join(f"{type_}x{k}" for k, type_ in enumerate(types))
+    arguments = ", ".join(f"x{k}" for k in range(len(types)))
+    return "".join(
+        f'[[gnu::visibility("hidden")]] void {name}({parameters});\n'
+        f"void calling_{name}({parameters}) {{ {name}({arguments}); }}\n"
+        for name in (program.name for program in programs)
+    )

@@ -3,7 +3,9 @@
 import struct
 
 from fuzz import model as m
+from fuzz.printers import own_calls
 
+LIBM = ("sqrt", "sin", "cos", "exp", "log")
 _FRAME_FIELDS = f"[{m.ARRAYS} x ptr], [{m.ARRAYS} x i64], i64, [{m.RESULTS} x i64], [{m.RESULTS} x double]"
 PRELUDE = f"""\
 %frame = type {{ {_FRAME_FIELDS}, ptr, i64, i64 }}
@@ -11,9 +13,25 @@ declare void @fuzz_panic(i32 signext) cold noreturn
 declare void @fuzz_grow(ptr) cold
 declare void @fuzz_visit(ptr)
 declare i32 @fuzz_pure(i32 signext) nounwind willreturn memory(none)
-declare float @sqrtf(float) nounwind willreturn memory(errnomem: write)
-declare double @sqrt(double) nounwind willreturn memory(errnomem: write)
-"""
+declare void @fuzz_fill(ptr, i8 zeroext, i32 signext)
+declare void @fuzz_show(ptr, i32 signext)
+""" + "".join(
+    f"declare {type_} @{name}{suffix}({type_}) nounwind willreturn memory(errnomem: write)\n"
+    for name in LIBM
+    for type_, suffix in (("float", "f"), ("double", ""))
+)
+# The metadata that clang makes of each pragma.
+HINTS = {
+    "vectorize(disable)": '"llvm.loop.vectorize.width", i32 1',
+    "vectorize(enable)": '"llvm.loop.vectorize.enable", i1 true',
+    "vectorize_width(4)": '"llvm.loop.vectorize.width", i32 4',
+    "vectorize_width(16)": '"llvm.loop.vectorize.width", i32 16',
+    "vectorize_predicate(enable)": '"llvm.loop.vectorize.predicate.enable", i1 true',
+    "interleave(disable)": '"llvm.loop.interleave.count", i32 1',
+    "interleave_count(2)": '"llvm.loop.interleave.count", i32 2',
+    "unroll(disable)": '"llvm.loop.unroll.disable"',
+    "unroll_count(3)": '"llvm.loop.unroll.count", i32 3',
+}
 BASE, _LENGTH, COUNT, RESULTS, REALS, PUSHED, PUSHED_LENGTH, PUSHED_CAPACITY = range(8)
 PREDICATES = {"<": "lt", "<=": "le", ">": "gt", ">=": "ge", "==": "eq", "!=": "ne"}
 
@@ -66,15 +84,17 @@ def _binary_opcode(expr: m.Binary) -> str:
 def _speculatable(expr: m.Expr) -> bool:
     """Whether evaluating it can at worst give poison."""
     return not any(
-        isinstance(node, m.Load | m.Lookup)
-        or (isinstance(node, m.Binary | m.Unary) and node.op in ("div", "rem", "sqrt", "pure"))
+        isinstance(node, m.Load | m.Lookup | m.Call)
+        or (isinstance(node, m.Binary | m.Unary) and node.op in ("div", "rem", "pure", *LIBM))
         for node in m.nodes(expr)
     )
 
 
 class IrPrinter:
-    def __init__(self, program: m.Program) -> None:
-        self.program = program
+    def __init__(self, program: m.Program, metadata: list[str]) -> None:
+        self.program, self.metadata = program, metadata
+        # The slot and the size of each buffer that is in scope.
+        self.locals: dict[str, tuple[str, int]] = {}
         self.tables: list[str] = []
         self.slots: dict[str, str] = {}
         self.lines: list[str] = []
@@ -85,7 +105,7 @@ class IrPrinter:
     def function(self) -> list[str]:
         program = self.program
         restrict = [k for k, array in enumerate(program.arrays) if array.access == "restrict"]
-        parameters = [f"ptr {'noalias ' * (k in restrict)}%a{k}" for k in range(m.ARRAYS)]
+        parameters = [f"{self.pointer(k)} {'noalias ' * (k in restrict)}%a{k}" for k in range(m.ARRAYS)]
         for k, array in enumerate(program.arrays):
             if array.length:
                 parameters[k], self.slots[f"a{k}"] = f"ptr %unused{k}", f"[{array.length} x {ir_type(array.type)}]"
@@ -98,12 +118,16 @@ class IrPrinter:
         slots = [f"  %{name} = alloca {type_}" for name, type_ in self.slots.items()]
         return [
             *self.tables,
-            f"define void @{program.name}({', '.join(parameters)}) {{",
+            f"define void @{program.name}({', '.join(parameters)}) {program.dialect.attributes} {{",
             *slots,
             *self.lines,
             "  ret void",
             "}",
         ]
+
+    def pointer(self, k: int) -> str:
+        """The type of a pointer into an array."""
+        return "ptr addrspace(256)" if k < len(self.program.arrays) and self.program.arrays[k].segment else "ptr"
 
     def fresh(self, prefix: str) -> str:
         self.names += 1
@@ -125,7 +149,9 @@ class IrPrinter:
         return self.compute("getelementptr inbounds %frame, ptr %frame, i32 0" + "".join(f", i32 {k}" for k in path))
 
     def slot(self, variable: m.Var) -> str:
-        self.slots[variable.name] = "ptr" if variable in self.cursors else ir_type(variable.type)
+        self.slots[variable.name] = (
+            self.pointer(self.cursors[variable]) if variable in self.cursors else ir_type(variable.type)
+        )
         return f"%{variable.name}"
 
     def typed(self, expr: m.Expr) -> str:
@@ -135,29 +161,36 @@ class IrPrinter:
         self.emit(f"store {self.typed(value)}, ptr {address}")
 
     def element(self, type_: m.Type, base: str, index: m.Expr) -> str:
-        return self.compute(f"getelementptr inbounds {ir_type(type_)}, ptr {base}, {self.typed(m.Cast(m.I64, index))}")
+        """`base` comes with its type."""
+        return self.compute(f"getelementptr inbounds {ir_type(type_)}, {base}, {self.typed(m.Cast(m.I64, index))}")
+
+    def cursor(self, cursor: m.Var) -> str:
+        return self.compute(f"load {self.pointer(self.cursors[cursor])}, ptr {self.slot(cursor)}")
 
     def address(self, access: m.Load) -> str:
         if isinstance(access.index, m.Var) and self.cursors.get(access.index) == access.array and not access.byte:
-            return self.compute(f"load ptr, ptr {self.slot(access.index)}")
+            return self.cursor(access.index)
         indirect = self.program.arrays[access.array].access == "indirect"
         base = self.compute(f"load ptr, ptr {self.field(BASE, access.array)}") if indirect else f"%a{access.array}"
-        element = self.element(self.program.arrays[access.array].type, base, access.index)
+        element = self.element(
+            self.program.arrays[access.array].type, f"{self.pointer(access.array)} {base}", access.index
+        )
         return self.compute(f"getelementptr inbounds i8, ptr {element}, i64 {access.byte}") if access.byte else element
 
     def place(self, access: m.Load) -> str:
-        return self.address(access) + ("" if access.byte is None else ", align 1")
+        return f"{self.pointer(access.array)} {self.address(access)}" + ("" if access.byte is None else ", align 1")
 
     def move_cursor(self, cursor: m.Var, value: m.Expr) -> None:
         k = self.cursors[cursor]
         base = f"%a{k}"
         if isinstance(value, m.Binary) and value.op == "add" and value.left == cursor:
-            base, value = self.compute(f"load ptr, ptr {self.slot(cursor)}"), value.right
-        self.emit(f"store ptr {self.element(self.program.arrays[k].type, base, value)}, ptr {self.slot(cursor)}")
+            base, value = self.cursor(cursor), value.right
+        moved = self.element(self.program.arrays[k].type, f"{self.pointer(k)} {base}", value)
+        self.emit(f"store {self.pointer(k)} {moved}, ptr {self.slot(cursor)}")
 
     def cursor_index(self, cursor: m.Var) -> str:
-        k, pointer = self.cursors[cursor], self.compute(f"load ptr, ptr {self.slot(cursor)}")
-        here, start = (self.compute(f"ptrtoint ptr {each} to i64") for each in (pointer, f"%a{k}"))
+        k, pointer = self.cursors[cursor], self.cursor(cursor)
+        here, start = (self.compute(f"ptrtoint {self.pointer(k)} {each} to i64") for each in (pointer, f"%a{k}"))
         distance = self.compute(f"sub i64 {here}, {start}")
         return self.compute(f"sdiv exact i64 {distance}, {self.program.arrays[k].type.bits // 8}")
 
@@ -175,8 +208,20 @@ class IrPrinter:
                 self.move_cursor(target, value)
             case m.Assign(target, value):
                 self.store(value, self.slot(target))
-            case m.Store(place, value):
-                self.store(value, self.place(place))
+            case m.Store(place, value, streaming):
+                address = self.place(place)
+                self.emit(f"store {self.typed(value)}, {address}" + ", !nontemporal !{i32 1}" * streaming)
+            case m.Prefetch(k, index):
+                element, offset = ir_type(self.program.arrays[k].type), self.typed(m.Cast(m.I64, index))
+                address = self.compute(f"getelementptr {element}, ptr %a{k}, {offset}")
+                self.emit(f"call void @llvm.prefetch(ptr {address}, i32 0, i32 3, i32 1)")
+            case m.Local():
+                self.local(statement)
+            case m.Fill(name, value):
+                arguments = f"ptr %{self.locals[name][0]}, i8 zeroext {self.expr(value)}"
+                self.emit(f"call void @fuzz_fill({arguments}, i32 signext {self.locals[name][1]})")
+            case m.Show(name):
+                self.emit("call void @fuzz_show(ptr %{}, i32 signext {})".format(*self.locals[name]))
             case m.Transfer(place, source, addend):
                 arguments = f"ptr {self.address(place)}, ptr {self.address(source)}, {self.typed(addend)}"
                 self.emit(f"call void @transfer.{ir_type(place.type)}({arguments})")
@@ -202,6 +247,21 @@ class IrPrinter:
                 self.end_block("unreachable")
             case m.Loop():
                 self.loop(statement)
+
+    def local(self, local: m.Local) -> None:
+        slot = self.fresh(f"{local.name}.")
+        self.slots[slot], self.locals[local.name] = f"[{local.size} x i8]", (slot, local.size)
+        self.emit(f"call void @llvm.lifetime.start(ptr %{slot})")
+        self.block(local.body)
+        self.emit(f"call void @llvm.lifetime.end(ptr %{slot})")
+
+    def hints(self, loop: m.Loop) -> str:
+        """What goes on the loop's back edge."""
+        if not loop.pragma:
+            return ""
+        name = f"!{len(self.metadata)}"
+        self.metadata.append(f"{name} = distinct !{{{name}, !{{!{HINTS[loop.pragma]}}}}}")
+        return f", !llvm.loop {name}"
 
     def branch(self, terminator: str, labels: list[str], bodies: list[m.Block]) -> None:
         join = self.fresh("join")
@@ -250,7 +310,7 @@ class IrPrinter:
         self.end_block(f"br label %{header}", header)
         self.end_block(f"br {self.typed(test)}, label %{inside}, label %{after}", inside)
         self.block(body)
-        self.end_block(f"br label %{header}", after)
+        self.end_block(f"br label %{header}{self.hints(loop)}", after)
 
     def expr(self, expr: m.Expr) -> str:
         type_ = ir_type(expr.type)
@@ -264,11 +324,11 @@ class IrPrinter:
             case m.StoredCount():
                 return self.compute(f"load i64, ptr {self.field(COUNT)}")
             case m.Load():
-                return self.compute(f"load {type_}, ptr {self.place(expr)}, !noundef !{{}}")
+                return self.compute(f"load {type_}, {self.place(expr)}, !noundef !{{}}")
             case m.Lookup(_, table, index):
                 name, entries = self.fresh(f"@{self.program.name}.table"), ", ".join(f"{type_} {e}" for e in table)
                 self.tables.append(f"{name} = private unnamed_addr constant [{len(table)} x {type_}] [{entries}]")
-                return self.compute(f"load {type_}, ptr {self.element(expr.type, name, index)}")
+                return self.compute(f"load {type_}, ptr {self.element(expr.type, f'ptr {name}', index)}")
             case m.Compare():
                 return self.compare(expr)
             case m.Overflows(_, op, left, right):
@@ -282,6 +342,8 @@ class IrPrinter:
                 return self.compute(f"{opcode} {self.typed(operand)} to {type_}") if opcode else self.expr(operand)
             case m.Select():
                 return self.select(expr)
+            case m.Call(_, name, value):
+                return self.compute(f"call {type_} @{name}({self.typed(value)})")
             case m.Unary():
                 return self.unary(expr)
             case m.Binary(_, "min" | "max" as op, left, right, flag) if expr.type.is_float:
@@ -311,8 +373,8 @@ class IrPrinter:
         type_ = ir_type(expr.type)
         if expr.op == "neg":
             return self.compute(f"fneg {self.typed(expr.value)}")
-        if expr.op == "sqrt":
-            return self.compute(f"call {type_} @sqrt{'f' * (expr.type == m.F32)}({self.typed(expr.value)})")
+        if expr.op in LIBM:
+            return self.compute(f"call {type_} @{expr.op}{'f' * (expr.type == m.F32)}({self.typed(expr.value)})")
         if expr.op == "pure":
             return self.compute(f"call i32 @fuzz_pure(i32 signext {self.expr(expr.value)})")
         if expr.op in ("clz", "ctz"):
@@ -325,4 +387,7 @@ class IrPrinter:
 def print_ir(programs: list[m.Program]) -> str:
     transfers = (node for program in programs for node in m.nodes(program) if isinstance(node, m.Transfer))
     helpers = map(_transfer_function, sorted({ir_type(transfer.target.type) for transfer in transfers}))
-    return "\n".join([PRELUDE, *helpers, *("\n".join(IrPrinter(program).function()) + "\n" for program in programs)])
+    own = [f"declare {ir_type(call.type)} @{call.name}({ir_type(call.value.type)})" for call in own_calls(programs)]
+    metadata: list[str] = []
+    functions = ["\n".join(IrPrinter(program, metadata).function()) + "\n" for program in programs]
+    return "\n".join([PRELUDE, *own, *helpers, *functions, *metadata])

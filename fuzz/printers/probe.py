@@ -4,8 +4,10 @@ The driver runs it first. It rejects an input on which the program is undefined,
 program touches, so that the real run gets buffers of exactly that size.
 """
 
+from dataclasses import replace
+
 from fuzz import model as m
-from fuzz.printers import RUNTIME, c
+from fuzz.printers import OPERATORS, RUNTIME, c
 
 # A pointer that is this many elements into an array is still inside the driver's mapping.
 MAX_CURSOR = 16000
@@ -16,12 +18,19 @@ class ProbePrinter(c.CPrinter):
         super().__init__(program)
         self.cursors = {}
 
+    def attributes(self) -> str:
+        return ""
+
+    def element_type(self, k: int) -> str:
+        return str(self.program.arrays[k].type)
+
     def statement(self, statement: m.Stmt) -> list[str]:
         match statement:
             case m.Assume(condition):
                 return [f"REQUIRE({self.expr(condition)});"]
-            case m.Transfer(target, source):
-                return [f"REQUIRE(&{self.expr(target)} != &{self.expr(source)});", *super().statement(statement)]
+            case m.Transfer(target, source, addend):
+                apart = f"REQUIRE({self.address(target, write=True)} != {self.address(source, write=False)});"
+                return [apart, *self.statement(m.Store(target, m.Binary(target.type, "add", source, addend)))]
             case m.Assign(target) if target in dict(self.program.cursors):
                 return [*super().statement(statement), f"REQUIRE({target.name} < {MAX_CURSOR});"]
             case m.Copy(target, source):
@@ -30,12 +39,23 @@ class ProbePrinter(c.CPrinter):
                 return [
                     f"{{ {places} REQUIRE(__builtin_labs(to - from) >= {size}); __builtin_memcpy(to, from, {size}); }}"
                 ]
+            case m.Store(streaming=True):
+                return super().statement(replace(statement, streaming=False))
+            case m.Prefetch(_, index):
+                return [f"(void){self.expr(index)};"]
+            case m.Local(name):
+                return ["{", f"int {name}_is_filled = 0;", *super().statement(statement), "}"]
+            case m.Fill(name):
+                return [*super().statement(statement), f"{name}_is_filled = 1;"]
+            case m.Show(name):
+                return [f"REQUIRE({name}_is_filled);", *super().statement(statement)]
             case m.Push():
                 return ["probe_step();", *super().statement(statement)]
         return super().statement(statement)
 
     def loop(self, loop: m.Loop) -> list[str]:
         """Whole arrays must exist for a loop that takes their end or slices them."""
+        loop = replace(loop, pragma="")
         if loop.end is None:
             return super().loop(loop)
         end = self.expr(loop.end)
@@ -59,6 +79,8 @@ class ProbePrinter(c.CPrinter):
 
     def address(self, access: m.Load, write: bool) -> str:
         k, index, span = access.array, self.expr(access.index), self.program.span(access)
+        if access.index.type.bits > 64:
+            index = self.checked(access.index, None, "REQUIRE(!OVERFLOWS(add, i32, x, 0))", "(i64)x")
         if self.program.language == "c" and access.index.type == m.U64:
             # In C, an unsigned index that has wrapped is a huge one, not a negative one.
             index = f"({{ i64 index_ = (i64)({index}); REQUIRE(index_ >= 0); index_; }})"
@@ -71,6 +93,17 @@ class ProbePrinter(c.CPrinter):
         return f"(*({type_} *){address})" if access.byte is None else f"LOOSE({type_}, {address}, {access.byte})"
 
     def expr(self, expr: m.Expr) -> str:
+        promises = self.program.dialect.promises
+        if not (promises and expr.type.is_float):
+            return self.defined(expr)
+        if isinstance(expr, m.Binary) and expr.op not in ("min", "max") and m.Promise.EXACT in promises:
+            check = f"probe_exact('{OPERATORS[expr.op]}', x, y)"
+            return self.checked(expr.left, expr.right, check, c.binary(expr, "x", "y"))
+        if isinstance(expr, m.Binary) and expr.op == "div" and m.Promise.UNSIGNED_ZEROS in promises:
+            return f"({expr.type})probe_float({self.checked(expr.left, expr.right, 'REQUIRE(y != 0)', 'x / y')})"
+        return f"({expr.type})probe_float({self.defined(expr)})"
+
+    def defined(self, expr: m.Expr) -> str:
         match expr:
             case m.Load():
                 return self.access(expr, write=False)
@@ -107,7 +140,7 @@ def _binary_check(expr: m.Binary) -> str:
     if expr.flag == "nnan":
         return f"REQUIRE(x == x && y == y && !__builtin_isnan({c.binary(expr, 'x', 'y')}))"
     if expr.op in ("shl", "shr"):
-        return f"REQUIRE((u64)y < {type_.bits})"
+        return f"REQUIRE(y >= 0 && y < {type_.bits})"
     if expr.op in ("div", "rem") and not type_.is_float:
         overflow = f" && (x != {c.literal(type_, type_.least)} || y != -1)" if type_.signed else ""
         return f"DEFINED(y != 0{overflow})"
@@ -116,16 +149,17 @@ def _binary_check(expr: m.Binary) -> str:
 
 def _description(program: m.Program) -> str:
     arrays = ", ".join(
-        f"{{{array.type.bits // 8}, {int(array.type.is_float)}, CONTENT_{array.content.upper()}}}"
+        f"{{{array.type.bits // 8}, {int(array.type.is_float)}, CONTENT_{array.content.upper()}, {int(array.segment)}}}"
         for array in program.arrays
     )
     first, second = program.overlap or (0, 0)
-    fields = f"{program.seed}u, {int(program.language == 'rust')}, {first}, {second}, {len(program.arrays)}"
+    fields = f"{program.seed}u, {int(program.language == 'rust')}, {int(program.dialect.promises)}, "
+    fields += f"{int(m.Extra.FLOAT_TRAPS in program.dialect.extras)}, {first}, {second}, {len(program.arrays)}"
     return f'    {{"{program.name}", {fields}, {{{arrays}}}}},'
 
 
 def print_probe(programs: list[m.Program]) -> str:
-    lines = [(RUNTIME / name).read_text() for name in ("frame.h", "probe.h")]
+    lines = [c.prelude(programs), (RUNTIME / "probe.h").read_text()]
     lines += [line for program in programs for line in ProbePrinter(program).function()]
     lines += ["const struct program programs[] = {", *map(_description, programs), "    {0},", "};"]
     return "\n".join(lines) + "\n"

@@ -3,7 +3,7 @@
 import math
 
 from fuzz import model as m
-from fuzz.printers import OPERATORS, RUNTIME, braces
+from fuzz.printers import OPERATORS, RUNTIME, braces, own_calls
 
 METHODS = {"min": "min", "max": "max", "addsat": "saturating_add", "subsat": "saturating_sub"}
 
@@ -60,6 +60,14 @@ class RustPrinter:
                 return [f"pushed.push({self.expr(value)});"]
             case m.Visit(target):
                 return [f"fuzz_visit((&raw mut {self.expr(target)}).cast());"]
+            case m.Local(name, size, body):
+                return braces(
+                    "", [f"let mut {name} = [std::mem::MaybeUninit::<u8>::uninit(); {size}];", *self.block(body)]
+                )
+            case m.Fill(name, value):
+                return [f"fuzz_fill({name}.as_mut_ptr().cast(), {self.expr(value)}, {name}.len() as i32);"]
+            case m.Show(name):
+                return [f"fuzz_show({name}.as_ptr().cast(), {name}.len() as i32);"]
             case m.Assume(condition):
                 return [f"std::hint::assert_unchecked({self.expr(condition)});"]
             case m.If(condition, taken, otherwise):
@@ -144,9 +152,12 @@ class RustPrinter:
                 return f"({self.expr(value)} as {type_})"
             case m.Select(_, condition, taken, otherwise):
                 return f"(if {self.expr(condition)} {{ {self.expr(taken)} }} else {{ {self.expr(otherwise)} }})"
+            case m.Call(_, name, value):
+                return f"{name}({self.expr(value)})"
             case m.Unary(type_, op, value):
                 forms = {
                     "neg": "(-{})",
+                    "log": "{}.ln()",
                     "lrint": "({}.round_ties_even() as i64)",
                     "lround": "({}.round() as i64)",
                     "popcount": f"({{}}.count_ones() as {type_})",
@@ -162,7 +173,7 @@ class RustPrinter:
 
 
 def binary(expr: m.Binary, left: str, right: str) -> str:
-    """Overflow checks are off, so the operators wrap."""
+    """The operators wrap, or panic where overflow checks are on."""
     if expr.flag == "nowrap":
         return f"{left}.unchecked_{expr.op}({right})"
     if expr.op in METHODS:
@@ -173,6 +184,8 @@ def binary(expr: m.Binary, left: str, right: str) -> str:
 PRELUDE = """
 extern "C" {
     fn fuzz_visit(byte: *mut u8);
+    fn fuzz_fill(bytes: *mut u8, value: u8, size: i32);
+    fn fuzz_show(bytes: *const u8, size: i32);
     fn fuzz_pure(divisor: u32) -> u32;
 }
 
@@ -188,4 +201,5 @@ unsafe fn stored<T>(frame: *mut Frame, array: usize) -> *mut [T] {
 
 def print_rust(programs: list[m.Program]) -> str:
     functions = ["\n".join(RustPrinter(program).function()) for program in programs]
-    return "\n".join([(RUNTIME / "frame.rs").read_text() + PRELUDE, *functions]) + "\n"
+    own = [f'extern "C" {{ fn {call.name}(x: {call.value.type}) -> {call.type}; }}' for call in own_calls(programs)]
+    return "\n".join([(RUNTIME / "frame.rs").read_text() + PRELUDE, *own, *functions]) + "\n"

@@ -3,13 +3,16 @@
  *   NAME ok INPUTS   the subject agreed with the reference on this many inputs that the probe accepted
  *   NAME wrong WHY   it did not
  *   NAME invalid WHY the reference crashed or disagreed with the probe, which is a fault of the fuzzer
- * The programs named in FUZZ_SKIP, each followed by a space, get no input. */
+ * The programs named in FUZZ_SKIP, each followed by a space, get no input. With READABLE_GUARDS set, only writes
+ * beyond an array fault. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
+#include <fenv.h>
 #include <math.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,6 +23,8 @@
 #include "frame.h"
 #include "probe.h"
 #include "input.h"
+#include "library.h"
+#include "host.h"
 
 enum { INPUTS = 100, MAX_STEPS = 6000, MAX_INDEX = 16000, MARGIN = 512, ARENA = 1 << 19, SECONDS_PER_PROGRAM = 5 };
 enum ending { RETURNED, PANICKED, REJECTED, SIGNALLED };
@@ -36,7 +41,7 @@ static struct region {
 struct outcome {
     enum ending ending;
     u64 panic, pushed_hash, visited_hash;
-    int error_number;
+    int error_number, float_exceptions;
     struct frame frame;
 };
 
@@ -49,6 +54,9 @@ static i64 lengths[ARRAYS];
 static int steps, last_signal;
 static u64 panic_code, visited_hash;
 static u8 *push_arena;
+static struct magnitudes {
+    f64 largest, cancelled, zeroed;
+} magnitudes;
 static sigjmp_buf escape;
 
 static void die(const char *what, const char *why) {
@@ -76,6 +84,14 @@ void fuzz_grow(struct frame *frame) {
 
 void fuzz_visit(void *byte) { visited_hash = mix(visited_hash + 1 + (*(u8 *)byte)++); }
 
+void fuzz_fill(u8 *bytes, u8 value, i32 size) { memset(bytes, value, (size_t)size); }
+
+void fuzz_show(const u8 *bytes, i32 size) {
+    u8 copy[size]; /* through a function that AddressSanitizer watches */
+    memcpy(copy, bytes, sizeof copy);
+    for (i32 k = 0; k < size; k++) visited_hash = mix(visited_hash + 1 + copy[k]);
+}
+
 u32 fuzz_pure(u32 divisor) {
     if (!divisor) raise(SIGFPE);
     return 1000000 / divisor;
@@ -89,6 +105,22 @@ void probe_trap(void) {
 }
 
 void probe_step(void) { REQUIRE(++steps < MAX_STEPS); }
+
+f64 probe_float(f64 value) {
+    REQUIRE(!(program->promises & NO_NANS && isnan(value)) && !(program->promises & NO_INFINITIES && isinf(value)));
+    return value;
+}
+
+/* In any order, a partial sum is at most the largest result plus twice all that cancelled, and a partial product at
+ * most the largest result times all that was multiplied by zero. */
+void probe_exact(char operation, f64 x, f64 y) {
+    REQUIRE(operation != '/' && x == trunc(x) && y == trunc(y));
+    if (operation == '-') y = -y;
+    magnitudes.largest = fmax(fmax(magnitudes.largest, fabs(operation == '*' ? x * y : x + y)), fmax(fabs(x), fabs(y)));
+    if (operation != '*' && x * y < 0) magnitudes.cancelled += fmin(fabs(x), fabs(y));
+    if (operation == '*' && x * y == 0) magnitudes.zeroed *= fmax(fabs(x + y), 1);
+    REQUIRE(magnitudes.largest + 2 * magnitudes.cancelled < 0x1p24 && magnitudes.zeroed < 0x1p100);
+}
 
 static void create_element(int k, i64 index) {
     make_element(slot(regions[k].initial, k, index), &input, &program->arrays[k], k, index);
@@ -118,12 +150,14 @@ static void on_signal(int number) {
 static void call(void *code, int is_rust, struct outcome *outcome) {
     struct frame *frame = &outcome->frame;
     const u64 *s = input.scalars;
-    void **a = frame->base;
+    void *a[ARRAYS];
+    for (int k = 0; k < ARRAYS; k++) a[k] = (void *)((uintptr_t)frame->base[k] - (program->arrays[k].in_segment ? SEGMENT_BASE : 0));
     frame->count = s[0];
     frame->pushed_capacity = input.seed % 3 ? s[2] : 0;
     frame->pushed = (u32 *)(push_arena + ARENA) - frame->pushed_capacity;
     panic_code = visited_hash = 0;
     errno = 0;
+    if (program->traps_floats) feclearexcept(FE_ALL_EXCEPT);
     switch (sigsetjmp(escape, 0)) {
     case PANICKED: outcome->ending = PANICKED; break;
     case REJECTED: outcome->ending = REJECTED; return;
@@ -138,11 +172,13 @@ static void call(void *code, int is_rust, struct outcome *outcome) {
     }
     outcome->panic = panic_code;
     outcome->visited_hash = visited_hash;
-    outcome->error_number = is_rust ? 0 : errno;
+    outcome->error_number = is_rust || program->promises & NO_ERRNO ? 0 : errno;
+    outcome->float_exceptions = program->traps_floats ? fetestexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW) : 0;
 }
 
 static void run_probe(void *code, struct outcome *outcome) {
     steps = 0;
+    magnitudes = (struct magnitudes){.zeroed = 1};
     for (int k = 0; k < ARRAYS; k++) regions[k].low = regions[k].high = lengths[k] = regions[k].written = 0;
     for (int array = 0; array < program->array_count; array++) {
         int k = region_of(array);
@@ -177,6 +213,16 @@ static void place(struct frame *frame) {
 static size_t window_start(int k) { return regions[k].start < MARGIN ? 0 : regions[k].start - MARGIN; }
 static size_t window_end(int k) { return MIN(size_t, regions[k].start + bytes_of(k) + MARGIN, ARENA); }
 
+/* Tells AddressSanitizer, if it is there, that the margins are or are no longer out of bounds. */
+static void mark_margins(void (*mark)(const volatile void *, size_t)) {
+    for (int k = 0; mark && k < program->array_count; k++) {
+        u8 *arena = regions[k].written ? regions[k].writable : regions[k].read_only;
+        size_t first = window_start(k) & ~7u, end = regions[k].start + bytes_of(k);
+        mark(arena + first, regions[k].start - first);
+        mark(arena + end, ((window_end(k) + 7) & ~7u) - end);
+    }
+}
+
 static void run(void *code, const struct frame *frame, struct outcome *outcome) {
     for (int k = 0; k < program->array_count; k++) {
         u8 *arena = regions[k].writable;
@@ -185,14 +231,17 @@ static void run(void *code, const struct frame *frame, struct outcome *outcome) 
         memcpy(arena + regions[k].start, slot(regions[k].initial, k, regions[k].low), bytes_of(k));
     }
     *outcome = (struct outcome){.frame = *frame};
+    mark_margins(__asan_poison_memory_region);
     call(code, program->is_rust, outcome);
+    mark_margins(__asan_unpoison_memory_region);
 }
 
-/* Any two NaNs agree. */
+/* Any two NaNs agree, and so do two zeros where their sign is left open. */
 static int same_element(const void *a, const void *b, struct array array) {
     if (!memcmp(a, b, (size_t)array.size)) return 1;
     if (!array.is_float) return 0;
-    return array.size == 4 ? isnan(*(f32 *)a) && isnan(*(f32 *)b) : isnan(*(f64 *)a) && isnan(*(f64 *)b);
+    f64 x = array.size == 4 ? *(f32 *)a : *(f64 *)a, y = array.size == 4 ? *(f32 *)b : *(f64 *)b;
+    return (isnan(x) && isnan(y)) || (program->promises & UNSIGNED_ZEROS && x == y);
 }
 
 static char why[200];
@@ -213,7 +262,7 @@ static int outcome_differs(const struct outcome *expected, const struct outcome 
     const struct frame *want = &expected->frame, *have = &got->frame;
     if (got->ending == SIGNALLED) return BECAUSE("%s", last_signal == SIGVTALRM ? "it does not end" : strsignal(last_signal));
     if (got->panic != expected->panic) return BECAUSE("the panic differs");
-    if (got->visited_hash != expected->visited_hash) return BECAUSE("the calls to fuzz_visit differ");
+    if (got->visited_hash != expected->visited_hash) return BECAUSE("the calls to fuzz_visit or fuzz_show differ");
     for (int k = 0; k < RESULTS; k++) {
         if (have->results[k] != want->results[k])
             return BECAUSE("results[%d] is %lld, not %lld", k, (long long)have->results[k], (long long)want->results[k]);
@@ -243,6 +292,7 @@ static int subject_is_wrong(void *code, const struct frame *frame, const struct 
     if (outcome_differs(reference, &subject)) return 1;
     if (subject.error_number != reference->error_number)
         return BECAUSE("errno is %d, not %d", subject.error_number, reference->error_number);
+    if (subject.float_exceptions) return BECAUSE("integer code raises floating-point exceptions %#x", subject.float_exceptions);
     for (int k = 0; k < program->array_count; k++)
         if (memory_differs(k, window_start(k), window_end(k), regions[k].expected)) return 1;
     return 0;
@@ -268,7 +318,7 @@ static void test_program(void *probe_code, void *reference_code, void *subject_c
     int accepted = 0, inputs = is_skipped() ? 0 : INPUTS;
     setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_sec = SECONDS_PER_PROGRAM}, NULL);
     for (int number = 0; number < inputs; number++) {
-        input = make_input(program->seed, number);
+        input = make_input(program->seed, program->promises, number);
         probe = (struct outcome){};
         run_probe(probe_code, &probe);
         if (probe.ending == REJECTED) continue;
@@ -290,7 +340,7 @@ static int arena_file(void) {
 }
 
 static u8 *map_between_guards(int file, int protection) {
-    u8 *space = mmap(NULL, 3 * ARENA, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    u8 *space = mmap(NULL, 3 * ARENA, getenv("READABLE_GUARDS") ? PROT_READ : PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (space == MAP_FAILED || mmap(space + ARENA, ARENA, protection, MAP_SHARED | MAP_FIXED, file, 0) == MAP_FAILED)
         die("cannot map an arena", strerror(errno));
     return space + ARENA;
@@ -302,8 +352,17 @@ static void *symbol(const char *path, const char *name) {
     return address;
 }
 
+/* After LTO the program is inside its caller. */
+static void *subject(const char *path, const char *name) {
+    char caller[80];
+    snprintf(caller, sizeof caller, "calling_%s", name);
+    void *library = dlopen(path, RTLD_NOW), *address = library ? dlsym(library, caller) : NULL;
+    return address ? address : symbol(path, name);
+}
+
 int main(int argc, char **argv) {
     if (argc != 4 && argc != 5) die("usage", "driver PROBE.so REFERENCE.so SUBJECT.so [RUST-CALLER.so]");
+    set_segment_base();
     if (argc == 5) call_rust = symbol(argv[4], "call_rust");
     for (int k = 0; k < ARRAYS; k++) {
         int file = arena_file();
@@ -315,5 +374,5 @@ int main(int argc, char **argv) {
     for (size_t k = 0; k < sizeof signals / sizeof *signals; k++)
         sigaction(signals[k], &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_NODEFER}, NULL);
     for (program = symbol(argv[1], "programs"); program->name; program++)
-        test_program(symbol(argv[1], program->name), symbol(argv[2], program->name), symbol(argv[3], program->name));
+        test_program(symbol(argv[1], program->name), symbol(argv[2], program->name), subject(argv[3], program->name));
 }

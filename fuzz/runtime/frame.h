@@ -7,6 +7,10 @@ typedef __UINT8_TYPE__ u8;
 typedef __UINT16_TYPE__ u16;
 typedef __UINT32_TYPE__ u32;
 typedef __UINT64_TYPE__ u64;
+#ifdef __SIZEOF_INT128__
+typedef __int128 i128;
+typedef unsigned __int128 u128;
+#endif
 typedef float f32;
 typedef double f64;
 
@@ -25,6 +29,8 @@ struct frame {
 [[gnu::cold, gnu::noreturn]] void fuzz_panic(i32 code);
 [[gnu::cold]] void fuzz_grow(struct frame *frame);
 void fuzz_visit(void *byte);
+void fuzz_fill(u8 *bytes, u8 value, i32 size);
+void fuzz_show(const u8 *bytes, i32 size);
 [[gnu::const]] u32 fuzz_pure(u32 divisor);
 
 static inline void push(struct frame *frame, u32 value) {

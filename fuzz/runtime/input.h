@@ -9,7 +9,7 @@ struct input {
     u64 rarity;     /* one calm element in this many is an outlier */
     i64 stop;       /* and so is this one, in some arrays */
     int twins;      /* calm arrays are equal but for their outliers */
-    int overlaps;
+    int overlaps, promises;
     i64 distance;   /* between overlapping arrays, in elements */
 };
 
@@ -24,9 +24,9 @@ static u64 below(u64 *rng, u64 bound) { return mix(*rng += 0x9E3779B97F4A7C15u) 
 #define PICK(T, bits, ...) (((const T[]){__VA_ARGS__})[(bits) % (sizeof((const T[]){__VA_ARGS__}) / sizeof(T))])
 
 /* Inputs come in order of length at first, so that the first failure is a small one. */
-static struct input make_input(u64 program_seed, int number) {
+static struct input make_input(u64 program_seed, int promises, int number) {
     u64 rng = mix(program_seed * 1000 + (u64)number), any = -1;
-    struct input input = {.seed = below(&rng, any)};
+    struct input input = {.seed = below(&rng, any), .promises = promises};
     u64 n = number < 20 ? (u64)number : number < 44 ? 20 + below(&rng, 60) : 80 + below(&rng, 240);
     if (number >= 44 && number % 4 == 0) n = (n & ~31u) + below(&rng, 3) - 1;
     u64 bits = below(&rng, any), power = 1ull << below(&rng, 64);
@@ -70,6 +70,13 @@ static f64 float_element(enum data data, int size, i64 index, u64 bits) {
     }
 }
 
+/* Puts an outlier that the program may meet in place of one that it may not. */
+static f64 as_promised(f64 value, int promises) {
+    if (isnan(value)) return promises & NO_NANS ? 7 : value;
+    if (promises & EXACT) return fabs(value) < 400 ? trunc(value) : copysign(400, value);
+    return promises & NO_INFINITIES && fabs(value) > 1e6 ? copysign(1e6, value) : value;
+}
+
 static void store_integer(void *to, int size, u64 value) {
     if (size == 1) *(u8 *)to = (u8)value;
     if (size == 2) *(u16 *)to = (u16)value;
@@ -87,7 +94,7 @@ static void make_element(void *to, const struct input *input, const struct array
     else if (!array->is_float)
         store_integer(to, array->size, integer_element(data, array->size, index, bits));
     else if (array->size == 4)
-        *(f32 *)to = (f32)float_element(data, 4, index, bits);
+        *(f32 *)to = (f32)as_promised(float_element(data, 4, index, bits), input->promises);
     else
-        *(f64 *)to = float_element(data, 8, index, bits);
+        *(f64 *)to = as_promised(float_element(data, 8, index, bits), input->promises);
 }

@@ -1,15 +1,18 @@
 /* What the probe shares with the driver. It follows frame.h. */
 enum content { CONTENT_DATA, CONTENT_TERMINATED, CONTENT_COUNT };
+/* As in model.py. */
+enum promise { NO_NANS = 1, NO_INFINITIES = 2, UNSIGNED_ZEROS = 4, EXACT = 8, NO_ERRNO = 16 };
 
 struct array {
     int size, is_float;
     enum content content;
+    int in_segment;
 };
 
 struct program {
     const char *name;
     u64 seed;
-    int is_rust;
+    int is_rust, promises, traps_floats;
     int overlap_first, overlap_second; /* equal if no arrays overlap */
     int array_count;
     struct array arrays[ARRAYS];
@@ -19,6 +22,10 @@ struct program {
 void *probe_touch(int array, i64 index, int write);
 /* Rejects an input that runs too long. */
 void probe_step(void);
+/* Rejects a value that the program has promised not to meet. */
+f64 probe_float(f64 value);
+/* Rejects arithmetic whose result might change with its order. */
+void probe_exact(char operation, f64 x, f64 y);
 [[gnu::noreturn]] void probe_reject(void);
 /* For what is a panic in Rust and undefined elsewhere. */
 [[gnu::noreturn]] void probe_trap(void);

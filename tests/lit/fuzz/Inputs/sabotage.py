@@ -14,12 +14,18 @@ EDITS = {
     "signed-shift": (r"\bashr\b", "lshr"),
     "panic-message": (r'"check ', '"Check '),
     "crash": (r"__builtin_sqrtf?\(", "no_such_builtin("),
+    "store-past-local": (r"(?m)^( +)fuzz_fill\((\w+), .*$", r"\g<0> ((volatile u8 *)\2)[sizeof \2] = 0;"),
+    "float-trap": (r"(?m)^void loop_.*$", r"\g<0> { volatile f32 zero = 0; zero = 1 / zero; }"),
+    "unchecked-avx2": (r"(?m)^void loop_", r'[[gnu::target("avx2")]] \g<0>'),
     "checksum": (r"crc32_gentab\(\);", "crc32_gentab(); crc32_context = 1;"),
 }
 
 fault, *command = sys.argv[1:]
 if fault == "warning":
     print("warning: lathe: skipped a loop after an internal error", file=sys.stderr)
+elif fault == "hang":
+    while True:
+        pass
 else:
     (source,) = (Path(argument) for argument in command if argument.endswith((".c", ".ll", ".rs")))
     edited = source.with_stem("sabotaged")
