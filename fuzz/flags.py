@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from fuzz.model import LANGUAGES, Dialect, Extra, Language, Promise
+from fuzz.model import LANGUAGES, OWN_LIBRARY, Dialect, Extra, Language, Promise
 
 ADDRESS_SANITIZER = "-fsanitize=address"
 VECTOR_LIBRARY = "-fveclib=libmvec"
@@ -94,12 +94,17 @@ def _attribute(name: str, c: str, ir: str, needs: str | None = None) -> FlagSet:
     return FlagSet(name, "attribute", languages=languages, attributes=spellings, needs=needs)
 
 
+def _own_library(name: str, clang: str, needs: str | None = None) -> FlagSet:
+    wraps = " ".join(f"-Wl,--wrap={function}{suffix}" for function in OWN_LIBRARY for suffix in ("", "f"))
+    extras = Extra.OWN_LIBRARY
+    return FlagSet(
+        name, "library", f"{clang} {wraps}", languages=C, weight=0.7, extras=extras, semantic=True, needs=needs
+    )
+
+
 _WIDEST = '"prefer-vector-width"="512" "min-legal-vector-width"="512"'
 _NARROWER = '"prefer-vector-width"="256" "min-legal-vector-width"="0"'
 _REASSOCIATE = "-fassociative-math -fno-signed-zeros -fno-trapping-math"
-_OWN_LIBRARY = " ".join(
-    f"-Wl,--wrap={name}{suffix}" for name in ("sqrt", "lrint", "lround", "floor", "sin") for suffix in ("", "f")
-)
 # LLVM would turn loops into calls that its backend cannot make in another address space.
 _NO_MEMORY_IDIOMS: dict[Language, str] = {
     "c": '__attribute__((no_builtin("memset", "memcpy", "memmove")))',
@@ -158,6 +163,7 @@ _ALL = [
     _float_attributes("finite-attributes", FINITE, "no-nans", "no-infs"),
     _float_attributes("no-signed-zeros-attribute", Promise.UNSIGNED_ZEROS, "no-signed-zeros"),
     FlagSet("float-traps", "float", languages=LANGUAGES, promises=Promise.NO_FLOATS, extras=Extra.FLOAT_TRAPS),
+    FlagSet("signalling-nans", "float", languages=C, extras=Extra.SIGNALLING_NANS),
     FlagSet("O2", "level", "-O2", "-Copt-level=2", LANGUAGES, 3),
     FlagSet("Os", "level", "-Os", "-Copt-level=s", LANGUAGES, 1.5, attributes={"ir": "optsize"}),
     FlagSet("Oz", "level", "-Oz", "-Copt-level=z", LANGUAGES, 0.3, attributes={"ir": "minsize"}),
@@ -174,10 +180,9 @@ _ALL = [
         extras=Extra.LIBRARY_CALLS,
         needs="",
     ),
-    *(
-        FlagSet(name, "library", f"-f{name} {_OWN_LIBRARY}", languages=C, extras=Extra.OWN_LIBRARY, semantic=True)
-        for name in ("no-builtin", "freestanding")
-    ),
+    _own_library("no-builtin", "-fno-builtin"),
+    _own_library("freestanding", "-ffreestanding"),
+    _own_library("no-builtin-with-vector-library", f"-fno-builtin {VECTOR_LIBRARY}", needs=""),
     FlagSet(
         "address-sanitizer",
         "checks locals",

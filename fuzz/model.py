@@ -14,6 +14,8 @@ LANGUAGES: tuple[Language, ...] = ("c", "rust", "ir")
 # These two must equal the constants in runtime/frame.h.
 ARRAYS = 8
 RESULTS = 8
+# The functions of libm that runtime/library.h replaces.
+OWN_LIBRARY = ("sqrt", "lrint", "lround", "floor", "sin")
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,7 @@ class Extra(IntFlag):
     SEGMENTS = auto()
     WIDE_INTEGERS = auto()
     FLOAT_TRAPS = auto()  # it must raise no floating-point exception that programs trap
+    SIGNALLING_NANS = auto()  # among its inputs
 
 
 @dataclass(frozen=True)

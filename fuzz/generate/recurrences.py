@@ -144,6 +144,16 @@ def ordered_extreme(scope: Scope) -> Block:
     return _sometimes_guarded(scope, (step, scope.output(best)) if scope.chance(0.3) else (step,))
 
 
+def unordered_extreme(scope: Scope) -> Block:
+    """`fmin` or `fmax` of values as they were loaded, which no arithmetic has made quiet or rid of a negative zero."""
+    type_ = scope.float_type()
+    best, term = scope.variable(const(type_, 50)), scope.load(type_)
+    shown = scope.result(const(type_, 0))
+    step = Assign(best, binary(scope.pick("min", "max"), best, scope.pick(term, Unary(type_, "abs", term))))
+    # Adding 0 hides which zero won a tie.
+    return (*_sometimes_guarded(scope, (step,)), Assign(shown, binary("add", best, 0.0)))
+
+
 def run_length(scope: Scope) -> Block:
     """A counter that starts again, and perhaps the longest that it gets."""
     type_ = scope.register_type()
@@ -246,6 +256,7 @@ FEATURES: dict[Feature, float] = {
     arg_extreme: 4,
     best_by_key: 1,
     ordered_extreme: 0.7,
+    unordered_extreme: 0.4,
     last_match: 2.5,
     last_value: 1.5,
     polynomial_hash: 2,

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from fuzz import model as m
-from fuzz.generate import evolution
+from fuzz.generate import evolution, recurrences
 from fuzz.generate.scope import ORDERINGS, Feature, Header, Scope, binary, cast, compare, const, increase
 from fuzz.model import POSITION, SMALL, U8, Assign, Block, Break, Extra, If, Loop, Promise
 
@@ -62,6 +62,7 @@ FEATURES_OF: dict[Extra, dict[Feature, float]] = {
     Extra.LIBRARY_CALLS: {library_function: 60},
     Extra.OWN_LIBRARY: {library_function: 40},
     Extra.SCOPED_LOCALS: {scoped_local: 15},
+    Extra.SIGNALLING_NANS: {recurrences.unordered_extreme: 15},
     Extra.FLOAT_TRAPS: {variable_division: 20},
 }
 LOOPS_OF: dict[Extra, dict[Header, float]] = {
@@ -104,7 +105,7 @@ def _in_segments(scope: Scope, program: m.Program) -> m.Program:
 
 def _own_function(node: m.Node) -> m.Node:
     """Without builtins, libm's names are the program's to define."""
-    if isinstance(node, m.Unary) and node.op in ("sqrt", "lrint", "lround", "floor", "sin"):
+    if isinstance(node, m.Unary) and node.op in m.OWN_LIBRARY:
         return m.Call(node.type, node.op + "f" * (node.value.type == m.F32), node.value)
     return node
 

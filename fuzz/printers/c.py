@@ -219,7 +219,7 @@ def binary(expr: m.Binary, left: str, right: str) -> str:
 
 def prelude(programs: list[m.Program]) -> str:
     declarations = [
-        f"{call.type if call.type.is_float else 'long'} {call.name}({call.value.type});\n"
+        f"[[gnu::const]] {call.type if call.type.is_float else 'long'} {call.name}({call.value.type});\n"
         for call in own_calls(programs)
     ]
     return (RUNTIME / "frame.h").read_text() + "".join(declarations)
