@@ -16,13 +16,11 @@ from fuzz.batch import Driver, Failure
 from fuzz.campaign import Choices, LoopJob, OutsideJob, Tally
 from fuzz.compile import Machine, Setting
 from fuzz.flags import FLAG_SETS, Flags, host_features
-from fuzz.generate import TOPICS
+from fuzz.generate import SEEDS_PER_RUN, TOPICS
 from fuzz.model import LANGUAGES
 from testbed.toolchain import ROOT, ToolError, default_jobs, plugin, positive
 from testbed.units import UNITS
 
-# Run S tests the programs numbered from S times this.
-SEEDS_PER_RUN = 1_000_000
 Job = LoopJob | OutsideJob
 
 

@@ -25,7 +25,7 @@ FORCED_WIDTH_ALLOWANCE = 4
 SECONDS_WITHOUT_LATHE = 120
 PARTS = 5
 
-Kind = Literal["wrong result", "crash", "compiler failure", "slow compile", "fuzzer fault"]
+Kind = Literal["wrong result", "crash", "compiler failure", "slow compile", "slowdown", "fuzzer fault"]
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,11 @@ class Outcome:
         self.remarks += other.remarks
         self.accepted_inputs += other.accepted_inputs
         self.only_compiled += other.only_compiled
+
+
+def build_rust_caller(library: Path) -> None:
+    search_path = f"-Clink-arg=-Wl,-rpath,{rust_library_folder()}"
+    run([*RUSTC, "--edition=2024", "-O", search_path, RUNTIME / "call.rs", "-o", library])
 
 
 @dataclass(frozen=True)
@@ -71,8 +76,7 @@ class Driver:
         if ADDRESS_SANITIZER in used:
             run([*link, ADDRESS_SANITIZER, "-o", driver.sanitized])
         if "rust" in languages:
-            search_path = f"-Clink-arg=-Wl,-rpath,{rust_library_folder()}"
-            run([*RUSTC, "--edition=2024", "-O", search_path, RUNTIME / "call.rs", "-o", driver.rust_caller])
+            build_rust_caller(driver.rust_caller)
         return driver
 
 

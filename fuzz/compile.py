@@ -163,6 +163,6 @@ def read_remarks(folder: Path) -> list[Remark]:
             if found := re.search(r"^Pass: +lathe-\w+$.*^Function: +(\S+).*^Args:(.*)", record, re.M | re.S):
                 pieces = re.findall(r"^  - \w+: +'?(.*?)'?$", found[2], re.M)
                 # A program may have been inlined into its caller, or had a loop outlined.
-                function = re.sub(r".*(loop_\d+).*", r"\1", found[1])
+                function = re.sub(r".*(loop_\d+(_\d+)?).*", r"\1", found[1])
                 remarks.append(Remark(function, "".join(pieces).replace("''", "'"), record.startswith("Passed")))
     return remarks

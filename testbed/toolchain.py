@@ -95,3 +95,13 @@ def positive(text: str) -> int:
     if int(text) < 1:
         raise ValueError(text)
     return int(text)
+
+
+def natural(text: str) -> int:
+    """An argparse type."""
+    return 0 if int(text) == 0 else positive(text)
+
+
+def size_list(text: str) -> list[int]:
+    """An argparse type."""
+    return list(dict.fromkeys(positive(size) for size in text.split(",")))

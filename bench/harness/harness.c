@@ -20,6 +20,9 @@ static struct block {
 static size_t block_count, largest_checked = SIZE_MAX;
 static uint64_t rng, current_seed;
 static enum data current_data;
+/* The rare case comes once in `period` times, if that is not 0. */
+static uint64_t period, chances;
+static int is_regular, is_staggered;
 size_t count;
 uint64_t result;
 int setting_up;
@@ -66,7 +69,8 @@ void forget_pages(void *start, size_t bytes) {
 
 void *unhashed(size_t bytes) {
     if (block_count == MAX_BLOCKS) fail("too many buffers");
-    struct block block = blocks[block_count++] = map_block(bytes);
+    size_t after = is_staggered ? 16 * (2 * block_count + 1) : 0;
+    struct block block = blocks[block_count++] = map_block(bytes + after);
     memset(block.first, FILL, (size_t)(block.end - block.first));
     return block.user;
 }
@@ -107,14 +111,22 @@ float awkward_float(void) {
     return special[rnd() % (current_seed == 2 ? 10 : 5)];
 }
 
+static int is_rare(void) { return (is_regular ? ++chances : rnd()) % period == 0; }
+
 size_t stop_at(size_t n) {
     if (n == 0) return 0;
+    if (period) {
+        size_t at = 0;
+        while (at < n && !is_rare()) at++;
+        return at;
+    }
     if (current_data == EARLY) return n > 2 ? 2 : n - 1;
     if (current_seed == 1) return n >= 64 ? n - 1 - n / 64 : n;
     return current_seed == 2 ? rnd() % n : n - 1;
 }
 
 int chance(unsigned percent) {
+    if (period) return is_rare() != (percent > 50);
     const unsigned by_data[] = {[TYPICAL] = percent, [EARLY] = percent, [DENSE] = 98, [SPARSE] = 2, [RANDOM] = 50};
     return rnd() % 100 < by_data[current_data];
 }
@@ -122,6 +134,7 @@ int chance(unsigned percent) {
 static void start(size_t n, uint64_t seed, enum data data) {
     rng = mix(seed * 1000003u + n);
     count = n;
+    chances = 0;
     current_seed = seed;
     current_data = data;
     setting_up = 1;
@@ -173,6 +186,10 @@ static void serve_batches(enum data data) {
 }
 
 static enum data data_named(const char *name) {
+    is_staggered = !strcmp(name, "staggered");
+    is_regular = sscanf(name, "every-%" SCNu64, &period) == 1;
+    if (!strcmp(name, "never")) period = UINT64_MAX;
+    if (is_staggered || period || sscanf(name, "one-in-%" SCNu64, &period) == 1) return TYPICAL;
     enum data data = TYPICAL;
     while (strcmp(name, data_names[data]))
         if (++data == DATA_KINDS) fail("unknown kind of data");

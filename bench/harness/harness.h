@@ -33,9 +33,9 @@ uint64_t rnd(void);
 float rnd_float(void);
 /* Like rnd_float, but awkward seeds give many ties, signed zeros and NaNs. */
 float awkward_float(void);
-/* Where a search over n elements should stop; n means nowhere. Follows --data early. */
+/* Where a search over n elements should stop; n means nowhere. Follows --data early, and the rates. */
 size_t stop_at(size_t n);
-/* True `percent` times in 100 on typical data. Follows --data dense, sparse and random. */
+/* True `percent` times in 100 on typical data. Follows --data dense, sparse and random, and the rates. */
 int chance(unsigned percent);
 
 #ifdef __cplusplus

@@ -23,13 +23,29 @@ pub struct Case {
     /// 1 is typical data and is the one timed, 2 is awkward, and 3 panics if the kernel can.
     pub seed: u64,
     data: &'static str,
+    /// The rare case comes once in this many times, and whether at even distances.
+    rate: Option<(u64, bool)>,
+    chances: Cell<u64>,
     rng: Cell<u64>,
     digests: RefCell<Vec<Digest>>,
 }
 
+fn rate_named(data: &str) -> Option<(u64, bool)> {
+    match data.rsplit_once('-') {
+        Some((pattern @ ("every" | "one-in"), period)) => Some((period.parse().ok()?, pattern == "every")),
+        _ => (data == "never").then_some((u64::MAX, true)),
+    }
+}
+
 impl Case {
     fn new(n: usize, seed: u64, data: &'static str) -> Self {
-        Case { n, seed, data, rng: Cell::new(seed * 1_000_003 + n as u64), digests: RefCell::default() }
+        let (rate, rng) = (rate_named(data), Cell::new(seed * 1_000_003 + n as u64));
+        Case { n, seed, data, rate, chances: Cell::new(0), rng, digests: RefCell::default() }
+    }
+
+    fn is_rare(&self, (period, is_regular): (u64, bool)) -> bool {
+        self.chances.update(|count| count + 1);
+        (if is_regular { self.chances.get() } else { self.bits() }) % period == 0
     }
 
     pub fn bits(&self) -> u64 {
@@ -59,8 +75,11 @@ impl Case {
         }
     }
 
-    /// Where a search should stop; `n` means nowhere. Follows `--data early`.
+    /// Where a search should stop; `n` means nowhere. Follows `--data early`, and the rates.
     pub fn stop_at(&self) -> usize {
+        if let Some(rate) = self.rate {
+            return (0..self.n).take_while(|_| !self.is_rare(rate)).count();
+        }
         match (self.n, self.seed) {
             (0, _) => 0,
             (n, _) if self.data == "early" => 2.min(n - 1),
@@ -71,8 +90,11 @@ impl Case {
         }
     }
 
-    /// True `percent` times in 100 on typical data. Follows `--data dense`, `sparse` and `random`.
+    /// True `percent` times in 100 on typical data. Follows `--data dense`, `sparse` and `random`, and the rates.
     pub fn chance(&self, percent: usize) -> bool {
+        if let Some(rate) = self.rate {
+            return self.is_rare(rate) != (percent > 50);
+        }
         let percent = match self.data {
             "dense" => 98,
             "sparse" => 2,
@@ -89,8 +111,9 @@ impl Case {
 
     /// `length` numbers that end at an unreadable page.
     pub fn array_of<T: Copy>(&self, length: usize, element: impl Fn(usize) -> T) -> &'static mut [T] {
-        let start = self.guarded(length * size_of::<T>()).cast::<T>();
-        // SAFETY: the mapping is fresh, never freed, ends on a page boundary, and is filled before the slice is made.
+        let after = if self.data == "staggered" { 16 * (2 * self.digests.borrow().len() + 1) } else { 0 };
+        let start = self.guarded(length * size_of::<T>() + after).cast::<T>();
+        // SAFETY: the mapping is fresh, never freed, aligned for any number, and is filled before the slice is made.
         unsafe {
             (0..length).for_each(|i| start.add(i).write(element(i)));
             std::slice::from_raw_parts_mut(start, length)
@@ -171,7 +194,9 @@ fn run_command(setup: Setup) {
             println!("{:016x}", check(setup, largest.parse().expect("LARGEST is a size")));
         }
         [command, data] if command == "time" => {
-            serve_batches(setup, DATA.into_iter().find(|name| name == data).expect("DATA is a kind of data"));
+            let is_known = DATA.contains(&data.as_str()) || data == "staggered" || rate_named(data).is_some();
+            assert!(is_known, "DATA is a kind of data");
+            serve_batches(setup, data.clone().leak());
         }
         _ => panic!("usage: check [LARGEST] | time DATA"),
     }

@@ -10,12 +10,14 @@ from bench.runner import catalog, report
 from bench.runner.build import DEFAULT_CPU, Builder, Config
 from bench.runner.cross import NOT_RUN, CrossBuilder
 from bench.runner.measure import Result, Timer, check
-from testbed.toolchain import ROOT, ToolError, default_jobs, plugin, positive
+from testbed.toolchain import ROOT, ToolError, default_jobs, plugin, positive, size_list
 from testbed.units import UNITS
 
 
-def size_list(text: str) -> list[int]:
-    return list(dict.fromkeys(positive(size) for size in text.split(",")))
+def data_kind(text: str) -> str:
+    if catalog.data_helpers(text) is None:
+        raise argparse.ArgumentTypeError(f"{text!r} is none of {catalog.DATA_NAMES}")
+    return text
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -24,7 +26,7 @@ def parse_arguments() -> argparse.Namespace:
     add("patterns", nargs="*", metavar="NAME", help=f"a suite ({', '.join(catalog.SUITES)}) or part of a file name")
     add("--language", choices=catalog.LANGUAGES, action="append", help="only kernels in this language; may repeat")
     add("--sizes", type=size_list, help="elements per call, with commas (default: the suite's own)")
-    add("--data", choices=catalog.DATA_HELPERS, default="typical", help="time this data, on the kernels that have it")
+    add("--data", type=data_kind, default="typical", help=f"{catalog.DATA_NAMES}; for the kernels that have it")
     add("--march", default="x86-64-v3", help=f"the processor, or `{DEFAULT_CPU}` to name none (default: %(default)s)")
     add("--unit", choices=UNITS, help="check the kernels on this vector unit or its emulator, and time nothing")
     add("--options", default=os.environ.get("LATHE_OPTIONS", ""), help="LATHE_OPTIONS for the Lathe builds")

@@ -1,5 +1,6 @@
 """Finds the kernels, and splits each file into the loop under test and its driver."""
 
+import math
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,8 +26,18 @@ SUITES = {
     "slowdowns": Suite(timed_sizes=(8, 20, 1000, 4096)),
 }
 LANGUAGES = ("c", "cpp", "rs")
-# The harness function through which a driver follows each kind of data.
-DATA_HELPERS = {"typical": "", "early": "stop_at(", "dense": "chance(", "sparse": "chance(", "random": "chance("}
+DATA_NAMES = "typical, staggered, early, dense, sparse, random, never, every-P, one-in-P"
+# For each kind of data, a pattern for the harness functions through which a driver follows it.
+_DATA_HELPERS = {
+    "typical|staggered": "",
+    "early": r"stop_at\(",
+    "dense|sparse|random": r"chance\(",
+    r"never|(every|one-in)-[1-9]\d{0,8}": r"(stop_at|chance)\(",
+}
+
+
+def data_helpers(data: str) -> str | None:
+    return next((helpers for names, helpers in _DATA_HELPERS.items() if re.fullmatch(names, data, re.ASCII)), None)
 
 
 @dataclass(frozen=True)
@@ -59,6 +70,12 @@ class Kernel:
         match = re.search(r"Checked up to: (\d+)", self.loop)
         return ["check", match[1] if match else str(SUITES[self.suite].largest_checked)]
 
+    @property
+    def longest(self) -> float:
+        """A kernel whose check is kept short is too costly to time on more."""
+        checked = int(self.check_arguments[1])
+        return checked if checked < Suite.largest_checked else math.inf
+
     def home(self, build_folder: Path) -> Path:
         """Makes the folder for its builds."""
         folder = build_folder / self.suite / self.path.name
@@ -66,7 +83,8 @@ class Kernel:
         return folder
 
     def has_data(self, data: str) -> bool:
-        return DATA_HELPERS[data] in self.driver
+        helpers = data_helpers(data)
+        return helpers is not None and bool(re.search(helpers, self.driver))
 
 
 def _load(path: Path) -> Kernel:

@@ -4,7 +4,7 @@ import math
 import re
 import subprocess
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from subprocess import PIPE
 
 from bench.runner.build import Builder, Config, Program
@@ -77,11 +77,12 @@ class Timer:
 
     def time(self, result: Result) -> None:
         """Other work on the machine only ever adds time, so each build's fastest batch counts."""
-        launches = [self._launch(result.programs) for _ in range(LAUNCHES)]
+        share = replace(self, milliseconds=self.milliseconds / LAUNCHES)
+        launches = [share.launch(result.programs) for _ in range(LAUNCHES)]
         for config in result.programs:
             result.nanoseconds[config] = {size: min(run[size][config] for run in launches) for size in self.sizes}
 
-    def _launch(self, programs: dict[Config, Program]) -> dict[int, dict[Config, float]]:
+    def launch(self, programs: dict[Config, Program]) -> dict[int, dict[Config, float]]:
         with ExitStack() as stack:
             servers = {
                 config: stack.enter_context(
@@ -100,7 +101,7 @@ class Timer:
         least = dict.fromkeys(servers, float(BATCH_NANOSECONDS))
         for _ in range(CALIBRATION_TURNS):
             least = {config: batch(config, estimate) for config, estimate in least.items()}
-        turns = math.ceil(self.milliseconds * 1e6 / LAUNCHES / max(BATCH_NANOSECONDS, *least.values()))
+        turns = math.ceil(self.milliseconds * 1e6 / max(BATCH_NANOSECONDS, *least.values()))
         for _ in range(turns):
             least = {config: min(time, batch(config, time)) for config, time in least.items()}
         return least

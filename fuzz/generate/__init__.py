@@ -56,6 +56,8 @@ _FEATURES: dict[str, dict[Feature, float]] = {topic: names.get("FEATURES", {}) f
 _LOOPS: dict[str, dict[Header, float]] = {topic: names.get("LOOPS", {}) for topic, names in _MODULES.items()}
 # How many times as likely the topic in focus is.
 FOCUS = 50
+# Run S has the programs numbered from S times this.
+SEEDS_PER_RUN = 1_000_000
 Choice = TypeVar("Choice")
 
 

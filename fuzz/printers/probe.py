@@ -9,9 +9,6 @@ from dataclasses import replace
 from fuzz import model as m
 from fuzz.printers import OPERATORS, RUNTIME, c
 
-# A pointer that is this many elements into an array is still inside the driver's mapping.
-MAX_CURSOR = 16000
-
 
 class ProbePrinter(c.CPrinter):
     def __init__(self, program: m.Program) -> None:
@@ -32,7 +29,7 @@ class ProbePrinter(c.CPrinter):
                 apart = f"REQUIRE({self.address(target, write=True)} != {self.address(source, write=False)});"
                 return [apart, *self.statement(m.Store(target, m.Binary(target.type, "add", source, addend)))]
             case m.Assign(target) if target in dict(self.program.cursors):
-                return [*super().statement(statement), f"REQUIRE({target.name} < {MAX_CURSOR});"]
+                return [*super().statement(statement), f"probe_cursor({target.name});"]
             case m.Copy(target, source):
                 places = f"char *to = {self.address(target, write=True)}, *from = {self.address(source, write=False)};"
                 size = target.type.bits // 8
@@ -154,7 +151,10 @@ def _description(program: m.Program) -> str:
     )
     first, second = program.overlap or (0, 0)
     fields = f"{program.seed}u, {int(program.language == 'rust')}, {int(program.dialect.promises)}, "
-    fields += f"{int(m.Extra.FLOAT_TRAPS in program.dialect.extras)}, {first}, {second}, {len(program.arrays)}"
+    fields += "".join(
+        f"{int(each in program.dialect.extras)}, " for each in (m.Extra.FLOAT_TRAPS, m.Extra.SIGNALLING_NANS)
+    )
+    fields += f"{first}, {second}, {len(program.arrays)}"
     return f'    {{"{program.name}", {fields}, {{{arrays}}}}},'
 
 

@@ -7,9 +7,10 @@ struct input {
     u64 scalars[4]; /* n, small, position, wild */
     enum data data;
     u64 rarity;     /* one calm element in this many is an outlier */
+    int is_regular; /* at even distances */
     i64 stop;       /* and so is this one, in some arrays */
     int twins;      /* calm arrays are equal but for their outliers */
-    int overlaps, promises;
+    int overlaps, promises, has_signalling_nans;
     i64 distance;   /* between overlapping arrays, in elements */
 };
 
@@ -24,9 +25,9 @@ static u64 below(u64 *rng, u64 bound) { return mix(*rng += 0x9E3779B97F4A7C15u) 
 #define PICK(T, bits, ...) (((const T[]){__VA_ARGS__})[(bits) % (sizeof((const T[]){__VA_ARGS__}) / sizeof(T))])
 
 /* Inputs come in order of length at first, so that the first failure is a small one. */
-static struct input make_input(u64 program_seed, int promises, int number) {
-    u64 rng = mix(program_seed * 1000 + (u64)number), any = -1;
-    struct input input = {.seed = below(&rng, any), .promises = promises};
+static struct input make_input(const struct program *program, int number) {
+    u64 rng = mix(program->seed * 1000 + (u64)number), any = -1;
+    struct input input = {.seed = below(&rng, any), .promises = program->promises, .has_signalling_nans = program->has_signalling_nans};
     u64 n = number < 20 ? (u64)number : number < 44 ? 20 + below(&rng, 60) : 80 + below(&rng, 240);
     if (number >= 44 && number % 4 == 0) n = (n & ~31u) + below(&rng, 3) - 1;
     u64 bits = below(&rng, any), power = 1ull << below(&rng, 64);
@@ -84,10 +85,16 @@ static void store_integer(void *to, int size, u64 value) {
     if (size == 8) *(u64 *)to = value;
 }
 
+static void make_signalling(void *element, int size) {
+    if (size == 4 && isnan(*(f32 *)element)) store_integer(element, size, 0x7FA00000);
+    if (size == 8 && isnan(*(f64 *)element)) store_integer(element, size, 0x7FF4000000000000);
+}
+
 static void make_element(void *to, const struct input *input, const struct array *array, int number, i64 index) {
     u64 own_seed = mix(input->seed + (u64)number + 1), own = mix(own_seed + (u64)index);
     enum data data = input->data;
-    if (data == CALM && ((own >> 20) % input->rarity == 0 || (index == input->stop && own_seed % 2))) data = EDGES;
+    u64 place = input->is_regular ? (u64)index + 1 : own >> 20;
+    if (data == CALM && (place % input->rarity == 0 || (index == input->stop && own_seed % 2))) data = EDGES;
     u64 bits = data == CALM && input->twins ? mix(input->seed + (u64)index) : own;
     if (array->content == CONTENT_TERMINATED && (u64)llabs(index) >= input->scalars[0])
         store_integer(to, array->size, 0);
@@ -97,4 +104,5 @@ static void make_element(void *to, const struct input *input, const struct array
         *(f32 *)to = (f32)as_promised(float_element(data, 4, index, bits), input->promises);
     else
         *(f64 *)to = as_promised(float_element(data, 8, index, bits), input->promises);
+    if (array->is_float && input->has_signalling_nans && own >> 63) make_signalling(to, array->size);
 }

@@ -12,7 +12,7 @@ struct array {
 struct program {
     const char *name;
     u64 seed;
-    int is_rust, promises, traps_floats;
+    int is_rust, promises, traps_floats, has_signalling_nans;
     int overlap_first, overlap_second; /* equal if no arrays overlap */
     int array_count;
     struct array arrays[ARRAYS];
@@ -20,6 +20,8 @@ struct program {
 
 /* The address of an element, which exists from now on. */
 void *probe_touch(int array, i64 index, int write);
+/* Rejects a pointer so many elements into an array that it would leave the mapping. */
+void probe_cursor(u64 index);
 /* Rejects an input that runs too long. */
 void probe_step(void);
 /* Rejects a value that the program has promised not to meet. */

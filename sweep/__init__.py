@@ -1,0 +1,1 @@
+"""Looks for loops and data on which Lathe is slower than stock LLVM."""
