@@ -21,6 +21,27 @@ pub struct VectorUnit {
     /// An operating system provides the stack, so it has room to spare.
     pub has_system: bool,
     pub features: Features,
+    pub family: Family,
+}
+
+/// The processors that the code is tuned for.
+#[derive(Clone, Copy, Debug, Default)]
+pub enum Family {
+    Zen,
+    IntelCore,
+    #[default]
+    Other,
+}
+
+impl Family {
+    pub fn of(processor: &str) -> Self {
+        const INTEL: [&str; 7] = ["lake", "well", "rapids", "bridge", "skx", "core-avx", "corei7"];
+        match processor {
+            _ if processor.starts_with("znver") => Self::Zen,
+            _ if INTEL.iter().any(|part| processor.contains(part)) => Self::IntelCore,
+            _ => Self::Other,
+        }
+    }
 }
 
 impl VectorUnit {
@@ -64,6 +85,11 @@ bitflags::bitflags! {
         const ALTIVEC = 1 << 9;
         const Z_VECTOR = 1 << 10;
         const SIMD128 = 1 << 11;
+        const FMA = 1 << 20;
+        /// AVX-512's compress and expand for bytes and words.
+        const VBMI2 = 1 << 21;
+        /// AArch64's sums of products of bytes.
+        const DOT_PRODUCT = 1 << 22;
 
         /// Those that can shuffle 16 bytes by a vector of indices.
         const BYTE_SHUFFLE = Self::SSSE3.bits() | Self::NEON.bits() | Self::ARMV7_NEON.bits()

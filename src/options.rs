@@ -6,7 +6,7 @@ use regex_lite::Regex;
 use std::{ops::RangeInclusive, path::PathBuf};
 
 pub const ENVIRONMENT_VARIABLE: &str = "LATHE_OPTIONS";
-const VALID: &str = "force, vf=N, uf=N, verify, no-speculate, no-vectorize, no-simplify, only=REGEX, \
+const VALID: &str = "force, vf=N, uf=N, verify, no-dispatch, no-speculate, no-vectorize, no-simplify, only=REGEX, \
                      loops=LO..HI, report=DIR, check-scev, narrow-counters, panic-in=REGEX";
 const MAX_WIDTH: u32 = 64;
 const MAX_UNROLL: u32 = 16;
@@ -17,6 +17,7 @@ pub struct Options {
     pub vf: Option<u32>,
     pub uf: Option<u32>,
     pub verify: bool,
+    pub no_dispatch: bool,
     pub no_speculate: bool,
     pub no_vectorize: bool,
     pub no_simplify: bool,
@@ -86,6 +87,7 @@ impl Options {
             }
             "force" => self.force = flag()?,
             "verify" => self.verify = flag()?,
+            "no-dispatch" => self.no_dispatch = flag()?,
             "no-speculate" => self.no_speculate = flag()?,
             "no-vectorize" => self.no_vectorize = flag()?,
             "no-simplify" => self.no_simplify = flag()?,

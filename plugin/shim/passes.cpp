@@ -1,12 +1,16 @@
 // Registers Lathe's passes by name and in the default pipelines.
 
 #include "host.h"
+#include "llvm/Analysis/GlobalsModRef.h"
+#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
+#include "llvm/Analysis/ProfileSummaryInfo.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Transforms/InstCombine/InstCombine.h"
 #include "llvm/Transforms/Scalar/ADCE.h"
 #include "llvm/Transforms/Scalar/LoopRotation.h"
+#include "llvm/Transforms/Scalar/LowerConstantIntrinsics.h"
 #include "llvm/Transforms/Scalar/SimplifyCFG.h"
 #include "llvm/Transforms/Utils/LCSSA.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
@@ -89,6 +93,39 @@ bool addPass(FunctionPassManager &Passes, StringRef Name) {
   return true;
 }
 
+// Runs `lathe-dispatch` on each function. It adds functions, which only a module pass may do.
+struct DispatchPass : PassInfoMixin<DispatchPass> {
+  FunctionPassManager Passes;
+  std::string Spelling;
+
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &Analyses) {
+    FunctionAnalysisManager &Inner = Analyses.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
+    Analyses.getResult<ProfileSummaryAnalysis>(M);
+    SmallVector<Function *, 0> Functions(make_pointer_range(M));
+    for (Function *F : Functions)
+      if (!F->isDeclaration() && !F->hasOptNone() && !Inner.getResult<LoopAnalysis>(*F).empty())
+        Passes.run(*F, Inner);
+    // A global's address may have become an argument.
+    if (M.size() != Functions.size())
+      RecomputeGlobalsAAPass().run(M, Analyses);
+    PreservedAnalyses Kept = PreservedAnalyses::allInSet<AllAnalysesOn<Function>>();
+    Kept.preserve<FunctionAnalysisManagerModuleProxy>();
+    return Kept;
+  }
+
+  void printPipeline(raw_ostream &Out, function_ref<StringRef(StringRef)>) { Out << Spelling; }
+};
+
+bool isDispatch(StringRef Name) { return Name.split('<').first == "lathe-dispatch"; }
+
+bool addDispatch(ModulePassManager &Passes, StringRef Name) {
+  DispatchPass Pass{{}, FunctionPassManager(), Name.str()};
+  if (!addPass(Pass.Passes, Name))
+    return false;
+  Passes.addPass(std::move(Pass));
+  return true;
+}
+
 bool optimizesForSpeed(OptimizationLevel Level) {
   return Level.getSpeedupLevel() >= 2 && !Level.isOptimizingForSize();
 }
@@ -101,12 +138,30 @@ extern "C" void lathe_register(PassBuilder &Builder) {
   registerCallLowering(Builder);
   Builder.registerPipelineParsingCallback(
       [](StringRef Name, FunctionPassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {
-        return addPass(Passes, Name);
+        return !isDispatch(Name) && addPass(Passes, Name);
       });
-  Builder.registerVectorizerStartEPCallback([](FunctionPassManager &Passes, OptimizationLevel Level) {
+  Builder.registerPipelineParsingCallback(
+      [](StringRef Name, ModulePassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {
+        return isDispatch(Name) && addDispatch(Passes, Name);
+      });
+  // Loops are simplified before they are copied. A full LTO link has no such early stage, and simplifies at the next.
+  auto IsSimplified = std::make_shared<bool>(false);
+  Builder.registerOptimizerEarlyEPCallback(
+      [IsSimplified](ModulePassManager &Passes, OptimizationLevel Level, ThinOrFullLTOPhase Phase) {
+        if (!optimizesForSpeed(Level) || Phase == ThinOrFullLTOPhase::ThinLTOPreLink)
+          return;
+        FunctionPassManager Simplify;
+        Simplify.addPass(LowerConstantIntrinsicsPass());
+        addPass(Simplify, "lathe-simplify");
+        Passes.addPass(createModuleToFunctionPassAdaptor(std::move(Simplify)));
+        addDispatch(Passes, "lathe-dispatch");
+        *IsSimplified = true;
+      });
+  Builder.registerVectorizerStartEPCallback([IsSimplified](FunctionPassManager &Passes, OptimizationLevel Level) {
     if (!optimizesForSpeed(Level))
       return;
-    addPass(Passes, "lathe-simplify");
+    if (!std::exchange(*IsSimplified, false))
+      addPass(Passes, "lathe-simplify");
     // The other two passes check what is their own.
     if (lathe_environment_asks_to_verify())
       addPass(Passes, "lathe-verify<no-simplify;no-vectorize>");

@@ -2,6 +2,8 @@
 
 #include "host.h"
 #include "llvm/Analysis/AliasAnalysis.h"
+#include "llvm/Analysis/BlockFrequencyInfo.h"
+#include "llvm/Analysis/ProfileSummaryInfo.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/Instructions.h"
@@ -135,6 +137,19 @@ bool lathe_has_masked(Host *H, Text Name, VectorType *Data, uint32_t Bytes) {
   default:
     return false;
   }
+}
+
+// The block's count in the profile, over the least count that is hot. Negative without a profile.
+float lathe_heat(Host *H, BasicBlock *Block) {
+  if (!H->Function.hasProfileData())
+    return -1;
+  auto &Outer = H->get<ModuleAnalysisManagerFunctionProxy>();
+  const ProfileSummaryInfo *Summary = Outer.getCachedResult<ProfileSummaryAnalysis>(*H->Function.getParent());
+  std::optional<uint64_t> Count = H->get<BlockFrequencyAnalysis>().getBlockProfileCount(Block);
+  // Sampling misses code that does run.
+  if (!Summary || !Summary->hasProfileSummary() || !Count || (*Count == 0 && Summary->hasSampleProfile()))
+    return -1;
+  return std::min(1.0f, float(*Count) / std::max<uint64_t>(Summary->getHotCountThreshold(), 1));
 }
 
 // Whether the function has a register for the type.

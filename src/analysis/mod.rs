@@ -1,5 +1,6 @@
 //! Finished facts about a function: its control flow here, and the evolution of its integers in `scev`.
 
+pub mod profile;
 pub mod scev;
 mod symbol;
 
@@ -8,6 +9,8 @@ pub use symbol::demangle;
 use crate::ir::{Block, Dominators, Function, Loop, Loops};
 use cranelift_entity::EntityRef;
 use std::hash::Hasher;
+
+const VERSION: &str = ".lathe.";
 
 pub struct Analyses {
     pub function: Function,
@@ -24,12 +27,16 @@ impl Analyses {
 
     /// The id that reports show and the option `loops` selects: the same from build to build.
     pub fn loop_id(&self, target: Loop) -> u64 {
-        // ThinLTO adds a hash of the module to the names of the local functions that it exports.
-        let name = self.function.name.split(".llvm.").next().unwrap_or_default();
+        let (name, index) = (symbol::original(&self.function.name), versioned_loop(&self.function.name));
         let mut hasher = fnv::FnvHasher::default();
-        hasher.write(&(target.index() as u64).to_le_bytes());
+        hasher.write(&(index.unwrap_or(target.index()) as u64).to_le_bytes());
         hasher.write(name.as_bytes());
         hasher.finish()
+    }
+
+    /// The name of a function that holds a copy of the loop. Its loops have that loop's id.
+    pub fn version_name(&self, target: Loop, level: &str) -> String {
+        format!("{}{VERSION}{}.{level}", self.function.name, target.index())
     }
 
     pub fn is_in_funclet(&self, block: Block) -> bool {
@@ -40,4 +47,9 @@ impl Analyses {
     pub fn demangled_name(&self) -> String {
         demangle(&self.function.name)
     }
+}
+
+/// The loop that a function is a version of.
+fn versioned_loop(symbol: &str) -> Option<usize> {
+    symbol.rsplit_once(VERSION)?.1.split_once('.')?.0.parse().ok()
 }

@@ -47,6 +47,10 @@ pub struct LoopHints {
     pub must_progress: bool,
     /// Already vectorized, or the remainder of a loop that is.
     pub is_vectorized: bool,
+    /// Its first iterations have run elsewhere, so a search has lasted for a while.
+    pub is_started: bool,
+    /// To be unrolled this many times. Only written, never imported.
+    pub unroll: Option<u32>,
     /// Too short for run-time unrolling to pay. Only written, never imported.
     pub keep_rolled: bool,
     /// Not to be unrolled even if its count is a small constant.
@@ -69,6 +73,8 @@ pub struct BlockData {
     /// Branch weights, one per successor, or none.
     pub weights: SmallVec<[u32; 2]>,
     pub hints: LoopHints,
+    /// From a profile: 1 for a block that is hot, falling to 0 for one that is cold.
+    pub heat: Option<f32>,
     /// A handler of Windows or WebAssembly exceptions starts here. Calls in it must name it, and its stack is fixed.
     pub starts_funclet: bool,
 }
@@ -97,6 +103,7 @@ bitflags::bitflags! {
         const NO_IMPLICIT_FLOAT = 1 << 4;
         /// A sanitizer or memory tagging will check the accesses.
         const SANITIZED = 1 << 5;
+        const HOT = 1 << 6;
     }
 }
 
@@ -106,6 +113,8 @@ pub struct Function {
     pub name: String,
     pub layout: Layout,
     pub attributes: Attributes,
+    /// In a version of a loop for another processor: the heat that the loop had where it was written.
+    pub heat: Option<f32>,
     pub values: PrimaryMap<Value, Inst>,
     pub blocks: PrimaryMap<Block, BlockData>,
     pub facts: SecondaryMap<Value, Facts>,
@@ -121,6 +130,10 @@ impl Function {
             Op::Const(int) => Some(int),
             _ => None,
         }
+    }
+
+    pub fn size(&self, blocks: &[Block]) -> usize {
+        blocks.iter().map(|&block| self[block].insts.len()).sum()
     }
 
     pub fn terminator(&self, block: Block) -> Value {

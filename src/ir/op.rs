@@ -326,6 +326,11 @@ pub enum Op {
     ScalarRun,
     /// `[scalar run]`: its carried value of this index.
     Result(u32),
+    /// In front of a loop that has versions: the processor's level, or 0 until `DetectCpu` has run.
+    CpuLevel,
+    DetectCpu,
+    /// `[carried values..]`: runs the loop's version for this level, and leaves by the exit that it takes.
+    Version(u8),
     /// Anything else, terminators included.
     Opaque(Effects),
 
@@ -359,7 +364,7 @@ impl Op {
             }
             Self::Fence | Self::Copy | Self::Stateful(_) => reads | writes,
             Self::Marker(Marker::Lifetime) | Self::Scratch { .. } => Effects::MARKS,
-            Self::ScalarRun => Effects::all(),
+            Self::ScalarRun | Self::CpuLevel | Self::DetectCpu | Self::Version(_) => Effects::all(),
             Self::Intrinsic(intrinsic) => intrinsic.effects(),
             Self::Call(callee) => callee.effects,
             Self::Opaque(effects) => *effects,

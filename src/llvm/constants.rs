@@ -50,6 +50,22 @@ impl Context {
         }
     }
 
+    pub fn triple(self) -> String {
+        // SAFETY: the module is live, and its triple is a C string.
+        unsafe { std::ffi::CStr::from_ptr(LLVMGetTarget(self.module)) }.to_string_lossy().into_owned()
+    }
+
+    /// The value of one of the function's string attributes.
+    pub fn attribute(self, name: &str) -> Option<String> {
+        let index = llvm_sys::LLVMAttributeFunctionIndex;
+        // SAFETY: the name is passed with its length, and the value is read only if there is an attribute.
+        unsafe {
+            let attribute =
+                LLVMGetStringAttributeAtIndex(self.function, index, name.as_ptr().cast(), name.len() as u32);
+            (!attribute.is_null()).then(|| ffi::Text::fetch(|size| LLVMGetStringAttributeValue(attribute, size)))
+        }
+    }
+
     pub fn pointer_type(self, space: u32) -> Type {
         // SAFETY: the host is live.
         match unsafe { ffi::lathe_address_bits(self.host, space) } {

@@ -79,6 +79,7 @@ impl<'a> Editor<'a> {
                 emitted.values[value] = Some(match inst.op {
                     Op::Jump | Op::Branch => self.jump(fragment, block, &emitted, &args),
                     Op::Return | Op::Finish | Op::ScalarRun | Op::Result(_) => special(self, &emitted, value, &args),
+                    Op::CpuLevel | Op::DetectCpu | Op::Version(_) => special(self, &emitted, value, &args),
                     _ => self.instruction(inst, &mut args),
                 });
             }

@@ -18,6 +18,8 @@ enum Pass {
     PrintPlan,
     #[strum(serialize = "dot-lathe-plan")]
     DotPlan,
+    #[strum(serialize = "lathe-dispatch")]
+    Dispatch,
     #[strum(serialize = "lathe-simplify")]
     Simplify,
     #[strum(serialize = "print<lathe-scev>")]
@@ -86,7 +88,12 @@ impl Job {
         }
         // SAFETY: the host is live.
         let has_loops = || unsafe { super::ffi::lathe_has_loops(context.host) };
-        if matches!(self.pass, Pass::Simplify | Pass::Vectorize) && !has_loops() {
+        if matches!(self.pass, Pass::Dispatch | Pass::Simplify | Pass::Vectorize) && !has_loops() {
+            return false;
+        }
+        let is_dispatching = self.pass == Pass::Dispatch && !options.no_dispatch && !options.no_vectorize;
+        let levels = if is_dispatching { super::dispatch::levels(context) } else { Vec::new() };
+        if self.pass == Pass::Dispatch && levels.is_empty() {
             return false;
         }
         let imported = contain(|| {
@@ -97,6 +104,7 @@ impl Job {
         let changed = options.selects_function(&run.analyses)
             && match self.pass {
                 Pass::Simplify => super::simplify::run(&mut run),
+                Pass::Dispatch => super::dispatch::run(&mut run, &levels),
                 Pass::PrintScev => super::scev::print(&run),
                 Pass::Vectorize => super::vectorize::run(&mut run),
                 Pass::PrintPlan => super::vectorize::print_plans(&run),
@@ -126,7 +134,7 @@ extern "C" fn lathe_job_free(_: Box<Job>) {}
 
 #[unsafe(no_mangle)]
 extern "C" fn lathe_job_needs_rotation(job: &Job) -> bool {
-    matches!(job.pass, Pass::Vectorize | Pass::PrintPlan | Pass::DotPlan)
+    matches!(job.pass, Pass::Dispatch | Pass::Vectorize | Pass::PrintPlan | Pass::DotPlan)
         || job.pass == Pass::Verify && job.options.as_ref().is_ok_and(|options| !options.no_vectorize)
 }
 

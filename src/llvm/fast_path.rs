@@ -1,26 +1,47 @@
-//! Puts a fast path in front of its loop.
+//! Puts new code in front of a loop, which stays as its fallback.
 
 use super::emit::{Editor, add_incoming};
-use super::ffi;
+use super::{ffi, metadata::FALLBACK};
 use crate::analysis::Analyses;
-use crate::ir::{Int, LoopHints, Op, Type, Value};
-use crate::vectorize::{Choice, Room};
+use crate::ir::{Function, Int, LoopHints, Op, Type, Value};
+use crate::vectorize::{Choice, ScalarLoop};
 use llvm_sys::{LLVMIntPredicate, core::*, debuginfo::LLVMInstructionGetDebugLoc, prelude::*};
 use rustc_hash::FxHashMap;
 
+/// A scalar start of a loop of up to this many instructions is unrolled, which more than pays for its counter.
+const SMALL_LOOP: usize = 24;
+const START_UNROLL: u32 = 4;
+
 pub fn emit(editor: &mut Editor, analyses: &Analyses, choice: &Choice) {
-    let (function, scalar, code) = (&analyses.function, &choice.scalar, &choice.code);
+    let latch = choice.scalar.latch;
+    let back_edge = editor.host_value(analyses.function.terminator(latch));
+    // LLVM warns of a pragma that it did not carry out itself.
+    if analyses.function[latch].hints.vectorize == Some(true) {
+        editor.context.mark_vectorized(back_edge, LoopHints::default());
+    } else {
+        editor.context.mark_loop(back_edge, FALLBACK);
+    }
+    prepend(editor, analyses, &choice.scalar, &choice.code, |_, op, _| panic!("a fast path cannot hold `{op}`"));
+}
+
+/// `code` returns the values that the loop starts with. `other` emits what only the caller knows.
+pub fn prepend(
+    editor: &mut Editor,
+    analyses: &Analyses,
+    scalar: &ScalarLoop,
+    code: &Function,
+    mut other: impl FnMut(&mut Editor, &Op, &[LLVMValueRef]) -> LLVMValueRef,
+) {
+    let function = &analyses.function;
     let [preheader, header, latch] =
         [scalar.preheader, scalar.header, scalar.latch].map(|block| editor.map.blocks[block]);
     let phis: Vec<_> = scalar.phis.iter().map(|&phi| editor.host_value(phi)).collect();
     // SAFETY: the blocks are whole, and the preheader's jump is about to be replaced.
-    let (back_edge, location) = unsafe {
-        let back_edge = LLVMGetBasicBlockTerminator(latch);
+    let location = unsafe {
         LLVMInstructionEraseFromParent(LLVMGetBasicBlockTerminator(preheader));
-        (back_edge, LLVMInstructionGetDebugLoc(back_edge))
+        LLVMInstructionGetDebugLoc(LLVMGetBasicBlockTerminator(latch))
     };
     editor.confine_scopes(&analyses.loops[scalar.id].blocks);
-    editor.context.mark_vectorized(back_edge, scalar_hints(analyses, choice));
 
     let (mut results, mut way_in) = (FxHashMap::<Value, Vec<LLVMValueRef>>::default(), None);
     editor.emit(code, preheader, header, location, |editor, _, inst, args| {
@@ -30,7 +51,8 @@ pub fn emit(editor: &mut Editor, analyses: &Analyses, choice: &Choice) {
         });
         match code[inst].op {
             Op::ScalarRun => {
-                results.insert(inst, scalar_run(editor, analyses, choice, args));
+                let hints = scalar_hints(analyses, scalar, code.constant(code[inst].args[0]));
+                results.insert(inst, scalar_run(editor, analyses, scalar, hints, args));
                 args[0]
             }
             Op::Result(index) => results[&code[inst].args[0]][index as usize],
@@ -46,27 +68,25 @@ pub fn emit(editor: &mut Editor, analyses: &Analyses, choice: &Choice) {
                     .for_each(|(phi, &value)| add_incoming(editor.host_value(phi), here, value));
                 jump(editor, editor.map.blocks[exit])
             }
-            _ => {
+            Op::Return => {
                 way_in = Some((here, args.to_vec()));
                 jump(editor, header)
             }
+            ref op => other(editor, op, args),
         }
     });
-    // A fast path that always goes on in its own copy of the loop leaves the original unreachable.
-    // SAFETY: the new block gets a terminator, and the values are only placeholders.
-    let (from, values) = way_in.unwrap_or_else(|| unsafe {
-        let block = LLVMInsertBasicBlockInContext(editor.context.llvm, header, c"".as_ptr());
-        LLVMPositionBuilderAtEnd(editor.builder, block);
-        LLVMBuildBr(editor.builder, header);
-        (block, phis.iter().map(|&phi| LLVMGetPoison(LLVMTypeOf(phi))).collect())
-    });
+    let (from, values) = way_in.expect("the code has one way into the loop");
     redirect(header, &phis, preheader, from, &values);
 }
 
-fn scalar_hints(analyses: &Analyses, choice: &Choice) -> LoopHints {
-    let keep_small =
-        choice.estimate.tuning.room == Room::Tight || analyses.function[choice.scalar.latch].hints.keep_small;
-    LoopHints { keep_rolled: true, keep_small, ..LoopHints::default() }
+/// For a copy of the loop that runs `steps` iterations, if that is a constant.
+fn scalar_hints(analyses: &Analyses, scalar: &ScalarLoop, steps: Option<&Int>) -> LoopHints {
+    let (function, steps) = (&analyses.function, steps.and_then(Int::to_u64));
+    let may_unroll =
+        function.size(&analyses.loops[scalar.id].blocks) <= SMALL_LOOP && !function[scalar.latch].hints.keep_small;
+    let unroll =
+        Some(START_UNROLL).filter(|&count| may_unroll && steps.is_some_and(|steps| steps % u64::from(count) == 0));
+    LoopHints { unroll, keep_small: unroll.is_none(), ..LoopHints::default() }
 }
 
 /// Makes the header's phis take `values` from `new`, in place of what they took from `old`.
@@ -89,8 +109,14 @@ fn redirect(
 }
 
 /// Emits a copy of the loop that stops after `args[0]` iterations, and gives the values that it carries then.
-fn scalar_run(editor: &mut Editor, analyses: &Analyses, choice: &Choice, args: &[LLVMValueRef]) -> Vec<LLVMValueRef> {
-    let (function, scalar, context, b) = (&analyses.function, &choice.scalar, editor.context, editor.builder);
+fn scalar_run(
+    editor: &mut Editor,
+    analyses: &Analyses,
+    scalar: &ScalarLoop,
+    hints: LoopHints,
+    args: &[LLVMValueRef],
+) -> Vec<LLVMValueRef> {
+    let (function, context, b) = (&analyses.function, editor.context, editor.builder);
     let originals = &analyses.loops[scalar.id].blocks;
     let mut blocks: Vec<_> = originals.iter().map(|&block| editor.map.blocks[block]).collect();
     let nexts =
@@ -127,7 +153,7 @@ fn scalar_run(editor: &mut Editor, analyses: &Analyses, choice: &Choice, args: &
         LLVMSetCurrentDebugLocation2(b, location);
         let fewer = LLVMBuildSub(b, left, constant(1, count), c"".as_ptr());
         let goes_on = LLVMBuildICmp(b, LLVMIntPredicate::LLVMIntNE, fewer, constant(0, count), c"".as_ptr());
-        context.mark_vectorized(LLVMBuildCondBr(b, goes_on, header, after), scalar_hints(analyses, choice));
+        context.mark_vectorized(LLVMBuildCondBr(b, goes_on, header, after), hints);
         add_incoming(left, here, args[0]);
         add_incoming(left, test, fewer);
         LLVMPositionBuilderAtEnd(b, after);

@@ -85,10 +85,33 @@ pub struct Operation {
     pub second_is_splat: bool,
 }
 
+/// A loop to copy into a function of its own.
+#[repr(C)]
+pub struct Outline {
+    /// The header first.
+    pub blocks: *const LLVMBasicBlockRef,
+    pub block_count: usize,
+    /// One for each phi of the header.
+    pub starts: *const LLVMValueRef,
+    pub private_slots: *const LLVMValueRef,
+    pub slot_count: usize,
+    pub name: Text,
+    pub features: Text,
+    pub processor: Text,
+}
+
 unsafe extern "C" {
+    pub fn lathe_can_have_versions(function: LLVMValueRef) -> bool;
+    pub fn lathe_probe_new(host: *mut Host, features: Text, processor: Text) -> *mut Host;
+    pub fn lathe_probe_free(probe: *mut Host);
+    pub fn lathe_host_function(host: *mut Host) -> LLVMValueRef;
+    pub fn lathe_can_outline(host: *mut Host, blocks: *const LLVMBasicBlockRef, count: usize) -> bool;
+    pub fn lathe_outline(host: *mut Host, request: &Outline, builder: LLVMBuilderRef) -> LLVMValueRef;
+
     pub fn lathe_registers(host: *mut Host) -> Registers;
     pub fn lathe_cost(host: *mut Host, operation: &Operation, latency: bool) -> i64;
     pub fn lathe_has_masked(host: *mut Host, name: Text, data: LLVMTypeRef, align: u32) -> bool;
+    pub fn lathe_heat(host: *mut Host, block: LLVMBasicBlockRef) -> f32;
     pub fn lathe_is_legal(host: *mut Host, ty: LLVMTypeRef) -> bool;
     pub fn lathe_features(host: *mut Host, features: *const Text, count: usize) -> u32;
     pub fn lathe_is_library_call(host: *mut Host, call: LLVMValueRef) -> bool;

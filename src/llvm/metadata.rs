@@ -7,6 +7,10 @@ use crate::report::SourceLocation;
 use llvm_sys::{core::*, debuginfo::*, prelude::*};
 use smallvec::SmallVec;
 
+/// Loop properties. Lathe has put faster code in front of a fallback, and leaves the loop itself to LLVM.
+pub const FALLBACK: &str = "lathe.loop.fallback";
+pub const STARTED: &str = "lathe.loop.started";
+
 impl Context {
     pub fn metadata_kind(self, name: &str) -> u32 {
         // SAFETY: the name is passed with its length.
@@ -37,7 +41,9 @@ impl Context {
             let number = property.get(1).and_then(|&operand| self.number(operand));
             match string(name).trim_start_matches("llvm.loop.") {
                 "mustprogress" => hints.must_progress = true,
-                "isvectorized" => hints.is_vectorized = number != Some(0),
+                "isvectorized" => hints.is_vectorized |= number != Some(0),
+                FALLBACK => hints.is_vectorized = true,
+                STARTED => hints.is_started = true,
                 "vectorize.enable" => hints.vectorize = number.map(|enable| enable != 0),
                 "disable_nonforced" => hints.vectorize = hints.vectorize.or(Some(false)),
                 "vectorize.width" => hints.width = number,
@@ -83,11 +89,18 @@ impl Context {
         let mut added = vec![self.node("llvm.loop.isvectorized", &[1])];
         if hints.keep_small {
             added.push(self.node("llvm.loop.unroll.disable", &[]));
+        } else if let Some(count) = hints.unroll {
+            added.push(self.node("llvm.loop.unroll.count", &[count]));
         } else if hints.keep_rolled {
             added.push(self.node("llvm.loop.unroll.runtime.disable", &[]));
         }
         // SAFETY: `latch` is an instruction, and the list is passed with its length.
         unsafe { ffi::lathe_add_loop_properties(latch, added.as_ptr(), added.len()) }
+    }
+
+    pub fn mark_loop(self, latch: LLVMValueRef, property: &str) {
+        // SAFETY: `latch` is an instruction, and the list has one entry.
+        unsafe { ffi::lathe_add_loop_properties(latch, &self.node(property, &[]), 1) }
     }
 
     /// Where the front end says that the loop starts, or null.

@@ -5,7 +5,9 @@
 
 mod calls;
 mod constants;
+mod cpu;
 mod diagnostics;
+mod dispatch;
 mod emit;
 mod entry;
 mod fast_path;

@@ -3,13 +3,23 @@
 use super::constants::{Context, export_predicate};
 use super::ffi::{self, Operation, OperationKind as Kind, Text};
 use super::import::ValueMap;
-use crate::host::{Aliasing, Features, Footprint, Measure, Operand, Target, VectorUnit};
+use crate::host::{Aliasing, Family, Features, Footprint, Measure, Operand, Target, VectorUnit};
 use crate::ir::{FloatKind, Int, Lanes, MaskedOp, Op, Scalar, Type, Value};
 use llvm_sys::core::*;
-use std::{cell::OnceCell, ffi::CStr};
+use std::cell::OnceCell;
 
 /// Operating systems that map memory in pages.
 const SYSTEMS: [&str; 8] = ["linux", "darwin", "macos", "ios", "windows", "bsd", "solaris", "aix"];
+
+const X86_FEATURES: &[(Features, &str)] = &[
+    (Features::SSE2, "+sse2"),
+    (Features::SSSE3, "+ssse3"),
+    (Features::POPCNT, "+popcnt"),
+    (Features::AVX2, "+avx2"),
+    (Features::FMA, "+fma"),
+    (Features::AVX512BW, "+avx512bw"),
+    (Features::VBMI2, "+avx512vbmi2"),
+];
 
 pub struct Queries<'a> {
     context: Context,
@@ -30,10 +40,14 @@ impl<'a> Queries<'a> {
         match arch {
             _ if registers.fixed_bits < 128 || !self.is_legal(Type::I32, 128) => Features::empty(),
             "x86_64" | "i386" | "i586" | "i686" => {
-                Features::from_bits_truncate(self.named_features(&["+sse2", "+ssse3", "+avx2", "+avx512bw", "+popcnt"]))
+                let (features, names): (Vec<_>, Vec<_>) = X86_FEATURES.iter().copied().unzip();
+                let found = self.named_features(&names);
+                (0..).zip(features).map(|(index, feature)| only_if(found >> index & 1 == 1, feature)).collect()
             }
             "aarch64" | "arm64" | "arm64e" => {
-                only_if(self.named_features(&["+neon"]) != 0, Features::NEON) | only_if(is_scalable, Features::SVE)
+                only_if(self.named_features(&["+neon"]) != 0, Features::NEON | Features::FMA)
+                    | only_if(self.named_features(&["+dotprod"]) != 0, Features::DOT_PRODUCT)
+                    | only_if(is_scalable, Features::SVE)
             }
             "riscv32" | "riscv64" => only_if(is_scalable, Features::RVV),
             "powerpc" | "powerpc64" | "powerpc64le" => Features::ALTIVEC,
@@ -92,17 +106,13 @@ fn readable_span(triple: &str) -> Option<u32> {
 impl Target for Queries<'_> {
     fn unit(&self) -> VectorUnit {
         *self.unit.get_or_init(|| {
-            // SAFETY: the host and the module are live, and the triple is a C string.
-            let (registers, triple) = unsafe {
-                (
-                    ffi::lathe_registers(self.context.host),
-                    CStr::from_ptr(LLVMGetTarget(self.context.module)).to_string_lossy(),
-                )
-            };
+            // SAFETY: the host is live.
+            let (registers, triple) = (unsafe { ffi::lathe_registers(self.context.host) }, self.context.triple());
             let arch = triple.split('-').next().unwrap_or_default();
             let has_registers =
                 !is_gpu(arch) && [128, registers.fixed_bits].iter().any(|&bits| self.is_legal(Type::I32, bits));
             let features = self.features(arch, &registers);
+            let processor = self.context.attribute("tune-cpu").or_else(|| self.context.attribute("target-cpu"));
             VectorUnit {
                 bits: if has_registers { registers.fixed_bits } else { 0 },
                 scalable_bits: if features.intersects(Features::SCALABLE) { registers.scalable_bits } else { 0 },
@@ -114,6 +124,7 @@ impl Target for Queries<'_> {
                 masked_loads_read_all: arch == "hexagon",
                 readable_span: readable_span(&triple),
                 features,
+                family: Family::of(&processor.unwrap_or_default()),
             }
         })
     }

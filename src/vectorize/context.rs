@@ -2,9 +2,9 @@
 
 use super::Refusal;
 use crate::analysis::Analyses;
-use crate::analysis::scev::Scev;
+use crate::analysis::{profile::Outlook, scev::Scev};
 use crate::host::{Aliasing, Target};
-use crate::ir::{Attributes, Block, Function, Loop, Value};
+use crate::ir::{Attributes, BinOp, Block, CastOp, Function, Loop, Op, Type, Value};
 use crate::options::Options;
 use crate::plan::Node;
 use crate::vectorize::memory::{Memory, Slots};
@@ -42,10 +42,35 @@ impl<'a> Surroundings<'a> {
         self.target.unit().has_system && !self.analyses.is_in_funclet(block)
     }
 
+    /// Whether the value is a stack slot that nothing observes, not even a sanitizer.
+    pub fn is_private(&self, value: Value) -> bool {
+        matches!(self.function()[value].op, Op::Alloca { .. })
+            && self.slots.is_unobserved(value)
+            && !self.function().attributes.contains(Attributes::SANITIZED)
+    }
+
     pub fn has_floats(&self, id: Loop) -> bool {
         let function = self.function();
         let mut insts = self.analyses.loops[id].blocks.iter().flat_map(|&block| &function[block].insts);
         insts.any(|inst| function[*inst].args.iter().chain([inst]).any(|&value| function[value].ty.is_float()))
+    }
+
+    /// Whether the loop carries a sum of bytes, or of products of two, which is what a dot product instruction computes.
+    pub fn sums_bytes(&self, id: Loop) -> bool {
+        let (function, data) = (self.function(), &self.analyses.loops[id]);
+        let is_byte = |value: &Value| {
+            matches!(function[*value].op, Op::Cast(CastOp::ZExt | CastOp::SExt))
+                && function[function[*value].args[0]].ty == Type::I8
+        };
+        let is_term = |value: &Value| {
+            is_byte(value) || function[*value].op == Op::Binary(BinOp::Mul) && function[*value].args.iter().all(is_byte)
+        };
+        function.phis(data.header).filter(|&phi| function[phi].ty == Type::I32).any(|phi| {
+            let next = data.latch.and_then(|latch| function.incoming_from(phi, latch)).map(|next| &function[next]);
+            next.is_some_and(|next| {
+                next.op == Op::Binary(BinOp::Add) && next.args.contains(&phi) && next.args.iter().any(is_term)
+            })
+        })
     }
 
     /// Whether memory may be read that the scalar loop might not have read.
@@ -69,6 +94,7 @@ pub struct ScalarLoop {
 pub struct Context<'a, 'b> {
     pub around: &'b mut Surroundings<'a>,
     pub scalar: ScalarLoop,
+    pub outlook: Outlook,
     /// Empty until the transform `separate-streams`.
     pub memory: Memory,
     /// Why part of the plan runs one lane at a time, which is the likely cause if it does not pay.
@@ -78,6 +104,19 @@ pub struct Context<'a, 'b> {
     /// The plan rests on a guess about a run-time stride.
     pub is_guess: bool,
     pub first_fault: FirstFault,
+}
+
+impl<'a, 'b> Context<'a, 'b> {
+    pub fn new(around: &'b mut Surroundings<'a>, scalar: ScalarLoop) -> Self {
+        let outlook = Outlook::new(&mut around.scev, scalar.id, &scalar.planned);
+        let (memory, handicap, endless, is_guess, first_fault) = Default::default();
+        Self { around, scalar, outlook, memory, handicap, endless, is_guess, first_fault }
+    }
+
+    /// Whether the user has asked for vectors, whatever they are worth.
+    pub fn is_forced(&self) -> bool {
+        self.around.options.force || self.around.function()[self.scalar.latch].hints.vectorize == Some(true)
+    }
 }
 
 /// Whether reading ahead may rest on first-fault loads, which only a scalable form has.

@@ -12,13 +12,15 @@ mod scalable;
 mod transform;
 
 pub use context::{Context, ScalarLoop, Surroundings};
-pub use policy::worth::Room;
+pub use policy::{cost::Costs, tune::Estimate, worth::pays};
 pub use refusal::{Reason, Refusal};
 pub use transform::assume::{caps::as_count, nests::last_iteration};
 
+use crate::analysis::profile::Outlook;
 use crate::contain::contain;
+use crate::host::Features;
 use crate::ir::{Attributes, Function, Loop};
-use crate::plan::{Kind, Plan, Shapes};
+use crate::plan::{Feature, Kind, Plan, Shapes};
 use crate::verify::{self, plan::Subject};
 use itertools::Itertools;
 use policy::{tune, worth};
@@ -28,11 +30,13 @@ use std::collections::BTreeMap;
 const OUTER_GAIN: f32 = 1.5;
 /// The most levels of loops in one plan.
 const MAX_NEST: u32 = 3;
+/// Below this heat, a loop is called cold.
+const COLD: f32 = 0.1;
 
 pub struct Choice {
     pub scalar: ScalarLoop,
     pub plan: Plan,
-    pub estimate: tune::Estimate,
+    pub estimate: Estimate,
     /// What `llvm::fast_path` puts in front of the loop.
     pub code: Function,
 }
@@ -84,9 +88,6 @@ pub fn decide(around: &mut Surroundings) -> BTreeMap<Loop, Verdict> {
         }
         nests.insert(id, (levels, best));
     }
-    if !around.options.force {
-        worth::keep_to_budget(analyses, &mut verdicts);
-    }
     verdicts
 }
 
@@ -97,17 +98,10 @@ fn choose(around: &mut Surroundings, id: Loop, levels: u32, best: &mut f32) -> R
     assert!(!is_doomed, "the option panic-in asked for this");
     check_allowed(around, id, levels, *best)?;
     let scalar = build::scalar_loop(around, id)?;
-    let mut cx = Context {
-        around,
-        scalar,
-        memory: <_>::default(),
-        handicap: None,
-        endless: Vec::new(),
-        is_guess: false,
-        first_fault: <_>::default(),
-    };
+    let mut cx = Context::new(around, scalar);
+    check_heat(&cx)?;
     let plan = transform::plan_loop(&mut cx)?;
-    let is_ordinary = plan.features.is_empty() && !has_masked_store(&plan) && !options.force;
+    let is_ordinary = is_ordinary(&plan, &cx) && !options.force;
     // An ordinary loop is priced only for comparison with the one around it.
     if is_ordinary && analyses.loops[id].parent.is_none_or(|parent| build::scalar_loop(cx.around, parent).is_err()) {
         return Err(cx.handicap.unwrap_or(Reason::Ordinary.into()).into());
@@ -115,9 +109,8 @@ fn choose(around: &mut Surroundings, id: Loop, levels: u32, best: &mut f32) -> R
     let estimate = tune::tune(&plan, &mut cx)?;
     if levels > 1 && estimate.speed_up < *best * OUTER_GAIN {
         return Err(Reason::InnerIsBetter.into());
-    } else if estimate.speed_up < worth::least_speed_up(&plan, &cx) && !options.force {
-        return Err(cx.handicap.unwrap_or(Reason::Unprofitable(estimate.speed_up).into()).into());
     }
+    worth::check(&plan, &cx, &estimate).map_err(|reason| cx.handicap.take().unwrap_or(reason.into()))?;
     *best = if cx.is_guess { estimate.speed_up.min(1.0) } else { estimate.speed_up };
     if is_ordinary {
         return Err(cx.handicap.unwrap_or(Reason::Ordinary.into()).into());
@@ -127,8 +120,44 @@ fn choose(around: &mut Surroundings, id: Loop, levels: u32, best: &mut f32) -> R
     Ok(Choice { scalar: cx.scalar, plan, estimate, code })
 }
 
-fn has_masked_store(plan: &Plan) -> bool {
-    plan.find(|kind| matches!(kind, Kind::Store(_))).into_iter().any(|store| !plan.is_true(plan[store].args[2]))
+/// What vectors would make of one loop, whether Lathe's or LLVM's.
+pub struct Forecast {
+    pub outlook: Outlook,
+    pub estimate: Estimate,
+    /// LLVM's vectorizer would do the work.
+    pub is_ordinary: bool,
+}
+
+pub fn forecast(around: &mut Surroundings, id: Loop, levels: u32) -> Option<Forecast> {
+    check_allowed(around, id, levels, 0.0).ok()?;
+    let scalar = build::scalar_loop(around, id).ok()?;
+    let mut cx = Context::new(around, scalar);
+    check_heat(&cx).ok()?;
+    let plan = transform::plan_loop(&mut cx).ok()?;
+    let is_ordinary = is_ordinary(&plan, &cx);
+    (!is_ordinary || cx.handicap.is_none()).then_some(())?;
+    let estimate = tune::tune(&plan, &mut cx).ok()?;
+    let is_taken = if is_ordinary { estimate.speed_up > 1.0 } else { worth::check(&plan, &cx, &estimate).is_ok() };
+    is_taken.then_some(Forecast { outlook: cx.outlook, estimate, is_ordinary })
+}
+
+/// Whether LLVM's vectorizer does all that the plan does.
+fn is_ordinary(plan: &Plan, cx: &Context) -> bool {
+    let stores = plan.find(|kind| matches!(kind, Kind::Store(_)));
+    let is_dot =
+        || cx.around.target.unit().features.contains(Features::DOT_PRODUCT) && cx.around.sums_bytes(cx.scalar.id);
+    plan.features.iter().all(|&feature| feature == Feature::NarrowSum && is_dot())
+        && stores.into_iter().all(|store| plan.is_true(plan[store].args[2]))
+}
+
+/// Before any time goes into a plan: no fast path is smaller than two copies of the loop.
+fn check_heat(cx: &Context) -> Result<(), Reason> {
+    let least = 2 * cx.around.function().size(&cx.scalar.planned);
+    match cx.outlook.heat {
+        _ if cx.is_forced() || pays(cx.outlook, 1.0, least) => Ok(()),
+        ..COLD => Err(Reason::Cold),
+        _ => Err(Reason::Bulky(least)),
+    }
 }
 
 fn check_allowed(around: &Surroundings, id: Loop, levels: u32, inner: f32) -> Result<(), Reason> {

@@ -17,7 +17,7 @@ pub enum Reason {
     Pragma,
     #[error("the target has no vector registers that this function may use")]
     NoVectors,
-    #[error("the function is cold or optimized for size")]
+    #[error("it is cold, or its function is optimized for size")]
     Cold,
     #[error("the target's float vectors are inexact, or the floating-point environment is in use")]
     InexactFloats,
@@ -39,10 +39,12 @@ pub enum Reason {
     TooShort,
     #[error("it pushes digits or bits into a number, so it probably runs only a few iterations")]
     Filling,
-    #[error("its function has many searches, and only the most promising get vector code")]
-    Crowded,
-    #[error("it is a small part of a large function, and its data probably ends it early")]
-    Buried,
+    #[error("vectors would add about {0} instructions, which is too many for how hot it seems")]
+    Bulky(usize),
+    #[error("vectors would run it at about {0:.1} times the speed, but its data probably ends their run early")]
+    LongShot(f32),
+    #[error("vectors would do all of its conditional work, and be slower where little of that is needed")]
+    Risky,
     #[error("vectors would pay only if most of the pointers that it tests were null")]
     MostlyNull,
     #[error("one iteration may use memory that an earlier one wrote")]

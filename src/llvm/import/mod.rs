@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::{cell::OnceCell, iter::successors};
 
+pub const HEAT_ATTRIBUTE: &str = "lathe-heat";
 const MAX_TABLE_BYTES: usize = 2048;
 
 /// The way back from `ir` to LLVM.
@@ -33,7 +34,8 @@ pub fn import(context: Context) -> (Function, ValueMap) {
         )
     };
     let layout = Layout { big_endian, pointer: context.pointer_type(0) };
-    let function = Function { name, layout, attributes: attributes(context), ..Function::default() };
+    let heat = context.attribute(HEAT_ATTRIBUTE).and_then(|heat| heat.parse().ok());
+    let function = Function { name, layout, heat, attributes: attributes(context), ..Function::default() };
     let (map, values, blocks, hint_kinds) = Default::default();
     let mut importer = Importer { context, function, map, values, blocks, hint_kinds };
     importer.reserve();
@@ -94,6 +96,9 @@ impl Importer {
                 (terminator, SmallVec::<[_; 2]>::from_iter(succs))
             };
             let weights = self.context.branch_weights(terminator);
+            // SAFETY: the host is live, and the block is in its function.
+            let heat = unsafe { ffi::lathe_heat(self.context.host, self.map.blocks[block]) };
+            self.function[block].heat = (heat >= 0.0).then_some(heat);
             if weights.len() == succs.len() {
                 self.function[block].weights = weights;
             }
@@ -172,10 +177,11 @@ fn has_final_size(global: LLVMValueRef) -> bool {
 }
 
 fn attributes(context: Context) -> Attributes {
-    const NAMES: [(Attributes, &[&str]); 6] = [
+    const NAMES: [(Attributes, &[&str]); 7] = [
         (Attributes::MUST_PROGRESS, &["mustprogress"]),
         (Attributes::OPTIMIZE_SIZE, &["optsize", "minsize"]),
         (Attributes::COLD, &["cold"]),
+        (Attributes::HOT, &["hot"]),
         (Attributes::STRICT_FP, &["strictfp"]),
         (Attributes::NO_IMPLICIT_FLOAT, &["noimplicitfloat"]),
         (

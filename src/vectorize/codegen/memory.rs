@@ -257,6 +257,11 @@ impl Lowering<'_, '_> {
                 }
                 self.builder.block = done.block;
             }
+            // On x86 an empty mask takes hundreds of cycles on a page that was never written, and holds up later loads.
+            Some(acting) if self.unit.features.contains(Features::AVX512BW) => {
+                let acts = self.any(&acting);
+                self.when(acts, Odds::Even, &[], |this| write_all(this, Some(&acting)));
+            }
             _ => _ = write_all(self, acting.as_ref()),
         }
     }

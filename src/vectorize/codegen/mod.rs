@@ -22,7 +22,6 @@ mod vector_loop;
 
 pub use forms::has_predicated_form;
 
-use super::Room;
 use super::context::{ScalarLoop, Surroundings};
 use crate::host::VectorUnit;
 use crate::ir::{Block, Builder, Emit, Function, Int, Lanes, Op, Type, Value};
@@ -67,9 +66,22 @@ pub struct Tuning {
     pub main: Width,
     /// A narrower loop for what the main one leaves.
     pub tail: Option<Width>,
+    pub stakes: Stakes,
+}
+
+/// What keeps the loss small where the data is unfriendly. All counts are of the plan's iterations.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Stakes {
     /// Fewer iterations than this do not pay for entering the fast path.
     pub break_even: u32,
-    pub room: Room,
+    /// A search takes this many scalar steps first.
+    pub start: u32,
+    /// Leaving and entering the vector loops takes as long as this many scalar iterations.
+    pub pause: u32,
+    /// The eighths of a scalar iteration's time that the vector loops save.
+    pub saving: u32,
+    /// The eighths that a scalar step in a pause loses against the original loop.
+    pub step_loss: u32,
 }
 
 pub struct FastPath {

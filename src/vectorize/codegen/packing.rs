@@ -2,6 +2,7 @@
 
 use super::control::Odds;
 use super::{Lowering, Wide};
+use crate::host::Features;
 use crate::ir::{BinOp, CastOp, Emit, Flags, Int, IntPred, Intrinsic, Lanes, MaskedOp, Op, Sign, Type, Value};
 use crate::plan::{Access, Kind, Node, Reach};
 
@@ -15,6 +16,13 @@ struct Packing {
     /// What the shuffle moves, of which an element is one or more.
     unit: Type,
     span: u32,
+}
+
+/// How the kept lanes of a register move to its start.
+#[derive(Clone, Copy)]
+enum Compressor {
+    Instruction,
+    Table(Packing),
 }
 
 impl Lowering<'_, '_> {
@@ -85,10 +93,14 @@ impl Lowering<'_, '_> {
         let (values, kept, size) = (self.vector(value), self.counted_mask(count), i64::from(ty.bytes()));
         let (base, vector, mut position) =
             (self.scalar(base), self.type_of(values[0]), self.current.holders[&count][0]);
-        let is_staged =
-            !self.around.target.has_masked(MaskedOp::Compress, vector, access.align) && self.staged_bytes(ty) > 0;
-        match self.packing(ty).filter(|_| is_staged) {
-            Some(packing) => position = self.compress_by_staging(node, &values, &kept, packing),
+        let is_native = self.around.target.has_masked(MaskedOp::Compress, vector, access.align);
+        // x86 compresses quickly in a register, but into memory very slowly on some cores and on fresh pages.
+        let compressor = match is_native {
+            true => self.unit.features.contains(Features::SSE2).then_some(Compressor::Instruction),
+            false => self.packing(ty).map(Compressor::Table),
+        };
+        match compressor.filter(|_| self.staged_bytes(ty) > 0) {
+            Some(compressor) => position = self.compress_by_staging(node, &values, &kept, compressor),
             None => {
                 for (&value, &kept) in values.iter().zip(&kept) {
                     let (place, count) = (self.index(base, position, size), self.count_bits(Intrinsic::Ctpop, &[kept]));
@@ -118,17 +130,28 @@ impl Lowering<'_, '_> {
     }
 
     /// Nothing may be written past the last kept element, so whole vectors go to a buffer. Gives the new count.
-    fn compress_by_staging(&mut self, node: Node, values: &[Value], kept: &[Value], packing: Packing) -> Value {
+    fn compress_by_staging(&mut self, node: Node, values: &[Value], kept: &[Value], compressor: Compressor) -> Value {
         let (count, size) = (self.plan[node].args[1], self.plan.accessed_type(node).bytes());
         let (start, enough) = (self.states[&count][0], self.staged_bytes(self.plan.accessed_type(node)));
         let buffer = self.scratch((enough + self.width.total() * size).into());
         let zero = self.count(0);
         let holders = [buffer, start, zero].map(|start| self.hold(node, |_| start));
         let [_, flushed, mut staged] = holders;
-        for (piece, mask) in self.pieces(values, kept, packing.lanes) {
-            let packed = self.rearrange(piece, mask, packing, |mask, lane| {
-                (0..8).filter(|bit| mask >> bit & 1 == 1).nth(lane as usize).unwrap_or(0)
-            });
+        let lanes = match compressor {
+            Compressor::Instruction => self.width.lanes.min.min(self.unit.bits / (8 * size)),
+            Compressor::Table(packing) => packing.lanes,
+        };
+        for (piece, mask) in self.pieces(values, kept, lanes) {
+            let packed = match compressor {
+                Compressor::Instruction => {
+                    // Zeroing the other lanes would wait for the register's old value on some cores.
+                    let piece = self.freeze(piece);
+                    self.named("experimental.vector.compress", self.type_of(piece), &[piece, mask, piece])
+                }
+                Compressor::Table(packing) => self.rearrange(piece, mask, packing, |mask, lane| {
+                    (0..8).filter(|bit| mask >> bit & 1 == 1).nth(lane as usize).unwrap_or(0)
+                }),
+            };
             let (place, count) = (self.index(buffer, staged, size.into()), self.count_bits(Intrinsic::Ctpop, &[mask]));
             self.write(place, packed, Access { align: 1, reach: Reach::Object });
             staged = self.add(staged, count);

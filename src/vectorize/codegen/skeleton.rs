@@ -1,28 +1,25 @@
 //! All that is around the vector loops.
 //!
 //! ```text
-//! scalar start (searches only)
+//! first test          too short -> leave
+//! scalar start        searches only
 //! again:  entry       too short, or a lasting assumption fails -> leave;  a passing one fails -> pause
 //!         main loop, tail loop
 //!         resume      last iteration done -> the loop's exit;  little left -> leave
-//! pause:  some scalar iterations -> again
-//! leave:  the scalar loop; if there is a pause, that copy of it
+//! pause:              more lost than gained -> leave;  some scalar iterations -> again
+//! leave:              the original loop, as LLVM compiles it
 //! ```
 
 use super::control::{Merge, Odds};
-use super::{Lowering, Tuning, Width};
+use super::{Lowering, Stakes, Tuning, Width};
 use crate::ir::{BinOp, Block, Emit, IntPred, Intrinsic, LoopHints, Op, Type, Value};
 use crate::plan::{Cause, Kind, Limit, Node, Region, Retry};
-use crate::vectorize::Room;
 
-/// Most searches end within this many steps.
-const SCALAR_START: u32 = 4;
-/// Where room is tight the start stays a loop, so it can be longer at no cost in code.
-const ROLLED_START: u32 = 12;
-/// A block that stores or carries values is run again where the search ends, so it pays only in a longer search.
-const LATE_START: u32 = 64;
-/// The longest scalar run between two attempts that keep failing.
-const MAX_BACK_OFF: u32 = 1024;
+/// Attempts that fail may cost a long loop one part in 2 to this power, and a short one in 2 to the next.
+const LONG_STAKE: u32 = 5;
+const SHORT_STAKE: u32 = 3;
+/// So that a bound far beyond the loop's real count allows no great loss.
+const MAX_STAKE: u32 = 1 << 14;
 
 /// The ways out of the fast path.
 struct Ways {
@@ -48,50 +45,40 @@ impl Lowering<'_, '_> {
             .map(|&phi| function.incoming_from(phi, scalar.preheader).expect("the preheader is a predecessor"));
         let mut state: Vec<_> = starts.map(|start| self.builder.host(function, start)).collect();
         let has = |test: fn(&Kind) -> bool| plan.placed().into_iter().any(|node| test(&plan[node].kind));
-        if has(|kind| *kind == Kind::Guard(Cause::Exit)) {
-            let steps = match tuning.room {
-                Room::Ample => SCALAR_START,
-                Room::Tight if has(|kind| kind.writes() || kind.is_recurrence()) => LATE_START,
-                Room::Tight => ROLLED_START,
-            };
-            let steps = self.count(steps.div_ceil(plan.rolled));
+        let is_passing = |kind: &Kind| matches!(kind, Kind::Cap(Limit::Pause) | Kind::Require(Retry::Later));
+        let pauses = has(is_passing) || has(|kind| matches!(kind, Kind::Guard(cause) if cause.retry() == Retry::Later));
+        let (entry, zero, stakes) = (&plan[Region::ENTRY].nodes[..], self.done, tuning.stakes);
+        let mut ways = Ways { leave: self.new_merge(&state), pause: None };
+
+        let first_test = entry.split_inclusive(|&node| plan[node].kind == Kind::Enough).next().unwrap_or_default();
+        let count = ((pauses || stakes.start > 0) && !first_test.iter().any(|&node| is_passing(&plan[node].kind)))
+            .then(|| {
+                let break_even = stakes.break_even.max(tuning.narrowest().total()) + stakes.start;
+                self.entry(first_test, &state, &ways, Tuning { stakes: Stakes { break_even, ..stakes }, ..tuning })
+                    .lasting
+            });
+        if stakes.start > 0 {
+            let steps = self.count(stakes.start.div_ceil(plan.rolled));
             state = self.scalar_run(steps, &state);
         }
-        let pauses = has(|kind| match kind {
-            Kind::Guard(cause) => cause.retry() == Retry::Later,
-            _ => matches!(kind, Kind::Cap(Limit::Pause) | Kind::Require(Retry::Later)),
-        });
-        let (entry, zero) = (&plan[Region::ENTRY].nodes[..], self.done);
-        let scalar_loop = self.new_merge(&state);
-        let mut ways = Ways { leave: scalar_loop.clone(), pause: None };
         let mut again = None;
         if pauses {
-            // Only short loops get to the original, so the backend can keep its register saves out of their way.
-            let first_test = entry.split_inclusive(|&node| plan[node].kind == Kind::Enough).next().unwrap_or_default();
-            if tuning.room == Room::Ample
-                && first_test
-                    .iter()
-                    .all(|&node| !matches!(plan[node].kind, Kind::Cap(Limit::Pause) | Kind::Require(Retry::Later)))
-            {
-                self.entry(first_test, &state, &ways, tuning);
-            }
-            let again = again.insert(self.new_merge(&[&state[..], &[zero]].concat()));
-            state = self.enter(again, &[&state[..], &[zero]].concat());
+            // A search's bound says little about its length.
+            let credit = self.first_credit(count.filter(|_| !has(|kind| *kind == Kind::Guard(Cause::Exit))), tuning);
+            let again = again.insert(self.new_merge(&[&state[..], &[credit]].concat()));
+            state = self.enter(again, &[&state[..], &[credit]].concat());
             state.pop();
-            ways = Ways {
-                leave: self.new_merge(&state),
-                pause: Some(self.new_merge(&[&state[..], &[zero, zero]].concat())),
-            };
+            ways.pause = Some(self.new_merge(&[&state[..], &[zero, zero]].concat()));
         }
 
         let caps = self.entry(entry, &state, &ways, tuning);
         let main_header = self.keeping_float_status(|this| this.vector_loops(caps.all, tuning));
         self.resume(&ways, caps, tuning);
         if let Some((pause, again)) = ways.pause.zip(again) {
-            self.pause(&pause, &ways.leave, &again, tuning);
+            self.pause(&pause, &ways.leave, &again, stakes);
         }
-        self.builder.block = scalar_loop.block;
-        self.builder.terminate(Op::Return, &scalar_loop.phis, &[]);
+        self.builder.block = ways.leave.block;
+        self.builder.terminate(Op::Return, &ways.leave.phis, &[]);
         main_header
     }
 
@@ -117,7 +104,7 @@ impl Lowering<'_, '_> {
                     let fails = self.not(holds);
                     match ways.pause.as_ref().filter(|_| retry == Retry::Later) {
                         Some(pause) => self.go_to_if(fails, Odds::Unlikely, pause, &[state, &[zero, zero]].concat()),
-                        None => self.go_to_if(fails, Odds::Rare, &ways.leave, state),
+                        None => self.go_to_if(fails, Odds::Unlikely, &ways.leave, state),
                     }
                 }
                 Kind::Cap(limit) => {
@@ -132,7 +119,7 @@ impl Lowering<'_, '_> {
                 Kind::Enough => {
                     let block = self.least_iterations(tuning.narrowest());
                     if caps.lasting != tested.lasting {
-                        let break_even = self.count(tuning.break_even);
+                        let break_even = self.count(tuning.stakes.break_even);
                         let least = self.intrinsic(Intrinsic::UMax, &[block, break_even]);
                         let is_short = self.icmp(IntPred::Ult, caps.lasting, least);
                         self.go_to_if(
@@ -229,42 +216,47 @@ impl Lowering<'_, '_> {
         }
     }
 
-    /// Runs the scalar loop past the trouble, and for longer each time that an attempt has not paid.
-    fn pause(&mut self, pause: &Merge, leave: &Merge, again: &Merge, tuning: Tuning) {
+    /// What may be lost, in scalar iterations, before the fast path is given up: at least two pauses at a page's end.
+    fn first_credit(&mut self, count: Option<Value>, tuning: Tuning) -> Value {
+        let base = 2 * tuning.stakes.pause + tuning.narrowest().total();
+        let Some(count) = count.filter(|&count| self.as_constant(count).is_none_or(|count| !count.is_all_ones()))
+        else {
+            return self.count(base);
+        };
+        let [long, short] = [LONG_STAKE, SHORT_STAKE].map(|shift| self.binary_imm(BinOp::LShr, count, shift));
+        let (long, most) = (self.advance_imm(long, base.into()), self.count(MAX_STAKE));
+        let credit = self.intrinsic(Intrinsic::UMin, &[long, short]);
+        self.intrinsic(Intrinsic::UMin, &[credit, most])
+    }
+
+    /// Runs the scalar loop past the trouble, as long as the attempts have lost no more than their credit.
+    fn pause(&mut self, pause: &Merge, leave: &Merge, again: &Merge, stakes: Stakes) {
         self.builder.block = pause.block;
-        let ([state @ .., needed, progress], [.., back_off]) = (&pause.phis[..], &again.phis[..]) else {
+        let ([state @ .., needed, progress], [.., credit]) = (&pause.phis[..], &again.phis[..]) else {
             unreachable!("the merges have these phis")
         };
-        let block = tuning.narrowest().total();
-        let has_paid = self.icmp_imm(IntPred::Uge, *progress, tuning.break_even.max(block));
-        let (one, most) = (self.count(1), self.count(MAX_BACK_OFF));
-        let longer = self.intrinsic(Intrinsic::UMax, &[*needed, *back_off]);
-        let steps = self.select(has_paid, *needed, longer);
-        let steps = self.intrinsic(Intrinsic::UMax, &[steps, one]);
+        let saved = self.binary_imm(BinOp::Mul, *progress, stakes.saving);
+        let counting = self.binary_imm(BinOp::Mul, *needed, stakes.step_loss);
+        let [saved, counting] = [saved, counting].map(|eighths| self.binary_imm(BinOp::LShr, eighths, 3));
+        let (credit, lost) = (self.add(*credit, saved), self.advance_imm(counting, stakes.pause.into()));
+        let credit = self.sub(credit, lost);
+        let is_spent = self.icmp_imm(IntPred::Slt, credit, 0);
+        self.go_to_if(is_spent, Odds::Unlikely, leave, state);
+
+        let one = self.count(1);
+        let steps = self.intrinsic(Intrinsic::UMax, &[*needed, one]);
         let steps = self.advance_imm(steps, i64::from(self.plan.rolled) - 1);
         let steps = self.binary_imm(BinOp::UDiv, steps, self.plan.rolled);
-
-        let (halved, doubled) = (self.binary_imm(BinOp::LShr, *back_off, 1), self.binary_imm(BinOp::Shl, *back_off, 1));
-        let raised = self.advance_imm(doubled, block.into());
-        let raised = self.intrinsic(Intrinsic::UMin, &[raised, most]);
-        let back_off = self.select(has_paid, halved, raised);
-
-        let run = self.new_merge(&pause.phis);
-        self.go_to(&run, &[state, &[steps, back_off]].concat());
-        self.builder.block = leave.block;
-        let all = self.int_like(steps, -1);
-        let values = self.enter(&run, &[&leave.phis[..], &[all, most]].concat());
-        let (state, [steps, back_off]) = values.split_last_chunk().expect("the merge has these phis");
-        let state = self.scalar_run(*steps, state);
+        let state = self.scalar_run(steps, state);
         // A second run of the pass, as in LTO, must not take the way back for one of the user's loops.
         self.builder.function[self.builder.block].hints =
             LoopHints { is_vectorized: true, keep_small: true, ..LoopHints::default() };
-        self.go_to(again, &[&state[..], &[*back_off]].concat());
+        self.go_to(again, &[&state[..], &[credit]].concat());
     }
 }
 
 impl Tuning {
-    fn narrowest(self) -> Width {
+    pub fn narrowest(self) -> Width {
         self.tail.unwrap_or(self.main)
     }
 }

@@ -11,6 +11,8 @@ use itertools::{Itertools, iproduct};
 const MAX_TESTED_PAIRS: usize = 32;
 /// Accesses further apart than this are not worth seeing as one stream.
 const MAX_OFFSET: u64 = 1 << 30;
+/// A load that follows its store by fewer iterations stalls for longer than they take one by one.
+const STALLING_DISTANCE: u64 = 32;
 
 struct Draft {
     members: Vec<Member>,
@@ -142,7 +144,7 @@ fn between_streams(plan: &mut Plan, cx: &mut Context, a: &Draft, b: &Draft) -> O
     if let Some(stride) =
         stride_a.filter(|&stride| stride != 0 && stride_b == Some(stride) && walk_a.is_exact && walk_b.is_exact)
     {
-        require_distance(plan, x, y, stride, is_ordered);
+        require_distance(plan, x, y, stride, is_ordered, if cx.around.options.force { 1 } else { STALLING_DISTANCE });
         return Some(is_ordered.then_some(Conflict::InOrder));
     }
 
@@ -174,14 +176,16 @@ fn reads_first(plan: &Plan, a: &Draft, b: &Draft) -> bool {
 }
 
 /// For two streams with one stride: that no lane of `y` touches what another lane of `x` does, or with
-/// `is_ordered` a later one.
-fn require_distance(plan: &mut Plan, x: Extent, y: Extent, stride: i64, is_ordered: bool) {
+/// `is_ordered` a later one. A block counts as at least `least` lanes.
+fn require_distance(plan: &mut Plan, x: Extent, y: Extent, stride: i64, is_ordered: bool, least: u64) {
     let mut gap = plan.sub(y.first, x.first);
     if stride < 0 {
         let excess = plan.sub(x.size, y.size);
         gap = plan.sub(excess, gap);
     }
     let (step, lanes) = (plan.int_like(gap, stride.unsigned_abs()), plan.float(Kind::Width, plan[gap].ty, &[]));
+    let least = plan.int_like(gap, least);
+    let lanes = plan.intrinsic(Intrinsic::UMax, &[lanes, least]);
     let others = plan.advance_imm(lanes, -1);
     let reach = plan.mul(others, step);
     let nearest = if is_ordered { step } else { plan.neg(reach) };

@@ -3,6 +3,7 @@
 //! An iteration takes the longer of two times: issuing its instructions, spills included, and its longest
 //! chain from a phi to that phi's next value.
 
+use super::cores::Core;
 use crate::analysis::Analyses;
 use crate::host::{Measure, Operand, Target};
 use crate::ir::{BinOp, Block, CastOp, Function, Intrinsic, Loop, MaskedOp, Op, Type, Value};
@@ -11,13 +12,12 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 
-/// Units of the target's costs that a core issues per cycle.
-const SCALAR_ISSUE: f32 = 4.0;
-const VECTOR_ISSUE: f32 = 3.0;
 /// Assumed for an inner loop.
 const INNER_ITERATIONS: f32 = 32.0;
 /// Filling the pipeline for an inner loop, and mispredicting its end.
 const INNER_EXIT_CYCLES: f32 = 20.0;
+/// LLVM unrolls a loop to about this size.
+const UNROLLED_INSTRUCTIONS: usize = 64;
 const CALL_COST: u32 = 24;
 /// Reading or writing the floating-point status drains the pipeline.
 const FLOAT_STATUS_COST: u32 = 100;
@@ -30,22 +30,40 @@ type Query = (Op, Type, Vec<Operand>, Measure);
 
 pub struct Costs<'a> {
     target: &'a dyn Target,
+    pub(super) core: Core,
     known: RefCell<FxHashMap<Query, u32>>,
 }
 
 impl<'a> Costs<'a> {
     pub fn new(target: &'a dyn Target) -> Self {
-        Self { target, known: RefCell::default() }
+        Self { target, core: Core::of(target.unit().family), known: RefCell::default() }
     }
 
     /// One iteration of a loop, through the blocks that are `included`.
     pub fn iteration(&self, analyses: &Analyses, id: Loop, included: &dyn Fn(Block) -> bool) -> f32 {
+        self.unrolled_iteration(analyses, id, included, 1.0)
+    }
+
+    /// The same for a scalar loop as LLVM compiles it: unrolled, if it is small and its one exit is counted.
+    pub fn baseline(&self, analyses: &Analyses, id: Loop, included: &dyn Fn(Block) -> bool, is_counted: bool) -> f32 {
+        let data = &analyses.loops[id];
+        let copies = (UNROLLED_INSTRUCTIONS / analyses.function.size(&data.blocks)).clamp(1, 4);
+        self.unrolled_iteration(
+            analyses,
+            id,
+            included,
+            if is_counted && data.children.is_empty() { copies as f32 } else { 1.0 },
+        )
+    }
+
+    fn unrolled_iteration(&self, analyses: &Analyses, id: Loop, included: &dyn Fn(Block) -> bool, copies: f32) -> f32 {
         let (function, loops) = (&analyses.function, &analyses.loops);
         let blocks = loops[id].blocks.iter().copied().filter(|&block| included(block)).collect_vec();
         let mut frequency = SecondaryMap::<Block, f32>::new();
         frequency[loops[id].header] = 1.0;
-        // The back edge is a taken branch, of which a core does about one per cycle.
-        let (mut issue, mut inner_loops) = (0.25, 0.0);
+        // The back edge is a taken branch, of which a core does about one per cycle. Copies share it with its count and test.
+        let shared = 3.0 / self.core.scalar_issue;
+        let (mut issue, mut inner_loops) = ((0.25 + shared) / copies - shared, 0.0);
         for &block in &blocks {
             let child = loops[id].children.iter().copied().find(|&child| loops.contains(child, block));
             let mut targets: Vec<_> = match child {
@@ -78,16 +96,35 @@ impl<'a> Costs<'a> {
             .into_iter()
             .filter(|&block| loops.innermost(block) == Some(id) && frequency[block] > 0.2)
             .collect_vec();
-        let spills = self.excess_registers(function, &own) as f32 / VECTOR_ISSUE;
+        let spills = self.excess_registers(function, &own) as f32 / self.core.vector_issue;
         (issue + spills).max(self.longest_cycle(function, loops[id].header, &own)).max(1.0) + inner_loops
+    }
+
+    /// One iteration that takes the quickest way through the `included` blocks, and is predicted to.
+    pub fn quickest_iteration(&self, analyses: &Analyses, id: Loop, included: &dyn Fn(Block) -> bool) -> f32 {
+        let (function, data) = (&analyses.function, &analyses.loops[id]);
+        let mut reached = FxHashMap::<Block, f32>::default();
+        let blocks = data.blocks.iter().copied().filter(|&block| included(block));
+        for block in blocks.clone() {
+            let before = function[block].preds.iter().filter_map(|pred| reached.get(pred)).copied().reduce(f32::min);
+            reached.insert(block, before.unwrap_or(0.25) + self.straight_line(function, block));
+        }
+        let latch = data.latch.unwrap_or(data.header);
+        let certain = blocks.filter(|&block| analyses.dominators.dominates(block, latch)).collect_vec();
+        reached[&latch].max(self.longest_cycle(function, data.header, &certain)).max(1.0)
     }
 
     /// The time to issue one block's instructions.
     pub fn straight_line(&self, function: &Function, block: Block) -> f32 {
         let time = |&inst: &Value| {
-            let is_vector = function[inst].args.iter().chain([&inst]).any(|&value| function[value].ty.is_vector());
-            self.instruction(function, inst, Measure::Throughput) as f32
-                / if is_vector { VECTOR_ISSUE } else { SCALAR_ISSUE }
+            let vectors =
+                function[inst].args.iter().chain([&inst]).map(|&value| function[value].ty).filter(|ty| ty.is_vector());
+            let issue = match vectors.map(|ty| ty.bits() * ty.lane_count()).max() {
+                None => self.core.scalar_issue,
+                Some(512..) if self.target.unit().bits == 512 => self.core.wide_issue,
+                Some(_) => self.core.vector_issue,
+            };
+            self.instruction(function, inst, Measure::Throughput) as f32 / issue
         };
         function[block].insts.iter().map(time).sum()
     }

@@ -1,6 +1,7 @@
 //! Prices plans and decides which are worth their code.
 
 mod backend;
-mod cost;
+mod cores;
+pub mod cost;
 pub mod tune;
 pub mod worth;

@@ -2,10 +2,10 @@
 
 use super::{backend, cost::Costs, worth};
 use crate::analysis::Analyses;
-use crate::ir::Lanes;
-use crate::plan::{Cause, Feature, Kind, Plan, Region, Shapes};
-use crate::vectorize::codegen::{Blocks, FastPath, Tuning, Width, lower};
-use crate::vectorize::{Reason, Room, context::Context, scalable};
+use crate::ir::{Intrinsic, Lanes, Op};
+use crate::plan::{Cause, Feature, Fold, Kind, Limit, Node, Plan, Region, Shapes};
+use crate::vectorize::codegen::{Blocks, FastPath, Stakes, Tuning, Width, lower};
+use crate::vectorize::{Reason, context::Context, scalable};
 use itertools::Itertools;
 
 /// A wider or longer block has to be this much faster, since it leaves more to the tail and is more code.
@@ -19,13 +19,31 @@ const FIXED_GAIN: f32 = 1.5;
 /// A loop with an explicit length is never unrolled, but it has no tail and a fraction of the code.
 const FIXED_GAIN_OVER_COUNTED: f32 = 3.0;
 const MAX_LANES: u32 = 64;
-const MISPREDICTION_CYCLES: f32 = 16.0;
+/// Below this heat a loop gets compact code.
+const AMPLE_HEAT: f32 = 0.9;
+/// Scalar steps before an attempt that may fail take this many times as long as the attempt.
+const SEARCH_STAKE: f32 = 2.0;
+const RARE_CASE_STAKE: f32 = 4.0;
+/// A scalar step with a counter takes up to this many times as long as one without.
+const COUNTED_STEP: f32 = 1.5;
+const START_STEPS: (u32, u32) = (8, 64);
+/// Under `force`, which tests use to reach the vector code.
+const FORCED_START: u32 = 4;
+/// Rows that are a power of two apart share a cache set, which holds this many of them.
+const CACHE_WAYS: u32 = 8;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Estimate {
     pub tuning: Tuning,
-    /// Of a long loop, over the scalar one.
+    /// For one iteration of the scalar loop: as it is, and in a long run of the fast path.
+    pub scalar_cycles: f32,
+    pub cycles: f32,
+    /// Over the scalar loop, in as long a run as it is known to have.
     pub speed_up: f32,
+    /// The same, if the data always takes the scalar loop's quickest way.
+    pub worst_speed_up: f32,
+    /// The instructions that the fast path adds.
+    pub growth: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -35,6 +53,7 @@ struct Trial {
     cycles: f32,
     /// For entering and leaving.
     overhead: f32,
+    size: usize,
 }
 
 struct Tuner<'a, 'b, 'c> {
@@ -43,21 +62,27 @@ struct Tuner<'a, 'b, 'c> {
     cx: &'a Context<'b, 'c>,
     costs: Costs<'b>,
     max_lanes: u32,
-    room: Room,
+    /// How many iterations after their stores the values are loaded that go through memory.
+    distances: Vec<u64>,
 }
 
 pub fn tune(plan: &Plan, cx: &mut Context) -> Result<Estimate, Reason> {
     let most = cx.around.scev.max_trip_count(cx.scalar.id).and_then(|count| count.checked_mul(plan.rolled.into()));
+    let is_counted = matches!(&cx.around.scev.counts(cx.scalar.id).exits[..], [exit] if exit.count.exact().is_some());
     let allowed = plan.max_lanes.min(cx.around.target.unit().max_lanes());
     let max_lanes = allowed.min(most.and_then(|most| most.try_into().ok()).unwrap_or(u32::MAX));
-    let room = Room::of(plan, cx);
-    let tuner = Tuner { plan, shapes: Shapes::new(plan), cx, costs: Costs::new(cx.around.target), max_lanes, room };
+    let shapes = Shapes::new(plan);
+    let max_lanes =
+        if walks_rows(plan, &shapes) && !cx.around.options.force { max_lanes.min(CACHE_WAYS) } else { max_lanes };
+    let tuner =
+        Tuner { plan, shapes, cx, costs: Costs::new(cx.around.target), max_lanes, distances: distances(plan, cx) };
+    let is_ample = cx.outlook.heat >= AMPLE_HEAT || cx.is_forced();
     // One narrow loop, which is quick to enter and to leave.
-    let is_minimal = room == Room::Tight && worth::rests_on_guess(plan);
-    let (wider_gain, max_block_cycles) = match room {
-        Room::Ample => (WIDER_GAIN, MAX_BLOCK_CYCLES),
-        Room::Tight => (WIDER_GAIN_IF_TIGHT, MAX_BLOCK_CYCLES_IF_TIGHT),
-    };
+    let is_minimal = !is_ample && worth::rests_on_guess(plan);
+    let (wider_gain, max_block_cycles) =
+        if is_ample { (WIDER_GAIN, MAX_BLOCK_CYCLES) } else { (WIDER_GAIN_IF_TIGHT, MAX_BLOCK_CYCLES_IF_TIGHT) };
+    let run = cx.outlook.run.map(|run| run * plan.rolled as f32).into_iter().chain(most.map(|most| most as f32));
+    let run = run.fold(f32::INFINITY, f32::min);
     let (options, hints) = (cx.around.options, cx.around.function()[cx.scalar.latch].hints);
 
     let wanted = options.vf.or(hints.width).map(|lanes| 1 << lanes.clamp(2, MAX_LANES).min(max_lanes.max(2)).ilog2());
@@ -76,7 +101,9 @@ pub fn tune(plan: &Plan, cx: &mut Context) -> Result<Estimate, Reason> {
             .and_then(|parts| (1..=parts.min(16)).rev().find_map(|parts| tuner.trial(first.width.lanes.min, parts)));
         let fits = |&parts: &u32| {
             let cycles = first.cycles * (first.width.total() * parts) as f32;
-            !is_minimal && (cycles <= max_block_cycles || tuner.is_nest())
+            !is_minimal
+                && (first.width.total() * parts) as f32 <= run
+                && (cycles <= max_block_cycles || tuner.is_nest())
         };
         let others = || {
             [2, 4].into_iter().filter(fits).filter_map(|parts| tuner.trial(first.width.lanes.min, parts)).collect_vec()
@@ -93,17 +120,48 @@ pub fn tune(plan: &Plan, cx: &mut Context) -> Result<Estimate, Reason> {
     });
     let best = best.ok_or(if max_lanes < plan.max_lanes { Reason::TooShort } else { Reason::Dependence })?;
 
-    let scalar = tuner.costs.iteration(cx.around.analyses, cx.scalar.id, &|block| cx.scalar.planned.contains(&block))
-        / plan.rolled as f32;
+    let (analyses, planned) = (cx.around.analyses, |block| cx.scalar.planned.contains(&block));
+    let through_memory = tuner.distances.iter().map(|&distance| tuner.costs.core.scalar_forwarding / distance as f32);
+    let scalar = tuner.costs.baseline(analyses, cx.scalar.id, &planned, is_counted) / plan.rolled as f32;
+    let scalar = through_memory.fold(scalar, f32::max);
+    let quickest = tuner.costs.quickest_iteration(analyses, cx.scalar.id, &planned) / plan.rolled as f32;
     let tail = if is_minimal && !best.width.lanes.scalable { None } else { tuner.tail(best.width, most) };
-    let is_rare = |kind: &Kind| matches!(kind, Kind::Guard(Cause::Rare | Cause::Detour));
-    let overhead =
-        tail.unwrap_or(best).overhead + if plan.find(is_rare).is_empty() { 0.0 } else { MISPREDICTION_CYCLES };
-    let break_even =
-        if options.force { 0 } else { (overhead / (scalar - tail.unwrap_or(best).cycles).max(0.01)).min(256.0) as u32 };
-    let lanes = most.map_or(f32::INFINITY, |most| most as f32);
-    let speed_up = scalar / (best.cycles + best.overhead / lanes);
-    Ok(Estimate { tuning: Tuning { main: best.width, tail: tail.map(|tail| tail.width), break_even, room }, speed_up })
+    let stakes = tuner.stakes(scalar, best, tail.unwrap_or(best));
+    let failure = if worth::rests_on_guess(plan) { stakes.pause as f32 * scalar } else { best.overhead };
+    let copies = 1 + usize::from(stakes.start > 0);
+    Ok(Estimate {
+        tuning: Tuning { main: best.width, tail: tail.map(|tail| tail.width), stakes },
+        scalar_cycles: scalar * plan.rolled as f32,
+        cycles: best.cycles * plan.rolled as f32,
+        speed_up: scalar / (best.cycles + failure / run),
+        worst_speed_up: if tuner.is_nest()
+            || cx.scalar.planned.iter().any(|&block| analyses.function[block].heat.is_some())
+        {
+            scalar / best.cycles
+        } else {
+            quickest.min(scalar) / best.cycles
+        },
+        growth: best.size + tail.map_or(0, |tail| tail.size / 2) + copies * analyses.function.size(&cx.scalar.planned),
+    })
+}
+
+/// Whether an inner loop reads from a row of its own in each lane.
+fn walks_rows(plan: &Plan, shapes: &Shapes) -> bool {
+    plan.find(|kind| matches!(kind, Kind::Load(_))).into_iter().any(|load| {
+        let address = plan[load].args[0];
+        let is_sequential = matches!(plan[address].kind, Kind::Induction(region) if region != Region::BODY)
+            && plan.small(plan[address].args[1]).is_some_and(|step| step.unsigned_abs() <= 16);
+        is_sequential && shapes.of(address).stride().is_none_or(|stride| stride % 1024 == 0 && stride != 0)
+    })
+}
+
+fn distances(plan: &Plan, cx: &Context) -> Vec<u64> {
+    let is_wide = |node: Node| plan[node].region == Region::BODY;
+    let flows = cx.memory.dependences(plan).into_iter().filter(|flow| {
+        let are_wide = is_wide(flow.before) && is_wide(flow.after);
+        are_wide && flow.distance > 0 && plan[flow.before].kind.writes() && !plan[flow.after].kind.writes()
+    });
+    flows.map(|flow| flow.distance).collect()
 }
 
 /// From a register of the loop's widest data to one of its narrowest.
@@ -122,6 +180,52 @@ pub fn natural_lanes(plan: &Plan, register_bits: u32, max_lanes: u32) -> Vec<u32
 impl Tuner<'_, '_, '_> {
     fn is_nest(&self) -> bool {
         !self.plan.find(|kind| matches!(kind, Kind::Loop(_))).is_empty()
+    }
+
+    /// Whether the original loop gets vectors too: LLVM takes float extremes with no care for what the guards look for.
+    fn llvm_reduces_it(&self) -> bool {
+        let is_extreme = |op: &Op| matches!(op, Op::Intrinsic(Intrinsic::MinNum | Intrinsic::MaxNum));
+        self.cx.around.analyses.loops[self.cx.scalar.id].blocks.len() == 1
+            && !self.plan.find(|kind| matches!(kind, Kind::Reduce(Fold::Combine(op)) if is_extreme(op))).is_empty()
+    }
+
+    fn stakes(&self, scalar: f32, main: Trial, narrowest: Trial) -> Stakes {
+        let (plan, cx, core) = (self.plan, self.cx, self.costs.core);
+        // The first vectors wait for scalar stores that were just made, and the result for the last vector.
+        let entering = narrowest.overhead + core.vector_latency;
+        let attempt = entering + main.cycles * main.width.total() as f32;
+        let break_even = (entering / (scalar - narrowest.cycles).max(0.01)).min(256.0);
+        let pause = (attempt + core.misprediction) / scalar;
+        let fallback = if self.llvm_reduces_it() && !cx.around.options.force { main.cycles } else { scalar };
+        let is_rare = |kind: &Kind| matches!(kind, Kind::Guard(Cause::Rare | Cause::Detour) | Kind::Cap(Limit::Pause));
+        let may_fail = !plan.find(is_rare).is_empty() && !worth::is_search(plan) && cx.outlook.run.is_none();
+        let is_long = cx.outlook.run.is_some_and(|run| run > RARE_CASE_STAKE * pause);
+        let start = match (SEARCH_STAKE * attempt / scalar) as u32 {
+            _ if !worth::is_search(plan) || is_long || cx.around.function()[cx.scalar.latch].hints.is_started => 0,
+            _ if cx.around.options.force => FORCED_START,
+            steps => steps.next_multiple_of(4).clamp(START_STEPS.0, START_STEPS.1),
+        };
+        Stakes {
+            break_even: match break_even {
+                _ if cx.around.options.force => 0,
+                least if may_fail => least.max(RARE_CASE_STAKE * attempt / scalar) as u32,
+                least => least as u32,
+            },
+            start,
+            pause: if cx.around.options.force { 1 } else { pause.ceil() as u32 },
+            saving: (8.0 * (1.0 - main.cycles / fallback)).max(1.0) as u32,
+            step_loss: (8.0 * (COUNTED_STEP * scalar / fallback - 1.0)).min(1024.0) as u32,
+        }
+    }
+
+    /// A load gets its bytes from a pending store only if that one holds them all. Otherwise it waits for the cache.
+    fn forwarding(&self, width: Width) -> f32 {
+        let (core, lanes) = (self.costs.core, u64::from(width.lanes.min));
+        let wait = |&distance: &u64| {
+            let cycles = if distance % lanes == 0 { core.vector_forwarding } else { core.failed_forwarding };
+            cycles / (distance / lanes * lanes).max(if distance < lanes { width.total().into() } else { 1 }) as f32
+        };
+        self.distances.iter().map(wait).fold(0.0, f32::max)
     }
 
     /// Has at least `parts` parts: a block holds whole iterations of a loop that was re-rolled.
@@ -156,18 +260,16 @@ impl Tuner<'_, '_, '_> {
     }
 
     fn price(&self, width: Width) -> Option<Trial> {
-        let tuning = Tuning { main: width, tail: None, break_even: 0, room: self.room };
+        let tuning = Tuning { main: width, tail: None, stakes: Stakes::default() };
         let FastPath { code, main_header } = lower(self.plan, &self.shapes, self.cx.around, &self.cx.scalar, tuning);
         backend::can_digest(&code, self.cx.around.target.unit()).then_some(())?;
         let analyses = Analyses::new(code);
         let main = analyses.loops.innermost(main_header)?;
         let around = analyses.dominators.order().iter().filter(|&&block| !analyses.loops.contains(main, block));
         let overhead = around.map(|&block| self.costs.straight_line(&analyses.function, block)).sum();
-        Some(Trial {
-            width,
-            cycles: self.costs.iteration(&analyses, main, &|_| true) / self.typical(width).min(self.max_lanes) as f32,
-            overhead,
-        })
+        let cycles = self.costs.iteration(&analyses, main, &|_| true) / self.typical(width).min(self.max_lanes) as f32;
+        let size = analyses.function.size(analyses.dominators.order());
+        Some(Trial { width, cycles: cycles.max(self.forwarding(width)), overhead, size })
     }
 
     /// A short loop that divides the main one's block, unless a known count leaves it nothing.

@@ -1,60 +1,50 @@
-//! How much code a loop is worth. Without a profile, this is read from the loop's shape and its function's size.
-//!
-//! Most loops of a large function are cold or short, and a search there usually ends within a few steps. So they
-//! get compact code, have to promise more, and share a budget.
+//! Whether a fast path is worth its code: the share of the loop's time that it is expected to save, times the loop's
+//! heat, against the instructions that it adds. What it can lose is bounded apart from this, by its `Stakes`.
 
-use crate::analysis::Analyses;
-use crate::ir::{BinOp, Block, Emit, Function, IntPred, Loop, Op};
-use crate::plan::{Cause, Feature, Kind, Node, Plan};
-use crate::vectorize::{Choice, Reason, Refusal, Verdict, context::Context};
+use super::tune::Estimate;
+use crate::analysis::profile::Outlook;
+use crate::ir::{BinOp, Emit, IntPred, Op};
+use crate::plan::{Cause, Kind, Node, Plan};
+use crate::vectorize::{Reason, Refusal, context::Context};
 use itertools::Itertools;
-use std::collections::BTreeMap;
 
-/// A function of up to this many instructions is there for the sake of its loops.
-const SMALL_FUNCTION: usize = 200;
-const FEW_LOOPS: usize = 2;
-/// No guess is worth more instructions than this.
-const MAX_GUESS: usize = 900;
-/// A function may grow by this many instructions for loops that rest on a guess, and by one for each `GROWTH_DIVISOR`.
-const BASE_GROWTH: usize = 250;
-const GROWTH_DIVISOR: usize = 32;
+/// A smaller saving is within the cost model's error.
+const LEAST_SAVING: f32 = 0.23;
+/// The instructions that saving all of a hot loop's time is worth.
+const PRICE: f32 = 2500.0;
+/// The odds that the data lets a guess run for long.
+const GOOD_GUESS: f32 = 0.5;
+/// Even in a large function, where a search is usually a skip to the next token, some are long.
+const LONG_SEARCH: f32 = 0.26;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Room {
-    Ample,
-    Tight,
+/// Whether saving this share of a loop's time pays for this many more instructions.
+pub fn pays(outlook: Outlook, saving: f32, growth: usize) -> bool {
+    saving >= LEAST_SAVING && outlook.heat * saving * PRICE >= growth as f32
 }
 
-impl Room {
-    pub fn of(plan: &Plan, cx: &Context) -> Self {
-        let analyses = cx.around.analyses;
-        let is_one_of_many = rests_on_guess(plan) && analyses.loops.iter().nth(FEW_LOOPS).is_some();
-        // A parser that keeps its position in memory is skipping to the next token, which is near.
-        let moves_cursor = is_search(plan) && plan.features.contains(&Feature::ValueInMemory) && writes(plan);
-        if is_prominent(cx) && !is_one_of_many && !moves_cursor { Self::Ample } else { Self::Tight }
+pub fn check(plan: &Plan, cx: &Context, estimate: &Estimate) -> Result<(), Reason> {
+    let (outlook, saving) = (cx.outlook, 1.0 - 1.0 / estimate.speed_up);
+    let expected = saving * odds_of_paying(plan, outlook);
+    if cx.is_forced() {
+        Ok(())
+    } else if saving < LEAST_SAVING {
+        Err(Reason::Unprofitable(estimate.speed_up))
+    } else if estimate.worst_speed_up < 1.0 - LEAST_SAVING {
+        Err(Reason::Risky)
+    } else if expected < LEAST_SAVING {
+        Err(Reason::LongShot(estimate.speed_up))
+    } else {
+        pays(outlook, expected, estimate.growth).then_some(()).ok_or(Reason::Bulky(estimate.growth))
     }
 }
 
-/// The least estimate that is worth the code. Even the lowest is only just beyond the cost model's error.
-pub fn least_speed_up(plan: &Plan, cx: &Context) -> f32 {
-    match (Room::of(plan, cx), rests_on_guess(plan)) {
-        (Room::Ample, false) => 1.3,
-        (Room::Ample, true) => 2.2,
-        (Room::Tight, false) => 1.6,
-        (Room::Tight, true) if is_buried(cx) && is_search(plan) => 10.0,
-        (Room::Tight, true) => 4.0,
+/// Where the length of a run is known, the estimate has it already.
+fn odds_of_paying(plan: &Plan, outlook: Outlook) -> f32 {
+    match outlook.run {
+        None if is_search(plan) => LONG_SEARCH.max(GOOD_GUESS * outlook.heat),
+        None if rests_on_guess(plan) => GOOD_GUESS,
+        _ => 1.0,
     }
-}
-
-fn is_prominent(cx: &Context) -> bool {
-    let analyses = cx.around.analyses;
-    let size = |blocks: &[Block]| size_of_blocks(&analyses.function, blocks);
-    size(analyses.dominators.order()) <= SMALL_FUNCTION.max(3 * size(&analyses.loops[cx.scalar.id].blocks))
-}
-
-/// Whether the loop is a small part of a large function. `main` runs once, so what time it takes is in its loops.
-fn is_buried(cx: &Context) -> bool {
-    !is_prominent(cx) && cx.around.analyses.demangled_name().rsplit("::").next() != Some("main")
 }
 
 /// Whether the plan pays only if the data lets it run for long.
@@ -62,33 +52,19 @@ pub fn rests_on_guess(plan: &Plan) -> bool {
     !plan.find(|kind| matches!(kind, Kind::Guard(Cause::Exit | Cause::Rare))).is_empty()
 }
 
-fn is_search(plan: &Plan) -> bool {
+pub fn is_search(plan: &Plan) -> bool {
     !plan.find(|kind| *kind == Kind::Guard(Cause::Exit)).is_empty()
 }
 
-fn writes(plan: &Plan) -> bool {
-    !plan.find(Kind::writes).is_empty()
-}
-
-/// Refuses, before any time goes into them, the guesses that are seldom right.
+/// Refuses, before any time goes into it, a guess that most pointers are null.
 pub fn refuse_long_shots(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
-    if cx.around.options.force {
-        return Ok(());
-    }
-    let guards = |causes: &[Cause]| plan.find(|kind| matches!(kind, Kind::Guard(cause) if causes.contains(cause)));
     let needs_null = |&guard: &Node| match plan.comparison(plan[guard].args[0], true) {
         Some((IntPred::Ne, a, b)) => plan[a].ty.is_ptr() && plan.is_zero(b) && depends_on_data(plan, guard),
         _ => false,
     };
-    if let Some(guard) = guards(&[Cause::Rare]).into_iter().find(needs_null) {
-        return Err(Reason::MostlyNull.at(plan[guard].origin));
-    }
-    let is_involved = writes(plan) || !guards(&[Cause::Rare]).is_empty();
-    let mut exits = guards(&[Cause::Exit, Cause::Latch]).into_iter();
-    if is_involved && exits.any(|exit| depends_on_data(plan, exit)) && is_buried(cx) {
-        return Err(Reason::Buried.into());
-    }
-    Ok(())
+    let guards = plan.find(|kind| *kind == Kind::Guard(Cause::Rare));
+    let guard = guards.into_iter().filter(|_| !cx.is_forced() && cx.outlook.run.is_none()).find(needs_null);
+    guard.map_or(Ok(()), |guard| Err(Reason::MostlyNull.at(plan[guard].origin)))
 }
 
 /// Whether a guard tests something that is loaded from a new address in each iteration.
@@ -97,13 +73,10 @@ fn depends_on_data(plan: &Plan, guard: Node) -> bool {
     plan.slice(&[guard]).into_iter().any(|node| matches!(plan[node].kind, Kind::Load(_)) && moves(node))
 }
 
-fn size_of_blocks(function: &Function, blocks: &[Block]) -> usize {
-    blocks.iter().map(|&block| function[block].insts.len()).sum()
-}
-
 /// A loop that gathers digits or refills a bit buffer ends before its number is full.
 pub fn refuse_filling(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
-    let filling = plan.phis().into_iter().find(|&phi| !cx.around.options.force && fills_up(plan, phi));
+    let filling =
+        plan.phis().into_iter().find(|&phi| !cx.is_forced() && cx.outlook.run.is_none() && fills_up(plan, phi));
     filling.map_or(Ok(()), |phi| Err(Reason::Filling.at(plan[phi].origin)))
 }
 
@@ -118,30 +91,4 @@ fn fills_up(plan: &Plan, phi: Node) -> bool {
         _ => false,
     };
     plan[phi].users.iter().filter(|user| cycle.contains(user)).dedup().exactly_one().is_ok_and(pushes)
-}
-
-/// Refuses the guesses that the function has no room for, the least promising first.
-pub fn keep_to_budget(analyses: &Analyses, verdicts: &mut BTreeMap<Loop, Verdict>) {
-    let mut left = BASE_GROWTH + size_of_blocks(&analyses.function, analyses.dominators.order()) / GROWTH_DIVISOR;
-    let guesses = verdicts.values_mut().filter_map(|verdict| match verdict {
-        Verdict::Vectorized(choice) if rests_on_guess(&choice.plan) => {
-            Some((choice.estimate.speed_up, growth(analyses, choice), choice.estimate.tuning.room, verdict))
-        }
-        _ => None,
-    });
-    for (rank, (speed_up, growth, room, verdict)) in guesses.sorted_by(|a, b| b.0.total_cmp(&a.0)).enumerate() {
-        if growth > MAX_GUESS {
-            *verdict = Verdict::Refused(Reason::Unprofitable(speed_up).into());
-        } else if growth > left && rank > 0 && room == Room::Tight {
-            *verdict = Verdict::Refused(Reason::Crowded.into());
-        } else {
-            left = left.saturating_sub(growth);
-        }
-    }
-}
-
-/// The fast path, and a copy of the loop for its scalar start.
-fn growth(analyses: &Analyses, choice: &Choice) -> usize {
-    let fast_path: usize = choice.code.blocks.values().map(|block| block.insts.len()).sum();
-    fast_path + size_of_blocks(&analyses.function, &analyses.loops[choice.scalar.id].blocks)
 }

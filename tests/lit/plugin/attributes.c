@@ -35,11 +35,11 @@ void turned_off_inside(float *restrict a, float *b, long n) {
 
 __attribute__((optnone, noinline)) long not_optimized(int *a, long n) { SEARCH; }
 
-// default-remark@+2 {{cold or optimized for size}}
+// default-remark@+2 {{cold, or its function is optimized for size}}
 // forced-remark@+1 {{vectorized loop}}
 __attribute__((minsize)) long small(int *a, long n) { SEARCH; }
 
-// default-remark@+2 {{cold or optimized for size}}
+// default-remark@+2 {{cold, or its function is optimized for size}}
 // forced-remark@+1 {{vectorized loop}}
 __attribute__((cold)) long cold(int *a, long n) { SEARCH; }
 

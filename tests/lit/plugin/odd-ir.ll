@@ -214,7 +214,7 @@ done:
 
 @table = external global [0 x i32]
 
-; CHECK: in other_address_spaces: vectorized loop
+; CHECK: in other_address_spaces: loop not vectorized: it accesses memory in another address space
 define void @other_address_spaces(ptr addrspace(256) %a, ptr addrspace(270) %b, i64 %n) {
 entry:
   br label %loop

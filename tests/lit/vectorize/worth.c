@@ -1,5 +1,5 @@
 // What a loop gets depends on how likely it is to run for long.
-// RUN: %clang -O2 -march=x86-64-v3 -Rpass=lathe-vectorize -Rpass-missed=lathe-vectorize -c %s -o %t.o 2>&1 \
+// RUN: %clang -O2 -march=x86-64-v3 -fno-caret-diagnostics -Rpass=lathe-vectorize -Rpass-missed=lathe-vectorize -c %s -o %t.o 2>&1 \
 // RUN:   | FileCheck %s
 
 #define SKIP(byte) \
@@ -11,8 +11,7 @@ void seen(const char *);
 // CHECK: :[[@LINE+1]]:{{.*}} vectorized loop (vf=32, uf=4, early exit)
 void one_search(const char *p, const char *end) { SKIP(1) }
 
-// CHECK-DAG: :[[@LINE+2]]:{{.*}} vectorized loop (vf=32, uf=1, early exit)
-// CHECK-DAG: :[[@LINE+1]]:{{.*}} its function has many searches
+// CHECK-COUNT-8: :[[@LINE+1]]:{{.*}} vectorized loop (vf=32, uf=1, early exit)
 void many_searches(const char *p, const char *end) { SKIP(1) SKIP(2) SKIP(3) SKIP(4) SKIP(5) SKIP(6) SKIP(7) SKIP(8) }
 
 unsigned long digits(const char *p, long n) {
@@ -37,10 +36,10 @@ unsigned hash(const char *p, long n) {
   for (long i = 0; i < n && from[i] != ' '; i++) \
     to[i] = from[i];
 
-// CHECK: :[[@LINE+1]]:{{.*}} vectorized loop ({{.*}}early exit
+// CHECK: :[[@LINE+1]]:{{.*}} vectorized loop (vf=32, uf=4, early exit
 void prominent_copy(char *restrict to, const char *from, long n) { COPY_WORD }
 
-// CHECK: :[[@LINE+1]]:{{.*}} it is a small part of a large function
+// CHECK: :[[@LINE+1]]:{{.*}} vectorized loop (vf=32, uf=1, early exit
 void buried_copy(char *restrict to, const char *from, long n) { LONG_PRELUDE COPY_WORD }
 
 void visit_all(const char **items, long n) {
@@ -48,4 +47,27 @@ void visit_all(const char **items, long n) {
   for (long i = 0; i < n; i++)
     if (items[i])
       seen(items[i]);
+}
+
+// CHECK: :[[@LINE+1]]:{{.*}} it is cold
+void unlikely_copy(char *restrict to, const char *from, long n) { if (__builtin_expect(n > 9999, 0)) COPY_WORD }
+
+void insisted(char *restrict to, const char *from, long n) {
+  if (__builtin_expect(n > 9999, 0))
+    // CHECK: :[[@LINE+2]]:{{.*}} vectorized loop
+#pragma clang loop vectorize(enable)
+    COPY_WORD
+}
+
+// A vector would load what two stores have just written, and lane by lane it is no faster.
+void third_back(unsigned *a, long n) {
+  // CHECK: :[[@LINE+1]]:{{.*}} loop not vectorized
+  for (long i = 3; i < n; i++)
+    a[i] += a[i - 3];
+}
+
+void histogram(unsigned *restrict counts, const unsigned char *a, long n) {
+  // CHECK: :[[@LINE+1]]:{{.*}} loop not vectorized
+  for (long i = 0; i < n; i++)
+    counts[a[i]]++;
 }

@@ -42,8 +42,8 @@ check() {
 
 build 0 x86-64 "$@"
 run "$scratch.expected"
-check 'force;verify;vf=4;uf=2' 2 x86-64 "$@"
-check '' 3 native "$@"
+check 'force;verify;no-dispatch;vf=4;uf=2' 2 x86-64 "$@"
+check '' 3 x86-64 "$@"
 
 case $source in
 *.c)
@@ -51,15 +51,15 @@ case $source in
         -c "$source" -o "$scratch.bc"
     load=-load-pass-plugin=$LATHE_PLUGIN
     passes=$(opt "$load" -O2 -print-pipeline-passes -disable-output "$scratch.bc")
-    LATHE_OPTIONS=force opt "$load" -disable-output "$scratch.bc" 2>"$scratch.plans" \
+    LATHE_OPTIONS='force;no-dispatch' opt "$load" -disable-output "$scratch.bc" 2>"$scratch.plans" \
         -passes="${passes%%lathe-vectorize*}print<lathe-plan>)"
-    check 'force;verify' 2 x86-64-v3 -Rpass=lathe-vectorize -Rpass-missed=lathe-vectorize \
+    check 'force;verify;no-dispatch' 2 x86-64-v3 -Rpass=lathe-vectorize -Rpass-missed=lathe-vectorize \
         -Xclang -verify -Xclang -verify-ignore-unexpected=remark "$@"
     FileCheck "$source" --check-prefix=PLAN --input-file="$scratch.plans" --dump-input=never
     ;;
 *)
     rm -rf "$scratch.report"
-    check "force;verify;report=$scratch.report" 3 x86-64-v3 "$@"
+    check "force;verify;no-dispatch;report=$scratch.report" 3 x86-64-v3 "$@"
     python3 "$inputs/remarks.py" "$scratch.report" >"$scratch.remarks"
     FileCheck "$source" --check-prefix=REMARK --input-file="$scratch.remarks" --dump-input=never
     ;;

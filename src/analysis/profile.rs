@@ -1,0 +1,92 @@
+//! What is known about how a loop will run: from the profile or the branch weights where there are any, and otherwise
+//! from the priors below.
+
+use super::scev::Scev;
+use crate::ir::{Attributes, Block, Function, Loop, Op};
+use cranelift_entity::SecondaryMap;
+
+/// A function of up to this many instructions is there for the sake of its loops, as is one that a loop fills a third of.
+const SMALL_FUNCTION: usize = 200;
+/// More innermost loops than this in one function share its time.
+const FEW_LOOPS: f32 = 4.0;
+/// However large its function, a loop may be the one that matters.
+const LEAST_HEAT: f32 = 0.25;
+/// What `__builtin_expect` and Rust's cold paths say, with some margin.
+const UNLIKELY: f32 = 1.0 / 1000.0;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Outlook {
+    /// How likely the program's time is to depend on the loop, from 0 to 1.
+    pub heat: f32,
+    /// How many iterations in a row go the usual way, if the weights say.
+    pub run: Option<f32>,
+}
+
+impl Outlook {
+    /// The `usual` blocks are the loop's, or some of them.
+    pub fn new(scev: &mut Scev, id: Loop, usual: &[Block]) -> Self {
+        Self { heat: heat(scev, id), run: run(scev, id, usual) }
+    }
+}
+
+fn heat(scev: &Scev, id: Loop) -> f32 {
+    let analyses = scev.analyses();
+    let (function, data) = (&analyses.function, &analyses.loops[id]);
+    if let Some(known) = function.heat.or(function[data.header].heat) {
+        return known;
+    } else if function.attributes.contains(Attributes::HOT) {
+        return 1.0;
+    }
+    let mut leaders =
+        analyses.dominators.order().iter().filter(|&&block| analyses.dominators.dominates(block, data.header));
+    // Leaving a loop is unlikely at each try, and yet it happens.
+    let is_unlikely = |&block: &Block| match function[block].preds[..] {
+        [from] if analyses.loops.innermost(from).is_none_or(|around| analyses.loops.contains(around, block)) => {
+            odds(function, from, |to| to == block).is_some_and(|odds| odds < UNLIKELY)
+        }
+        _ => false,
+    };
+    if leaders.any(is_unlikely) {
+        return 0.0;
+    }
+    let share =
+        SMALL_FUNCTION.max(3 * function.size(&data.blocks)) as f32 / function.size(analyses.dominators.order()) as f32;
+    let rivals = analyses.loops.iter().filter(|&other| analyses.loops[other].children.is_empty()).count();
+    share.min(FEW_LOOPS / rivals as f32).clamp(LEAST_HEAT, 1.0)
+}
+
+/// The odds that `block` goes on to one of the chosen successors.
+pub fn odds(function: &Function, block: Block, is_chosen: impl Fn(Block) -> bool) -> Option<f32> {
+    let edges = || function[block].succs.iter().zip(&function[block].weights).map(|(&to, &weight)| (to, weight as f32));
+    let total: f32 = edges().map(|edge| edge.1).sum();
+    (total > 0.0).then(|| edges().filter(|edge| is_chosen(edge.0)).map(|edge| edge.1).sum::<f32>() / total)
+}
+
+/// A way off the usual blocks may lack weights only if it is a panic, or counted, and so tested before a run.
+fn run(scev: &mut Scev, id: Loop, usual: &[Block]) -> Option<f32> {
+    let analyses = scev.analyses();
+    let (function, loops) = (&analyses.function, &analyses.loops);
+    let (mut frequency, mut ending) = (SecondaryMap::<Block, f32>::new(), None);
+    frequency[loops[id].header] = 1.0;
+    for &block in usual {
+        let succs = &function[block].succs;
+        let ends_run = |to: Block| !usual.contains(&to) && function[function.terminator(to)].op != Op::Unreachable;
+        if succs.iter().any(|&to| ends_run(to)) {
+            let is_counted = |scev: &mut Scev| {
+                scev.counts(id).exits.iter().any(|exit| exit.from == block && exit.count.exact().is_some())
+            };
+            match odds(function, block, ends_run) {
+                Some(odds) => *ending.get_or_insert(0.0) += frequency[block] * odds,
+                None => is_counted(scev).then_some(())?,
+            }
+        }
+        let is_forward = |to: Block| !analyses.dominators.dominates(to, block);
+        let ways = succs.iter().filter(|&&to| usual.contains(&to) && is_forward(to)).count();
+        for &to in succs.iter().filter(|&&to| is_forward(to)) {
+            // An inner loop is left as often as it is entered.
+            let weighed = odds(function, block, |other| other == to).filter(|_| loops.innermost(block) == Some(id));
+            frequency[to] += frequency[block] * weighed.unwrap_or(1.0 / ways.max(1) as f32);
+        }
+    }
+    ending.map(|ending: f32| 1.0 / ending.max(1e-6))
+}

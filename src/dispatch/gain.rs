@@ -1,0 +1,113 @@
+//! What one loop gains from each level.
+
+use super::level::Level;
+use crate::analysis::profile::Outlook;
+use crate::ir::{BinOp, Block, CastOp, Intrinsic, Loop, Op, Type};
+use crate::vectorize::{Costs, Surroundings, forecast, pays};
+
+/// Choosing and calling a version, with its registers' saves and `vzeroupper`.
+const CALL_CYCLES: f32 = 14.0;
+/// A version for a level that many processors lack has to be this much faster than the one below it.
+const UNUSUAL_GAIN: f32 = 1.5;
+/// One dot product instruction does the work of at least this many, which the target's costs do not show.
+const DOT_PRODUCT_GAIN: f32 = 2.0;
+/// LLVM's vectorizer makes about this many copies of a loop: unrolled, for the tail, and scalar.
+const LLVM_COPIES: usize = 8;
+/// The choice, the call and the version's frame.
+const CALL_INSTRUCTIONS: usize = 40;
+
+#[derive(Clone, Copy)]
+pub struct Gain {
+    pub level: Level,
+    pub outlook: Outlook,
+    /// Fewer iterations than this do not pay for the call.
+    pub least: u64,
+    /// A search takes this many steps before it is worth a call.
+    pub start: u32,
+}
+
+/// `own` is for the function's target, and `levels` ascend. The loop has `depth` levels.
+pub fn gains(own: &mut Surroundings, levels: &mut [(Level, Surroundings)], id: Loop, depth: u32) -> Vec<Gain> {
+    let (analyses, is_forced) = (own.analyses, own.options.force);
+    let size = analyses.function.size(&analyses.loops[id].blocks);
+    let scalar_cycles = |around: &Surroundings| Costs::new(around.target).iteration(analyses, id, &|_| true);
+    let own_cycles =
+        |own: &mut Surroundings| forecast(own, id, depth).map_or_else(|| scalar_cycles(own), |own| own.estimate.cycles);
+    let (mut gains, mut below) = (Vec::new(), None);
+    for (level, around) in levels {
+        if !may_gain(own, id, *level) {
+            continue;
+        }
+        let (outlook, cycles, before, growth, stakes) = match forecast(around, id, depth) {
+            // Lathe's own fast path for the function's target would be as much code, and is not made.
+            Some(it) if !it.is_ordinary && level.is_usual() => {
+                (it.outlook, it.estimate.cycles, it.estimate.scalar_cycles, 0, Some(it.estimate.tuning))
+            }
+            Some(it) => {
+                let growth = if it.is_ordinary { LLVM_COPIES * size } else { it.estimate.growth + size };
+                let before = below.unwrap_or_else(|| own_cycles(own));
+                let is_dot = *level == Level::DotProduct && it.is_ordinary;
+                let cycles = if is_dot { before / DOT_PRODUCT_GAIN } else { it.estimate.cycles };
+                (it.outlook, cycles, before, growth, Some(it.estimate.tuning))
+            }
+            None if *level == Level::Avx2 && depth == 1 && has(own, id, suits_scalar_v3) => {
+                let outlook = Outlook::new(&mut own.scev, id, &analyses.loops[id].blocks);
+                (outlook, scalar_cycles(around), own_cycles(own), size, None)
+            }
+            None => continue,
+        };
+        let is_enough = level.is_usual() || before >= UNUSUAL_GAIN * cycles;
+        let is_worth = is_enough && pays(outlook, 1.0 - cycles / before, growth + CALL_INSTRUCTIONS);
+        if is_worth || is_forced && (stakes.is_some() || cycles < before) && (is_enough || cycles < before) {
+            let entering = stakes.map_or(0, |tuning| tuning.stakes.break_even.max(tuning.narrowest().total()));
+            let least = if is_forced { 0 } else { u64::from(entering).max((CALL_CYCLES / (before - cycles)) as u64) };
+            gains.push(Gain { level: *level, outlook, least, start: stakes.map_or(0, |tuning| tuning.stakes.start) });
+            below = Some(cycles);
+        }
+    }
+    gains
+}
+
+/// Planning every loop for every level would cost too much time.
+fn may_gain(own: &Surroundings, id: Loop, level: Level) -> bool {
+    match level {
+        Level::Avx2 => true,
+        Level::DotProduct => own.sums_bytes(id),
+        Level::Avx512 | Level::Sve => has(own, id, suits_newest) || stores_sometimes(own, id),
+    }
+}
+
+fn has(around: &Surroundings, id: Loop, test: fn(&Op, Type, Type) -> bool) -> bool {
+    let function = around.function();
+    let mut insts =
+        around.analyses.loops[id].blocks.iter().flat_map(|&block| &function[block].insts).map(|&inst| &function[inst]);
+    insts.any(|inst| test(&inst.op, inst.ty, inst.args.first().map_or(inst.ty, |&arg| function[arg].ty)))
+}
+
+/// What takes one instruction from x86-64-v3 on, and several or a call before.
+fn suits_scalar_v3(op: &Op, result: Type, _: Type) -> bool {
+    use Intrinsic::*;
+    result.is_vector()
+        || matches!(op, Op::Intrinsic(Ctpop | Ctlz | Floor | Ceil | Trunc | Rint | NearbyInt | Round | RoundEven | Fma))
+}
+
+/// What takes one instruction in AVX-512 or SVE, and often many in AVX2 or NEON.
+fn suits_newest(op: &Op, result: Type, first: Type) -> bool {
+    use {CastOp::*, Intrinsic::*};
+    match op {
+        Op::Intrinsic(Ctpop | Ctlz | Cttz) => true,
+        Op::Intrinsic(SMin | SMax | UMin | UMax | Abs) | Op::Binary(BinOp::Mul | BinOp::AShr) => result.bits() == 64,
+        Op::Cast(FpToSi | FpToUi) => result.bits() == 64,
+        Op::Cast(SiToFp | UiToFp) => first.bits() == 64,
+        _ => false,
+    }
+}
+
+/// Such a loop needs masks, or packs its results. So does one that chooses whether to move on from a store.
+fn stores_sometimes(around: &Surroundings, id: Loop) -> bool {
+    let (function, data) = (around.function(), &around.analyses.loops[id]);
+    let stores = |block: Block| function[block].insts.iter().any(|&inst| matches!(function[inst].op, Op::Store { .. }));
+    let is_certain = |block| data.latch.is_some_and(|latch| around.analyses.dominators.dominates(block, latch));
+    let counts = has(around, id, |op, _, first| *op == Op::Cast(CastOp::ZExt) && first.bits() == 1);
+    data.blocks.iter().any(|&block| stores(block) && (counts || !is_certain(block)))
+}

@@ -1,0 +1,175 @@
+//! Decides which loops get a version for which processor. `docs/dispatch.md` describes how.
+
+mod choice;
+mod floats;
+mod gain;
+mod level;
+
+pub use level::{Fusion, Level, Word};
+
+use crate::analysis::Analyses;
+use crate::analysis::scev::{Expr, Func, Node, Scev};
+use crate::ir::{Attributes, Block, Effects, Function, IntPred, Loop, Marker, Op, Sign, Value};
+use crate::vectorize::{ScalarLoop, Surroundings};
+use gain::Gain;
+use itertools::Itertools;
+use std::collections::BTreeMap;
+
+/// A loop around one that gains goes into the version too if it adds no more than this many times its size, and the rest.
+const HOIST_FACTOR: usize = 2;
+const HOIST_INSTRUCTIONS: usize = 60;
+/// A count that takes more operations than this is not worth computing for a test.
+const MAX_COUNT_SIZE: u32 = 12;
+
+/// A loop, with all that is in it, and its versions.
+pub struct Dispatch {
+    pub scalar: ScalarLoop,
+    /// Ascending.
+    pub versions: Vec<(Level, Fusion)>,
+    pub heat: f32,
+    pub is_started: bool,
+    /// Stack slots that nothing observes, of which a version has its own.
+    pub private_slots: Vec<Value>,
+    /// What goes in front of the loop.
+    pub code: Function,
+}
+
+impl Dispatch {
+    pub fn summary(&self) -> String {
+        let levels = self.versions.iter().map(|version| version.0).join(" and ");
+        format!("compiled loop also for {levels}, chosen at run time")
+    }
+}
+
+/// `own` is for the function's target, and `levels` ascend. `can_move` says whether the host can outline a loop.
+pub fn decide(
+    own: &mut Surroundings,
+    levels: &mut [(Level, Surroundings)],
+    can_move: &dyn Fn(Loop) -> bool,
+) -> Vec<Dispatch> {
+    let (analyses, mut depths) = (own.analyses, BTreeMap::<Loop, u32>::new());
+    let fixed = Attributes::STRICT_FP | Attributes::NO_IMPLICIT_FLOAT | Attributes::OPTIMIZE_SIZE | Attributes::COLD;
+    if analyses.function.attributes.intersects(fixed) {
+        return Vec::new();
+    }
+    // For each outermost loop of a version, the loops in it that gain.
+    let mut regions = BTreeMap::<Loop, Vec<(Loop, Gain)>>::new();
+    for id in analyses.loops.iter() {
+        depths.insert(id, 1 + analyses.loops[id].children.iter().map(|child| depths[child]).max().unwrap_or(0));
+        let inside = regions.keys().copied().filter(|&root| analyses.loops.encloses(id, root)).collect_vec();
+        let is_open = |level| is_movable(own, id, level) && can_move(id);
+        if inside.is_empty() {
+            let open = levels.iter().take_while(|level| is_open(level.0)).count();
+            let gains = gain::gains(own, &mut levels[..open], id, depths[&id]);
+            regions.extend((!gains.is_empty()).then(|| (id, gains.into_iter().map(|gain| (id, gain)).collect())));
+        } else if should_hoist(analyses, id, &inside)
+            && inside.iter().flat_map(|root| &regions[root]).map(|gain| gain.1.level).max().is_some_and(is_open)
+        {
+            let gains = inside.iter().flat_map(|root| regions.remove(root)).flatten().collect();
+            regions.insert(id, gains);
+        }
+    }
+    regions.into_iter().filter_map(|(root, gains)| dispatch(own, root, &gains)).collect()
+}
+
+fn insts(analyses: &Analyses, id: Loop) -> impl Iterator<Item = Value> + Clone {
+    analyses.loops[id].blocks.iter().flat_map(|&block| &analyses.function[block].insts).copied()
+}
+
+fn fusion(own: &Surroundings, id: Loop, level: Level) -> Option<Fusion> {
+    floats::fusion(insts(own.analyses, id).map(|inst| &own.function()[inst]), level, own.target)
+}
+
+/// Whether the loop means the same in a function of its own that is compiled for `level`.
+fn is_movable(own: &Surroundings, id: Loop, level: Level) -> bool {
+    let (analyses, function, data) = (own.analyses, own.function(), &own.analyses.loops[id]);
+    let stays = |inst: Value| match function[inst].op {
+        // A lifetime is marked in the function that has the slot.
+        Op::Marker(Marker::Lifetime) => !own.is_private(function[inst].args[0]),
+        ref op => op.effects().contains(Effects::PINNED),
+    };
+    data.preheader.is_some()
+        && data.latch.is_some()
+        && !data.blocks.iter().any(|&block| function[block].hints.is_vectorized)
+        && !analyses.is_in_funclet(data.header)
+        && !insts(analyses, id).any(stays)
+        && fusion(own, id, level).is_some()
+}
+
+/// Beside a call that it makes each time round, choosing costs an outer loop nothing.
+fn should_hoist(analyses: &Analyses, outer: Loop, inside: &[Loop]) -> bool {
+    let (function, data) = (&analyses.function, &analyses.loops[outer]);
+    let size = |id: Loop| function.size(&analyses.loops[id].blocks);
+    let always_calls = insts(analyses, outer).any(|inst| {
+        let is_call = matches!(&function[inst].op, Op::Call(callee) if !callee.name.starts_with("llvm."));
+        let is_certain = function[inst]
+            .block
+            .zip(data.latch)
+            .is_some_and(|(block, latch)| analyses.dominators.dominates(block, latch));
+        is_call && is_certain && function[inst].op.effects().contains(Effects::WRITES)
+    });
+    let gaining: usize = inside.iter().map(|&id| size(id)).sum();
+    !always_calls && size(outer) <= (1 + HOIST_FACTOR) * gaining + HOIST_INSTRUCTIONS
+}
+
+fn dispatch(own: &mut Surroundings, root: Loop, gains: &[(Loop, Gain)]) -> Option<Dispatch> {
+    let (analyses, function, data) = (own.analyses, own.function(), &own.analyses.loops[root]);
+    let levels = gains.iter().map(|gain| gain.1.level).sorted().dedup().collect_vec();
+    let start = gains.iter().find(|gain| gain.0 == root).map_or(0, |gain| gain.1.start);
+    let lowest = gains.iter().filter(|gain| gain.1.level == levels[0]);
+    let tests = lowest.map(|&(id, gain)| is_long(&mut own.scev, root, id, gain.least + u64::from(start))).collect_vec();
+    let is_long = own.scev.any(&tests);
+    (!own.scev.is_zero(is_long)).then_some(())?;
+
+    let (preheader, latch, phis) = (data.preheader?, data.latch?, function.phis(data.header).collect());
+    let scalar = ScalarLoop { id: root, preheader, header: data.header, latch, phis, planned: data.blocks.clone() };
+    let operands = insts(analyses, root).flat_map(|inst| function[inst].args.iter().copied());
+    Some(Dispatch {
+        code: choice::build(&own.scev, &scalar, Some(is_long).filter(|&test| !own.scev.is_one(test)), start, &levels),
+        versions: levels.iter().map(|&level| Some((level, fusion(own, root, level)?))).collect::<Option<_>>()?,
+        heat: gains.iter().map(|gain| gain.1.outlook.heat).fold(0.0, f32::max),
+        is_started: start > 0,
+        private_slots: operands.filter(|&value| own.is_private(value)).unique().collect(),
+        scalar,
+    })
+}
+
+/// A test before `root` for whether `inner` runs `least` iterations in all. Either answer is safe, so it may wrap.
+fn is_long(scev: &mut Scev, root: Loop, inner: Loop, least: u64) -> Expr {
+    let loops = &scev.analyses().loops;
+    let nest = std::iter::successors(Some(inner), |&id| loops[id].parent.filter(|_| id != root)).collect_vec();
+    let most = nest.iter().try_fold(1_u64, |product, &id| product.checked_mul(scev.max_trip_count(id)?));
+    if least == 0 || most.is_some_and(|most| most < least) {
+        return scev.truth(least == 0);
+    }
+    let counts = nest.iter().map(|&id| count(scev, root, id)).collect::<Option<Vec<_>>>();
+    let Some(total) = counts.and_then(|counts| counts.into_iter().reduce(|a, b| scev.mul(a, b))) else {
+        return scev.truth(true);
+    };
+    scev.compare_imm(IntPred::Uge, total, least)
+}
+
+/// The iterations of a loop if it leaves by the last of its exits that is counted and is no panic.
+fn count(scev: &mut Scev, root: Loop, id: Loop) -> Option<Expr> {
+    let analyses = scev.analyses();
+    let function = &analyses.function;
+    let is_panic =
+        |from: Block| function[from].succs.iter().any(|&to| function[function.terminator(to)].op == Op::Unreachable);
+    let counts = scev.counts(id);
+    let exits = counts.exits.iter().rev().sorted_by_key(|exit| is_panic(exit.from));
+    let edges = exits.filter_map(|exit| exit.count.at_most()).find(|&edges| {
+        let is_ready = scev.is_invariant(edges, root)
+            && analyses.loops[root].preheader.is_some_and(|at| scev.is_available(edges, at));
+        is_ready && scev.bits(edges) <= 64 && scev.size(edges) <= MAX_COUNT_SIZE && !divides(scev, edges)
+    })?;
+    let edges = scev.resize(edges, 64, Sign::Unsigned);
+    Some(scev.offset(edges, 1))
+}
+
+fn divides(scev: &Scev, e: Expr) -> bool {
+    match scev.node(e) {
+        Node::Apply(Func::Div(_) | Func::Rem(_), args) if scev.as_constant(args[1]).is_none() => true,
+        Node::Apply(Func::Sqrt, _) => true,
+        node => node.operands().any(|operand| divides(scev, operand)),
+    }
+}

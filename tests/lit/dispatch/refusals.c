@@ -1,0 +1,42 @@
+// Loops that would mean something else in a version for another processor.
+// RUN: %clang -O2 -fno-math-errno -fveclib=libmvec -S -emit-llvm %s -o - | FileCheck %s --implicit-check-not=.lathe.
+
+#define SCALE_ALL for (long i = 0; i < n; i++) a[i] *= 77
+
+// CHECK: call {{.*}} @plain.lathe.0.avx2
+void plain(int *a, long n) { SCALE_ALL; }
+
+__attribute__((target_clones("avx2", "default"))) void cloned(int *a, long n) { SCALE_ALL; }
+__attribute__((section(".init.text"))) void starting(int *a, long n) { SCALE_ALL; }
+__attribute__((target("no-avx2"))) void turned_off(int *a, long n) { SCALE_ALL; }
+
+// The order of this sum follows the width.
+float loose_sum(const float *a, long n) {
+#pragma clang fp reassociate(on)
+  float sum = 0;
+  for (long i = 0; i < n; i++)
+    sum += a[i];
+  return sum;
+}
+
+// The library's variants round differently at each width.
+void sines(float *a, long n) {
+  for (long i = 0; i < n; i++)
+    a[i] = __builtin_sinf(a[i]);
+}
+
+// Assembly may depend on its frame, and on the registers that the function's features have.
+void has_assembly(int *restrict a, const int *b, long n) {
+  for (long i = 0; i < n; i++) {
+    if (__builtin_expect(b[i] == 12345, 0))
+      __asm__ volatile("");
+    a[i] = b[i] * 77;
+  }
+}
+
+void too_short(int *a, long n) {
+  n &= 3;
+  SCALE_ALL;
+}
+
+// CHECK: define internal {{.*}} @plain.lathe.0.avx2
