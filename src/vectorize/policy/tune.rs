@@ -62,8 +62,15 @@ struct Tuner<'a, 'b, 'c> {
     cx: &'a Context<'b, 'c>,
     costs: Costs<'b>,
     max_lanes: u32,
-    /// How many iterations after their stores the values are loaded that go through memory.
-    distances: Vec<u64>,
+    flows: Vec<Flow>,
+}
+
+/// A value that is loaded some iterations after it was stored.
+#[derive(Clone, Copy)]
+struct Flow {
+    distance: u64,
+    /// Both accesses are vectors.
+    is_wide: bool,
 }
 
 pub fn tune(plan: &Plan, cx: &mut Context) -> Result<Estimate, Reason> {
@@ -74,8 +81,7 @@ pub fn tune(plan: &Plan, cx: &mut Context) -> Result<Estimate, Reason> {
     let shapes = Shapes::new(plan);
     let max_lanes =
         if walks_rows(plan, &shapes) && !cx.around.options.force { max_lanes.min(CACHE_WAYS) } else { max_lanes };
-    let tuner =
-        Tuner { plan, shapes, cx, costs: Costs::new(cx.around.target), max_lanes, distances: distances(plan, cx) };
+    let tuner = Tuner { plan, shapes, cx, costs: Costs::new(cx.around.target), max_lanes, flows: flows(plan, cx) };
     let is_ample = cx.outlook.heat >= AMPLE_HEAT || cx.is_forced();
     // One narrow loop, which is quick to enter and to leave.
     let is_minimal = !is_ample && worth::rests_on_guess(plan);
@@ -121,7 +127,7 @@ pub fn tune(plan: &Plan, cx: &mut Context) -> Result<Estimate, Reason> {
     let best = best.ok_or(if max_lanes < plan.max_lanes { Reason::TooShort } else { Reason::Dependence })?;
 
     let (analyses, planned) = (cx.around.analyses, |block| cx.scalar.planned.contains(&block));
-    let through_memory = tuner.distances.iter().map(|&distance| tuner.costs.core.scalar_forwarding / distance as f32);
+    let through_memory = tuner.flows.iter().map(|flow| tuner.costs.core.scalar_forwarding / flow.distance as f32);
     let scalar = tuner.costs.baseline(analyses, cx.scalar.id, &planned, is_counted) / plan.rolled as f32;
     let scalar = through_memory.fold(scalar, f32::max);
     let quickest = tuner.costs.quickest_iteration(analyses, cx.scalar.id, &planned) / plan.rolled as f32;
@@ -155,13 +161,13 @@ fn walks_rows(plan: &Plan, shapes: &Shapes) -> bool {
     })
 }
 
-fn distances(plan: &Plan, cx: &Context) -> Vec<u64> {
+fn flows(plan: &Plan, cx: &Context) -> Vec<Flow> {
     let is_wide = |node: Node| plan[node].region == Region::BODY;
-    let flows = cx.memory.dependences(plan).into_iter().filter(|flow| {
-        let are_wide = is_wide(flow.before) && is_wide(flow.after);
-        are_wide && flow.distance > 0 && plan[flow.before].kind.writes() && !plan[flow.after].kind.writes()
-    });
-    flows.map(|flow| flow.distance).collect()
+    let dependences = cx.memory.dependences(plan).into_iter();
+    let flows = dependences.filter(|it| plan[it.before].kind.writes() && !plan[it.after].kind.writes());
+    let flows = flows.map(|it| Flow { distance: it.distance, is_wide: is_wide(it.before) && is_wide(it.after) });
+    // A distance of 1 between serial accesses stands for any that is unknown.
+    flows.filter(|flow| flow.distance > u64::from(!flow.is_wide)).collect()
 }
 
 /// From a register of the loop's widest data to one of its narrowest.
@@ -221,11 +227,15 @@ impl Tuner<'_, '_, '_> {
     /// A load gets its bytes from a pending store only if that one holds them all. Otherwise it waits for the cache.
     fn forwarding(&self, width: Width) -> f32 {
         let (core, lanes) = (self.costs.core, u64::from(width.lanes.min));
-        let wait = |&distance: &u64| {
+        let wait = |&Flow { distance, is_wide }: &Flow| {
+            // LLVM joins serial accesses into short vectors, with no thought for this.
+            if !is_wide {
+                return core.failed_forwarding / distance as f32;
+            }
             let cycles = if distance % lanes == 0 { core.vector_forwarding } else { core.failed_forwarding };
             cycles / (distance / lanes * lanes).max(if distance < lanes { width.total().into() } else { 1 }) as f32
         };
-        self.distances.iter().map(wait).fold(0.0, f32::max)
+        self.flows.iter().map(wait).fold(0.0, f32::max)
     }
 
     /// Has at least `parts` parts: a block holds whole iterations of a loop that was re-rolled.

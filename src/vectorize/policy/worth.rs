@@ -4,7 +4,7 @@
 use super::tune::Estimate;
 use crate::analysis::profile::Outlook;
 use crate::ir::{BinOp, Emit, IntPred, Op};
-use crate::plan::{Cause, Kind, Node, Plan};
+use crate::plan::{Cause, Kind, Node, Plan, Region};
 use crate::vectorize::{Reason, Refusal, context::Context};
 use itertools::Itertools;
 
@@ -27,6 +27,8 @@ pub fn check(plan: &Plan, cx: &Context, estimate: &Estimate) -> Result<(), Reaso
     let expected = saving * odds_of_paying(plan, outlook);
     if cx.is_forced() {
         Ok(())
+    } else if is_all_serial(plan) {
+        Err(Reason::Unprofitable(1.0))
     } else if saving < LEAST_SAVING {
         Err(Reason::Unprofitable(estimate.speed_up))
     } else if estimate.worst_speed_up < 1.0 - LEAST_SAVING {
@@ -36,6 +38,18 @@ pub fn check(plan: &Plan, cx: &Context, estimate: &Estimate) -> Result<(), Reaso
     } else {
         pays(outlook, expected, estimate.growth).then_some(()).ok_or(Reason::Bulky(estimate.growth))
     }
+}
+
+/// Whether vectors would only fetch operands and addresses for work that goes lane by lane.
+fn is_all_serial(plan: &Plan) -> bool {
+    let mut kinds = plan[Region::BODY].nodes.iter().map(|&node| &plan[node].kind);
+    let only_fetches = |kind: &Kind| {
+        matches!(
+            kind,
+            Kind::Serial(_) | Kind::Induction(_) | Kind::Load(_) | Kind::Op(Op::Index(_) | Op::Cast(_) | Op::Freeze)
+        )
+    };
+    kinds.clone().any(|kind| matches!(kind, Kind::Serial(_))) && kinds.all(only_fetches)
 }
 
 /// Where the length of a run is known, the estimate has it already.

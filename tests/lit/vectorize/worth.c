@@ -61,13 +61,13 @@ void insisted(char *restrict to, const char *from, long n) {
 
 // A vector would load what two stores have just written, and lane by lane it is no faster.
 void third_back(unsigned *a, long n) {
-  // CHECK: :[[@LINE+1]]:{{.*}} loop not vectorized
+  // CHECK: :[[@LINE+2]]:{{.*}} loop not vectorized
   for (long i = 3; i < n; i++)
     a[i] += a[i - 3];
 }
 
 void histogram(unsigned *restrict counts, const unsigned char *a, long n) {
-  // CHECK: :[[@LINE+1]]:{{.*}} loop not vectorized
+  // CHECK: :[[@LINE+2]]:{{.*}} loop not vectorized
   for (long i = 0; i < n; i++)
     counts[a[i]]++;
 }
