@@ -71,7 +71,8 @@ void lathe_constant_array(Value *Pointer, Text *Bytes) {
     return;
   Constant *Contents = Global->getInitializer();
   // clang writes a table that ends in zeros as a struct of two parts.
-  if (auto *Parts = dyn_cast<ConstantStruct>(Contents); Parts && Parts->getType()->isPacked())
+  auto *Parts = dyn_cast<ConstantStruct>(Contents);
+  if (isa<ConstantArray>(Contents) || (Parts && Parts->getType()->isPacked()))
     Contents = ReadByteArrayFromGlobal(Global, 0);
   if (auto *Array = dyn_cast_or_null<ConstantDataArray>(Contents))
     *Bytes = Array->getRawDataValues();

@@ -7,6 +7,7 @@
 //! *floats* until the plan is scheduled. Floating recipes never change, are unique, and are
 //! simplified as they are made, so replacing a value simplifies all that follows from it.
 
+mod algebra;
 mod edit;
 mod logic;
 mod print;
@@ -15,6 +16,7 @@ mod recipe;
 mod shape;
 mod simplify;
 
+pub use algebra::{Algebra, BitMatrix, Composer, Step};
 pub use edit::Mapping;
 pub use print::Dot;
 pub use recipe::{Access, Cause, Fold, Group, Kind, Limit, Order, Reach, Retry};
@@ -97,6 +99,8 @@ pub enum Feature {
     Scan,
     Selection,
     Checksum,
+    #[strum(serialize = "state machine")]
+    StateMachine,
     #[strum(serialize = "checked sum")]
     CheckedSum,
     #[strum(serialize = "saturating sum")]
@@ -135,6 +139,8 @@ pub struct Plan {
     pub is_scheduled: bool,
     /// More lanes than this would break a dependence, or read too far.
     pub max_lanes: u32,
+    /// A vector needs at least this many lanes.
+    pub min_lanes: u32,
     /// The plan's iterations in one of the scalar loop, which is more than one after re-rolling.
     pub rolled: u32,
     pub features: BTreeSet<Feature>,
@@ -152,6 +158,7 @@ impl Plan {
             layout,
             is_scheduled: false,
             max_lanes: u32::MAX,
+            min_lanes: 1,
             rolled: 1,
             features: BTreeSet::new(),
             origin: None,

@@ -21,6 +21,8 @@ impl fmt::Display for Kind {
             Self::Reduce(Fold::Horner) => write!(f, "{name} horner"),
             Self::Reduce(Fold::Moment) => write!(f, "{name} moment"),
             Self::Reduce(Fold::Bounded(sign)) => write!(f, "{name} bounded {sign}"),
+            Self::Compose(algebra, 1) => write!(f, "{name} {algebra}"),
+            Self::Compose(algebra, distance) => write!(f, "{name} {algebra} at distance {distance}"),
             Self::Selection(Some(order), _) => {
                 let tie = if order.last_wins_tie { "last" } else { "first" };
                 write!(f, "{name} ({tie} {})", if order.prefers_less { "least" } else { "greatest" })

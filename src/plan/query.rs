@@ -99,6 +99,11 @@ impl Plan {
             .copied()
     }
 
+    /// Whether nothing in the loop uses the recurrence.
+    pub fn is_only_final(&self, node: Node) -> bool {
+        self[node].users.iter().all(|&user| self[user].region == Region::RESUME)
+    }
+
     pub fn never_runs(&self, node: Node) -> bool {
         self.mask(node).is_some_and(|mask| self.is_zero(mask))
     }

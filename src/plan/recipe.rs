@@ -1,6 +1,6 @@
 //! What each recipe does. Operands are in brackets; a mask is an `i1` that says whether a lane acts.
 
-use super::{Feature, Region};
+use super::{Algebra, BitMatrix, Feature, Region};
 use crate::ir::{Callee, Effects, Op, Sign};
 use std::rc::Rc;
 use strum::{Display, IntoStaticStr};
@@ -44,6 +44,12 @@ pub enum Kind {
     Scan(Op),
     /// `[start, term]`: a recurrence of which only the `Final` value is used.
     Reduce(Fold),
+    /// `[starts.., coefficients..]`: this many interleaved recurrences, each with its start. It is the state before
+    /// the iteration's step, and part 1 is the state after it.
+    Compose(Algebra, u32),
+    /// `[start, input]`: a recurrence that is linear over GF(2), of which only the `Final` value is used. With no
+    /// input it has a value and a part 1, as a composition does.
+    Carryless(Rc<BitMatrix>),
     /// `[mask]`: in how many earlier iterations the mask held.
     Count,
     /// `[mask, key, starts..]`: the parts keep what the region yields for the last iteration whose mask holds
@@ -209,7 +215,7 @@ impl Kind {
             Loop(_) => Effects::TRAPS,
             Op(_) | State(_) | Width | Lane | Induction(_) | Part(_) | Done | Final | Last => Effects::empty(),
             Phi | Previous | Scan(_) | Reduce(_) | Count | Active | Repeat | Serial(_) | Yield => Effects::empty(),
-            Pick(_) => Effects::empty(),
+            Pick(_) | Compose(..) | Carryless(_) => Effects::empty(),
         }
     }
 
@@ -221,7 +227,7 @@ impl Kind {
     /// Whether it carries a value between iterations. Until scheduling, its operands may come after it.
     pub fn is_recurrence(&self) -> bool {
         use Kind::*;
-        matches!(self, Phi | Previous | Scan(_) | Reduce(_) | Count | Selection(..))
+        matches!(self, Phi | Previous | Scan(_) | Reduce(_) | Compose(..) | Carryless(_) | Count | Selection(..))
     }
 
     /// The region that this recipe runs.

@@ -46,6 +46,14 @@ impl Plan {
         self.as_constant(node).is_some()
     }
 
+    /// A constant, or a chain of choices between one and the rest.
+    fn is_choice_of_constants(&self, node: Node) -> bool {
+        match self.op(node) {
+            Some((Op::Select, &[_, first, rest])) => self.is_constant(first) && self.is_choice_of_constants(rest),
+            _ => self.is_constant(node),
+        }
+    }
+
     fn after_loop(&mut self, kind: &Kind, value: Node) -> Option<Node> {
         if self.is_invariant(value) {
             return Some(value);
@@ -164,6 +172,12 @@ impl Plan {
         if a == b {
             let same = Int::new(1, 0);
             return Some(self.truth(fold::compare(pred, &same, &same)));
+        }
+        if let Some((Op::Select, &[condition, x, y])) = self.op(a).filter(|_| self.is_constant(b))
+            && self.is_choice_of_constants(a)
+        {
+            let (x, y) = (self.icmp(pred, x, b), self.icmp(pred, y, b));
+            return Some(self.select(condition, x, y));
         }
         // `min(x, limit)` equals a smaller constant just when `x` does.
         let (Op::Intrinsic(Intrinsic::UMin), &[x, limit]) = self.op(a)? else { return None };

@@ -12,7 +12,13 @@ const RANGE_DEPTH: u32 = 8;
 /// The least and the greatest value.
 pub type Range = (i128, i128);
 
-impl Context<'_, '_> {
+impl<'a> Context<'a, '_> {
+    /// The constant table that a recipe loads from.
+    pub fn constant_table(&self, plan: &Plan, load: Node) -> Option<&'a [u8]> {
+        matches!(plan[load].kind, Kind::Load(_)).then_some(())?;
+        self.around.function().facts[self.base(plan, plan[load].args[0])?].contents.as_deref()
+    }
+
     /// An invariant as an expression that holds in the scalar loop's header.
     pub fn expr(&mut self, plan: &Plan, node: Node, known: &mut rustc_hash::FxHashMap<Node, Expr>) -> Expr {
         if let Some(&expr) = known.get(&node) {

@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 use std::{cell::OnceCell, iter::successors};
 
 pub const HEAT_ATTRIBUTE: &str = "lathe-heat";
-const MAX_TABLE_BYTES: usize = 2048;
+const MAX_TABLE_BYTES: usize = 8192;
 
 /// The way back from `ir` to LLVM.
 #[derive(Default)]

@@ -1,7 +1,7 @@
 //! Operations on the lanes and parts of a block.
 
 use super::{Lowering, Wide, Width};
-use crate::ir::{BinOp, CastOp, Emit, Flags, Int, Intrinsic, Lanes, Op, Sign, Type, Value};
+use crate::ir::{BinOp, CastOp, Emit, Flags, Int, IntPred, Intrinsic, Lanes, Op, Sign, Type, Value};
 
 impl Lowering<'_, '_> {
     pub(super) fn count(&mut self, count: u32) -> Value {
@@ -220,6 +220,35 @@ impl Lowering<'_, '_> {
             bits = self.binary(BinOp::Or, bits, own);
         }
         bits
+    }
+
+    /// The inverse of `bitmask`.
+    pub(super) fn masks_of(&mut self, bits: Value) -> Wide {
+        self.masks_from(bits, |lane| lane)
+    }
+
+    /// As many lanes as the integer has bits, each with the bit that `source` names. Without mask registers, a backend
+    /// may take a `bitcast` apart bit by bit, so each lane gets a copy of its digit and tests that.
+    pub(super) fn masks_from(&mut self, bits: Value, source: impl Fn(u32) -> u32) -> Wide {
+        let (lanes, count) = (self.width.lanes.min, self.type_of(bits).bits());
+        let digit = Type::int((self.unit.bits / lanes).next_power_of_two().clamp(8, 32));
+        let whole = self.resize(bits, count.next_power_of_two().max(digit.bits()), Sign::Unsigned);
+        let (digits, is_reversed) = (self.type_of(whole).bits() / digit.bits(), self.plan.layout.big_endian);
+        let copies = Lanes::fixed(lanes.div_ceil(digits));
+        let copies = self.emit(Op::Splat, self.type_of(whole).vector(copies), &[whole]);
+        let copies = self.reinterpret(copies, digit);
+        let part = |first: u32| {
+            let place = |lane: u32| {
+                let own = source(first + lane) / digit.bits();
+                lane / digits * digits + if is_reversed { digits - 1 - own } else { own }
+            };
+            let spread = self.permute(copies, (0..lanes).map(place));
+            let own_bit = |lane: u32| Int::new(digit.bits(), 1_u64 << (source(first + lane) % digit.bits()));
+            let own_bits = self.constants(digit, (0..lanes).map(own_bit));
+            let found = self.binary(BinOp::And, spread, own_bits);
+            self.icmp(IntPred::Eq, found, own_bits)
+        };
+        (0..count).step_by(lanes as usize).map(part).collect()
     }
 
     /// `Cttz`, `Ctlz` or `Ctpop` of the mask's bits.

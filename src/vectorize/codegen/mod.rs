@@ -3,6 +3,8 @@
 //! Each value is made in the form that its shape allows: a strided one as its first lane, a varying one
 //! as one vector for each part of the block. Forms that nothing uses are removed at the end.
 
+mod carryless;
+mod composition;
 mod control;
 mod float_status;
 mod forms;

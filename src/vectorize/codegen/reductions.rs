@@ -29,7 +29,7 @@ impl Lowering<'_, '_> {
     }
 
     /// `current` moved up by a lane, below it the last of `earlier`.
-    fn shift_in(&mut self, earlier: Value, current: Value) -> Value {
+    pub(super) fn shift_in(&mut self, earlier: Value, current: Value) -> Value {
         if self.width.lanes.scalable {
             return self.scalable_shift_in(earlier, current);
         }
@@ -225,6 +225,7 @@ impl Lowering<'_, '_> {
             Kind::Induction(_) => return,
             Kind::Compress(_) => return self.flush(node, held),
             Kind::Previous | Kind::Scan(_) => vec![self.last_of(held[0])],
+            &Kind::Compose(_, distance) => self.composed_states(held[0], distance),
             Kind::Reduce(fold) => self.conclude_reduction(node, fold, held),
             _ => held.to_vec(),
         };

@@ -58,6 +58,9 @@ impl Lowering<'_, '_> {
             let starts = match plan[node].kind {
                 Kind::Phi if !matches!(plan[plan.outermost(node)].kind, Kind::Serial(_)) => continue,
                 Kind::Count => vec![self.done],
+                Kind::Compose(_, distance) => {
+                    plan[node].args[..distance as usize].iter().map(|&start| self.scalar(start)).collect()
+                }
                 Kind::Selection(..) => plan[node].args[2..].iter().map(|&start| self.scalar(start)).collect(),
                 Kind::Reduce(crate::plan::Fold::Moment) => {
                     vec![self.scalar(plan[node].args[0]), self.int(plan[node].ty, 0)]
@@ -210,6 +213,8 @@ impl Lowering<'_, '_> {
             Kind::Previous => self.previous(node),
             Kind::Scan(op) => self.scan(node, op),
             Kind::Reduce(fold) => self.reduce(node, fold),
+            Kind::Compose(algebra, distance) => self.composition(node, algebra, *distance),
+            Kind::Carryless(matrix) => self.carryless(node, matrix),
             Kind::Selection(order, region) => self.selection(node, *order, *region),
             Kind::Loop(region) => self.inner_loop(node, *region),
             Kind::Serial(region) => self.serial(*region),

@@ -24,6 +24,7 @@ pub struct Memory {
     conflicts: Vec<(usize, usize, Conflict)>,
 }
 
+#[derive(Clone)]
 pub struct Stream {
     pub members: Vec<Member>,
     /// The bytes that it moves in each iteration, if its accesses repeat in no other way.

@@ -174,7 +174,9 @@ fn flows(plan: &Plan, cx: &Context) -> Vec<Flow> {
 pub fn natural_lanes(plan: &Plan, register_bits: u32, max_lanes: u32) -> Vec<u32> {
     let types = plan.within(Region::BODY).into_iter().filter_map(|node| match plan[node].kind {
         _ if plan[node].kind.access().is_some() => Some(plan.accessed_type(node)),
-        Kind::Scan(_) | Kind::Reduce(_) | Kind::Phi | Kind::Previous => Some(plan[node].ty),
+        Kind::Scan(_) | Kind::Reduce(_) | Kind::Phi | Kind::Previous | Kind::Compose(..) | Kind::Carryless(_) => {
+            Some(plan[node].ty)
+        }
         _ => None,
     });
     let sizes = types.filter(|ty| ty.bits() > 1).map(|ty| ty.bits().next_power_of_two().clamp(8, 64));
@@ -240,6 +242,7 @@ impl Tuner<'_, '_, '_> {
 
     /// Has at least `parts` parts: a block holds whole iterations of a loop that was re-rolled.
     fn trial(&self, lanes: u32, parts: u32) -> Option<Trial> {
+        (lanes >= self.plan.min_lanes).then_some(())?;
         let parts = (parts..).find(|parts| (lanes * parts).is_multiple_of(self.plan.rolled))?;
         let width = Width { lanes: Lanes::fixed(lanes), parts, blocks: Blocks::Whole };
         (width.total() <= self.max_lanes && !self.plan.features.contains(&Feature::FirstFault)).then_some(())?;

@@ -3,25 +3,21 @@
 //! Character classes come as constant tables, bit masks or long switches. Laid out as 16 rows of 16, a set has few
 //! different rows. Each gets a bit: one table gives it for the byte's row, and another for the rows that have its column.
 
+use super::formula::Formula;
 use crate::host::Features;
-use crate::ir::{BinOp, Emit, Int, IntPred, Op, Type, fold};
+use crate::ir::{BinOp, Emit, Int, IntPred, Op, Type};
 use crate::plan::{Feature, Kind, Node, Plan, Region, Status};
 use crate::vectorize::{Refusal, context::Context, scalable};
-use dashu_int::UBig;
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
-use std::collections::BTreeSet;
 
 /// What the shuffles take, in operations on a register of bytes.
 const SET_COST: u32 = 7;
-const MAX_RECIPES: usize = 200;
 
 /// A condition that depends on one loaded byte and on constants alone.
 struct Test {
     condition: Node,
     byte: Node,
-    /// Each after its operands.
-    steps: Vec<Node>,
+    formula: Formula,
 }
 
 pub fn test_by_shuffles(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
@@ -66,40 +62,13 @@ fn nibble_tables(flags: &[bool], wanted: bool) -> Option<[[u8; 16]; 2]> {
     Some([rows, std::array::from_fn(|low| bits(&|row| row[low] == wanted))])
 }
 
-/// The constant table that a load reads from.
-fn table<'a>(plan: &Plan, cx: &Context<'a, '_>, load: Node) -> Option<&'a [u8]> {
-    matches!(plan[load].kind, Kind::Load(_)).then_some(())?;
-    cx.around.function().facts[cx.base(plan, plan[load].args[0])?].contents.as_deref()
-}
-
 impl Test {
     fn of(plan: &Plan, cx: &Context, condition: Node) -> Option<Self> {
-        let (mut seen, mut steps, mut bytes) = (BTreeSet::new(), Vec::new(), Vec::new());
-        let mut work = vec![(condition, false)];
-        while let Some((node, is_ready)) = work.pop() {
-            if is_ready {
-                steps.push(node);
-            } else if seen.insert(node) {
-                (seen.len() <= MAX_RECIPES).then_some(())?;
-                let operands = match plan[node].kind {
-                    Kind::Load(_) if table(plan, cx, node).is_some() && plan[node].ty.is_int() => &plan[node].args[..1],
-                    Kind::Load(_) if plan[node].ty == Type::I8 && plan[node].region == Region::BODY => {
-                        bytes.push(node);
-                        continue;
-                    }
-                    Kind::Op(Op::Host(value)) => {
-                        cx.around.function().facts[value].contents.as_ref().map(|_| &[][..])?
-                    }
-                    Kind::Op(Op::Const(_) | Op::Poison) if plan[node].ty.is_int() => &[],
-                    Kind::Op(Op::Index(_)) => &plan[node].args[..],
-                    _ if is_integer_operation(plan, node) => &plan[node].args[..],
-                    _ => return None,
-                };
-                work.push((node, true));
-                work.extend(operands.iter().map(|&operand| (operand, false)));
-            }
-        }
-        Some(Self { condition, byte: bytes.into_iter().exactly_one().ok()?, steps })
+        let is_byte = |node: Node| {
+            matches!(plan[node].kind, Kind::Load(_)) && plan[node].ty == Type::I8 && plan[node].region == Region::BODY
+        };
+        let formula = Formula::new(plan, cx, &[condition], is_byte)?;
+        Some(Self { condition, byte: *formula.variables.iter().exactly_one().ok()?, formula })
     }
 
     /// Scalable vectors have no such shuffles, and are worth more than a few operations.
@@ -110,38 +79,12 @@ impl Test {
             Kind::Op(Op::Binary(BinOp::Shl | BinOp::LShr)) if !plan.is_invariant(plan[node].args[1]) => SET_COST,
             _ => 1,
         };
-        self.steps.iter().map(cost).sum::<u32>() > SET_COST
+        self.formula.steps.iter().map(cost).sum::<u32>() > SET_COST
     }
 
-    /// A table's address counts as 0. Where the condition is poison, or reads outside a table, either answer will do.
+    /// Where the condition is poison, or reads outside a table, either answer will do.
     fn holds(&self, plan: &Plan, cx: &Context, byte: u8) -> bool {
-        let mut known = FxHashMap::from_iter([(self.byte, Int::new(8, byte))]);
-        for &node in &self.steps {
-            let (args, ty) = (&plan[node].args, plan[node].ty);
-            let arg = |index: usize| known.get(&args[index]);
-            let value = || match plan.op(node).map(|(op, _)| op) {
-                Some(Op::Const(int)) => Some(int.clone()),
-                Some(Op::Host(_)) => Some(Int::new(ty.bits(), 0)),
-                Some(Op::Index(scale)) => Some(arg(0)?.add(&arg(1)?.mul(&Int::new(ty.bits(), *scale)))),
-                Some(Op::Select) => arg(if arg(0)?.is_one() { 1 } else { 2 }).cloned(),
-                Some(op) => fold::constant(op, ty, &(0..args.len()).map(arg).collect::<Option<Vec<_>>>()?),
-                None => {
-                    let rest = table(plan, cx, node)?.get(usize::try_from(arg(0)?.to_u64()?).ok()?..)?;
-                    Some(Int::new(ty.bits(), UBig::from_le_bytes(rest.get(..ty.bytes() as usize)?)))
-                }
-            };
-            if let Some(value) = value() {
-                known.insert(node, value);
-            }
-        }
+        let known = self.formula.evaluate(plan, cx, [(self.byte, Int::new(8, byte))].into_iter().collect());
         known.get(&self.condition).is_some_and(Int::is_one)
     }
-}
-
-/// Whether `fold::constant` fails on it only where the scalar loop could not use the result.
-fn is_integer_operation(plan: &Plan, node: Node) -> bool {
-    plan.op(node).is_some_and(|(op, args)| {
-        matches!(op, Op::Binary(_) | Op::ICmp(_) | Op::Cast(_) | Op::Select)
-            && args.iter().chain([&node]).all(|&value| plan[value].ty.is_int())
-    })
 }

@@ -1,15 +1,23 @@
 //! Removes loads and stores within a stream whose values are at hand or overwritten.
 
+use super::recurrences::compose_at_distance;
 use crate::ir::{Emit, Type};
-use crate::plan::{Feature, Kind, Node, Plan, Region};
+use crate::plan::{Feature, Kind, Node, Plan, Reach, Region};
 use crate::vectorize::memory::{Member, Stream};
 use crate::vectorize::{Refusal, context::Context};
+use itertools::Itertools;
 
+/// Recurrences further apart than this have enough lanes between them.
+const MAX_DISTANCE: i64 = 8;
+
+/// Needs the streams. Leaves a phi or a composition for a load of what an earlier iteration stored, where it can.
 pub fn forward(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
-    for stream in cx.memory.streams.iter().filter(|stream| !stream.is_entangled) {
+    for stream in cx.memory.streams.clone().iter().filter(|stream| !stream.is_entangled) {
         let Some(stride) = stream.stride.filter(|&stride| stride != 0) else { continue };
         if stream.in_order(plan).iter().all(|member| plan[member.node].region == Region::BODY) {
             while simplify_one(plan, stream, stride) {}
+            let members = stream.in_order(plan);
+            members.iter().for_each(|&load| _ = from_distance(plan, cx, &members, load, stride));
         }
     }
     Ok(())
@@ -94,7 +102,8 @@ fn from_last_iteration(plan: &mut Plan, members: &[Member], index: usize, stride
     let (Kind::Load(access), [address, mask]) = (plan[load.node].kind.clone(), plan.args(load.node)) else {
         return None;
     };
-    (plan.is_true(mask) && !may_stop_between(plan, 0, plan.position(load.node))).then_some(())?;
+    let is_certain = access.reach == Reach::Certain && !may_stop_between(plan, 0, plan.position(load.node));
+    (plan.is_true(mask) && is_certain).then_some(())?;
     let writes = |place: Member| move |other: &&Member| other.overlaps(place);
     let stores = |members: &[Member]| -> Vec<Member> {
         members.iter().copied().filter(|other| plan[other.node].kind.writes()).collect()
@@ -112,5 +121,32 @@ fn from_last_iteration(plan: &mut Plan, members: &[Member], index: usize, stride
     let phi = plan.insert(Region::BODY, 0, Kind::Phi, ty, &[first, stored]);
     plan.replace_and_erase(load.node, phi);
     plan.features.insert(Feature::Forwarding);
+    Some(())
+}
+
+/// A load of what the stream's one store wrote a few iterations before is a recurrence at that distance.
+fn from_distance(plan: &mut Plan, cx: &mut Context, members: &[Member], load: Member, stride: i64) -> Option<()> {
+    let Kind::Load(access) = plan[load.node].kind else { return None };
+    let store = *members.iter().filter(|member| plan[member.node].kind.writes()).exactly_one().ok()?;
+    let distance =
+        (2..=MAX_DISTANCE).find(|distance| stride.checked_mul(*distance) == Some(store.offset - load.offset))?;
+    let ([address, mask], [_, stored, written], ty) = (plan.args(load.node), plan.args(store.node), plan[load.node].ty);
+    let is_plain = plan.is_true(mask) && plan.is_true(written) && plan.accessed_type(store.node) == ty;
+    let is_certain = access.reach == Reach::Certain && !may_stop_between(plan, 0, plan[Region::BODY].nodes.len());
+    let is_narrow = 2 * distance * i64::from(ty.bits()) <= cx.around.target.unit().bits.into();
+    (is_plain && is_certain && is_narrow && load.bytes <= stride.abs()).then_some(())?;
+
+    // A block has at least that many iterations, so the scalar loop would make these loads.
+    let mut trial = plan.clone();
+    trial.origin = plan[load.node].origin;
+    trial.append(Region::ENTRY, Kind::Enough, Type::VOID, &[]);
+    let first = |iteration| {
+        let address = trial.advance_imm(plan[address].args[0], iteration * stride);
+        trial.append(Region::ENTRY, Kind::Load(access), ty, &[address, mask])
+    };
+    let starts = (0..distance).map(first).collect();
+    compose_at_distance(&mut trial, cx, load.node, stored, starts)?;
+    trial.features.insert(Feature::Forwarding);
+    *plan = trial;
     Some(())
 }

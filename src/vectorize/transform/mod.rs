@@ -1,8 +1,10 @@
 //! The transforms, in order.
 
 pub mod assume;
+mod bits;
 mod byte_sets;
 mod expand;
+mod formula;
 mod forward;
 pub mod groups;
 mod narrow;

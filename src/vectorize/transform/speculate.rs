@@ -62,6 +62,18 @@ pub fn speculate(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
     Ok(())
 }
 
+/// Takes the mask off a load from an induction, for a recurrence that the mask depends on.
+pub fn read_in_all_lanes(plan: &mut Plan, cx: &mut Context, load: Node) -> Option<()> {
+    let access = match stay_in_object(plan, cx, load) {
+        Some(()) => Access { align: 1, reach: Reach::Object },
+        None => Access { reach: stay_in_page(plan, cx, load, &mut Vec::new())?, ..plan[load].kind.access()? },
+    };
+    let all = plan.truth(true);
+    plan.set_operand(load, 1, all);
+    plan.recipes[load].kind = Kind::Load(access);
+    Some(())
+}
+
 /// Without pages, as on bare metal, what follows an object may be a device's register, and nothing faults.
 fn may_read_ahead(cx: &Context) -> bool {
     cx.around.may_speculate() && cx.around.target.unit().readable_span.is_some()

@@ -59,7 +59,8 @@ fn must_be_fixed(kind: &Kind, operand: usize) -> bool {
     match kind {
         Induction(_) | Active => true,
         Phi | Lookup(..) | Expand(_) | Compress(_) => operand == 0,
-        Previous | Scan(_) | Reduce(_) => operand != 1,
+        Previous | Scan(_) | Reduce(_) | Carryless(_) => operand != 1,
+        Compose(_, distance) => operand < *distance as usize,
         Selection(..) => operand >= 2,
         _ => false,
     }
@@ -68,6 +69,7 @@ fn must_be_fixed(kind: &Kind, operand: usize) -> bool {
 fn is_only_final(plan: &Plan, node: Node) -> bool {
     match plan[node].kind {
         Kind::Part(_) => matches!(plan[plan[node].args[0]].kind, Kind::Selection(..) | Kind::Reduce(Fold::Moment)),
+        Kind::Carryless(_) => plan[node].args.len() > 1,
         _ => matches!(plan[node].kind, Kind::Reduce(_)),
     }
 }

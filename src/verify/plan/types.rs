@@ -65,6 +65,16 @@ fn recipe(plan: &Plan, node: Node, subject: &Subject) -> signature::Checked {
         Kind::Reduce(Fold::Widening(_)) => (Int(None), vec![same, Int(None)]),
         Kind::Reduce(Fold::Horner) => (Int(None), vec![same; 3]),
         Kind::Reduce(_) => (Int(None), vec![same; 2]),
+        Kind::Compose(algebra, distance) => {
+            expect(algebra.fits(ty), "a type that the algebra is defined on")?;
+            expect((1..=plan.min_lanes).contains(distance), "a lane for each of its recurrences")?;
+            (same, vec![same; *distance as usize + algebra.identity(ty.bits()).len()])
+        }
+        Kind::Carryless(matrix) => {
+            expect(matrix.of_state.len() == ty.bits() as usize, "a column for each bit of the state")?;
+            expect(matrix.of_input.len() <= arg(1).bits() as usize, "a bit of the input for each column")?;
+            (Int(None), [same].into_iter().chain(matrix.of_input.first().map(|_| Int(None))).collect())
+        }
         Kind::Count => (count, vec![mask]),
         Kind::Selection(order, region) => {
             let kept = types(plan, &plan[plan.terminator(*region)].args).into_iter().map(Is).collect_vec();
@@ -111,7 +121,9 @@ fn part_type(plan: &Plan, whole: Node, index: usize) -> Option<Type> {
         Kind::Loop(region) => handed_out(*region, 1),
         Kind::Selection(_, region) => handed_out(*region, 0),
         Kind::LoadGroup(_, group) => (index < group.members.len()).then_some(plan[whole].ty),
-        Kind::Scan(_) | Kind::Reduce(Fold::Moment) => (index == 1).then_some(plan[whole].ty),
+        Kind::Scan(_) | Kind::Compose(..) | Kind::Carryless(_) | Kind::Reduce(Fold::Moment) => {
+            (index == 1).then_some(plan[whole].ty)
+        }
         Kind::Reduce(Fold::Bounded(_)) => (index == 1).then_some(Type::BOOL),
         _ => None,
     }

@@ -64,8 +64,7 @@ LOOP(hash_that_also_adds_itself, u32) {
 }
 
 // PLAN-LABEL: in hash_with_a_varying_factor:
-// PLAN-NOT: checksum
-// PLAN: resume:
+// PLAN: compose affine
 LOOP(hash_with_a_varying_factor, u32) {
   u32 h = 7;
   for (long i = 0; i < n; i++) // expected-remark {{vectorized loop}}
@@ -319,7 +318,7 @@ LOOP(wide_signed_saturating_sum, int) {
 // So narrow a sum saturates all the time.
 LOOP(narrow_signed_saturating_sum, short) {
   short sum = k;
-  for (long i = 0; i < n; i++) // expected-remark {{serial part}}
+  for (long i = 0; i < n; i++) // expected-remark {{scan}}
     b[i] = 1 ^ (sum = __builtin_elementwise_add_sat(sum, a[i]));
   return sum;
 }

@@ -1,7 +1,11 @@
 //! Classifies each cycle through a phi by how its steps compose. What is left stays a phi, and runs
 //! one lane at a time.
 
-mod algebra;
+mod arithmetic;
+mod associative;
+mod automata;
+mod carryless;
+mod cycle;
 mod modular;
 mod packing;
 mod recast;
@@ -12,9 +16,13 @@ pub use selection::{Update, update};
 
 use crate::plan::{Feature, Fold, Kind, Node, Plan, Region, Status};
 use crate::vectorize::{Refusal, context::Context};
+use cycle::Cycle;
+use itertools::Itertools;
 
 type Rule = fn(&mut Plan, &mut Context, Node) -> Option<()>;
 
+/// Needs the inductions gone and the guards capped. Leaves phis only for values that are in no cycle, or whose steps do
+/// not compose.
 pub fn classify(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
     for phi in plan.phis() {
         if !plan.slice(&plan[phi].args).contains(&phi) {
@@ -27,29 +35,56 @@ pub fn classify(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
         recast::as_drain,
         recast::as_unsaturated,
         recast::as_distance,
+        recast::as_remainder,
         modular::defer_modulo,
         recast::as_float_induction,
         selection::drop_else,
     ];
-    let kinds: [Rule; _] =
-        [selection::by_key, packing::as_count, algebra::as_scan, algebra::as_horner, selection::by_position];
+    let kinds: [Rule; _] = [
+        selection::by_key,
+        packing::as_count,
+        automata::as_flag,
+        associative::as_scan,
+        selection::by_position,
+        as_arithmetic,
+        carryless::as_carryless,
+        automata::as_automaton,
+    ];
     apply(plan, cx, &[&recasts[..], &kinds].concat())
 }
 
 /// For phis that are made once the accesses must stay as they are.
 pub fn classify_scans(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
-    apply(plan, cx, &[algebra::as_scan])
+    apply(plan, cx, &[associative::as_scan, as_arithmetic])
+}
+
+fn as_arithmetic(plan: &mut Plan, cx: &mut Context, phi: Node) -> Option<()> {
+    arithmetic::compose(plan, cx, &Cycle::of_phi(plan, phi)?)
+}
+
+/// Needs a load that gets what `next` was as many iterations ago as there are `starts`, or else one of those. Leaves a
+/// composition in its place, of that many interleaved recurrences.
+pub fn compose_at_distance(plan: &mut Plan, cx: &mut Context, load: Node, next: Node, starts: Vec<Node>) -> Option<()> {
+    let cycle = Cycle::new(plan, load, next, starts)?;
+    arithmetic::compose(plan, cx, &cycle)?;
+    plan.min_lanes = plan.min_lanes.max(cycle.starts.len() as u32);
+    Some(())
 }
 
 fn apply(plan: &mut Plan, cx: &mut Context, rules: &[Rule]) -> Result<(), Refusal> {
+    // A cycle comes after those that feed it.
     for rule in rules {
-        for phi in plan.phis() {
+        for phi in plan.phis().into_iter().sorted_by_cached_key(|&phi| plan.slice(&[phi]).len()) {
             let is_cycle = plan[phi].status == Status::Placed && plan.slice(&plan[phi].args).contains(&phi);
-            if is_cycle && rule(plan, cx, phi).is_some() {
+            if is_cycle {
+                if rule(plan, cx, phi).is_some() {
+                    recast::drop_impossible_overflows(plan, cx);
+                }
                 plan.sweep();
             }
         }
     }
+    cycle::describe(plan);
     for rule in [sums::bound_checked_sum, sums::sum_of_sums] {
         for scan in plan.find(|kind| matches!(kind, Kind::Scan(_))) {
             if plan[scan].status == Status::Placed && rule(plan, scan).is_some() {
@@ -59,16 +94,11 @@ fn apply(plan: &mut Plan, cx: &mut Context, rules: &[Rule]) -> Result<(), Refusa
     }
     for scan in plan.find(|kind| matches!(kind, Kind::Scan(_))) {
         match plan[scan].kind.clone() {
-            Kind::Scan(op) if is_only_final(plan, scan) => plan.recipes[scan].kind = Kind::Reduce(Fold::Combine(op)),
+            Kind::Scan(op) if plan.is_only_final(scan) => plan.recipes[scan].kind = Kind::Reduce(Fold::Combine(op)),
             _ => _ = plan.features.insert(Feature::Scan),
         }
     }
     Ok(())
-}
-
-/// Whether nothing in the loop uses the recurrence.
-fn is_only_final(plan: &Plan, node: Node) -> bool {
-    plan[node].users.iter().all(|&user| plan[user].region == Region::RESUME)
 }
 
 /// Whether the loop uses the recurrence only on the way to `user`.

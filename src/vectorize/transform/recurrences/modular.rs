@@ -41,6 +41,8 @@ pub fn defer_modulo(plan: &mut Plan, cx: &mut Context, phi: Node) -> Option<()> 
     sums.iter().all(|sum| sum.largest < modulus.into()).then_some(())?;
     let (bits, run) =
         [32, 64].into_iter().map(|bits| (bits, family.longest_run(&sums, bits))).find(|&(_, run)| run >= MIN_RUN)?;
+    // Composing remainders is cheaper than taking one of a wide sum in each lane.
+    (bits == 32 || family.phis.len() > 1 || modulus >= 1 << 31 || super::serves_only(plan, phi, phi)).then_some(())?;
 
     let widen = |plan: &mut Plan, &phi: &Node| {
         let start = plan[phi].args[0];

@@ -1,6 +1,6 @@
 //! A position that moves on only under a condition: compressing stores and expanding loads.
 
-use super::{Update, algebra::operation, update};
+use super::{Update, associative::operation, update};
 use crate::ir::{BinOp, Emit, Int, IntPred, Op, Sign, Type, fold};
 use crate::plan::{Cause, Feature, Kind, Limit, Mapping, Node, Plan, Region};
 use crate::vectorize::context::Context;

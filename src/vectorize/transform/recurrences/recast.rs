@@ -1,8 +1,11 @@
 //! Restates a phi so that its cycle becomes one of the kinds that compose.
 
+use super::cycle::{Cycle, detour_if};
+use super::update;
 use crate::ir::{BinOp, CastOp, Emit, Flags, FloatPred, Int, IntPred, Intrinsic, Op, Sign, Type};
 use crate::plan::{Cause, Feature, Kind, Limit, Node, Plan, Region, Retry};
 use crate::vectorize::context::Context;
+use crate::vectorize::facts::{contains, whole_range};
 use crate::vectorize::transform::{assume::Assumption, narrow::low_bits};
 
 /// Every integer up to twice this is a `float`.
@@ -44,10 +47,11 @@ pub fn as_narrower(plan: &mut Plan, cx: &mut Context, phi: Node) -> Option<()> {
 
 /// Subtracting terms down to 0 is subtracting their saturated sum.
 pub fn as_drain(plan: &mut Plan, _: &mut Context, phi: Node) -> Option<()> {
-    let [start, next] = plan.args(phi);
-    let (Op::Intrinsic(Intrinsic::USubSat), &[left, term]) = plan.op(next)? else { return None };
-    (left == phi).then_some(())?;
+    let ([start], update) = (plan.args(phi), update(plan, phi));
+    let (Op::Intrinsic(Intrinsic::USubSat), &[left, term]) = plan.op(update.value)? else { return None };
+    (left == phi && !plan.slice(&[update.hit]).contains(&phi)).then_some(())?;
     let zero = plan.int_like(phi, 0);
+    let term = plan.select(update.hit, term, zero);
     let taken = plan.insert_before(phi, Kind::Phi, plan[phi].ty, &[zero, zero]);
     let (more, left) =
         (plan.intrinsic(Intrinsic::UAddSat, &[taken, term]), plan.intrinsic(Intrinsic::USubSat, &[start, taken]));
@@ -56,7 +60,89 @@ pub fn as_drain(plan: &mut Plan, _: &mut Context, phi: Node) -> Option<()> {
     Some(())
 }
 
-/// Signed saturation does not compose. But a wide sum seldom gets there, so it is taken for a checked one.
+/// Subtracting a constant from a sum that has reached it takes the remainder, as long as both parts are below it.
+pub fn as_remainder(plan: &mut Plan, cx: &mut Context, phi: Node) -> Option<()> {
+    let (cycle, reduced) = (Cycle::of_phi(plan, phi)?, update(plan, phi).value);
+    let (sum, modulus, sign) = match plan.op(reduced)? {
+        (Op::Intrinsic(Intrinsic::UMin), &[a, b]) => [(a, b), (b, a)].into_iter().find_map(|(sum, less)| {
+            let (Op::Binary(BinOp::Add), &[same, amount]) = plan.op(less)? else { return None };
+            (same == sum).then_some((sum, plan.small(amount)?.checked_neg()?, Sign::Unsigned))
+        })?,
+        _ => cycle.steps.iter().find_map(|&test| excess_test(plan, test, reduced))?,
+    };
+    let (Op::Binary(BinOp::Add), &[a, b]) = plan.op(sum)? else { return None };
+    let term = [(a, b), (b, a)].into_iter().find(|&(own, term)| own == phi && !cycle.contains(term))?.1;
+    let bits = plan[phi].ty.bits();
+    (bits <= 64 && modulus > 2 && 2 * i128::from(modulus - 1) <= whole_range(bits, sign).1).then_some(())?;
+    // A counter that wraps is an induction between its restarts.
+    (!plan.is_invariant(term)).then_some(())?;
+
+    let (is_reduced, highest) =
+        (plan.icmp_imm(IntPred::Ult, plan[phi].args[0], modulus), plan.int_like(phi, modulus - 1));
+    plan.require(is_reduced, Retry::Later);
+    let mut small = term;
+    if cx.range(plan, term, Sign::Unsigned).1 >= modulus.into() {
+        let (is_large, is_added) = (plan.icmp(IntPred::Ugt, term, highest), update(plan, phi).hit);
+        let fails = if cycle.contains(is_added) { is_large } else { plan.and_then(is_added, is_large) };
+        detour_if(plan, fails);
+        small = plan.intrinsic(Intrinsic::UMin, &[term, highest]);
+    }
+    let total = plan.add(phi, small);
+    let rest = plan.binary_imm(BinOp::URem, total, modulus);
+    // Where the sum is not chosen, the term may be large.
+    let next = plan.with(plan[phi].args[1], reduced, rest);
+    plan.replace(plan[phi].args[1], next);
+    Some(())
+}
+
+/// The sum, the modulus and the signedness, if `reduced` is the sum less the modulus just where `test` finds it reached.
+fn excess_test(plan: &mut Plan, test: Node, reduced: Node) -> Option<(Node, i64, Sign)> {
+    let (&Op::ICmp(pred), &[sum, limit]) = plan.op(test)? else { return None };
+    let (sign, limit) = (pred.sign()?, plan.small(limit)?);
+    let is_reached = pred == IntPred::less(sign).swapped();
+    let modulus = (is_reached || pred == IntPred::less(sign)).then_some(limit.checked_add(is_reached.into())?)?;
+    let [above, below] = [is_reached, !is_reached].map(|value| {
+        let value = plan.truth(value);
+        plan.with(reduced, test, value)
+    });
+    (below == sum && above == plan.binary_imm(BinOp::Sub, sum, modulus)).then_some((sum, modulus, sign))
+}
+
+/// A recurrence that has been restated may show its range, and then a check of its arithmetic would be its only use.
+pub fn drop_impossible_overflows(plan: &mut Plan, cx: &mut Context) {
+    for guard in plan.find(|kind| *kind == Kind::Guard(Cause::Panic)) {
+        let is_impossible = |(test, value): (Node, bool)| {
+            let (sign, result) = match (plan.op(test), plan.comparison(test, value)) {
+                (Some((&Op::Overflow(op, sign), &[a, b])), _) if value => (sign, (op, a, b)),
+                (_, Some((IntPred::Ult, sum, part) | (IntPred::Ugt, part, sum))) => match plan.op(sum) {
+                    Some((Op::Binary(BinOp::Add), &[a, b])) if part == a || part == b => {
+                        (Sign::Unsigned, (BinOp::Add, a, b))
+                    }
+                    _ => return false,
+                },
+                _ => return false,
+            };
+            let (bits, (op, a, b)) = (plan[result.1].ty.bits(), result);
+            let [(a, b), (c, d)] = [a, b].map(|value| cx.range(plan, value, sign));
+            let exact = if op == BinOp::Add {
+                i128::checked_add
+            } else if op == BinOp::Sub {
+                i128::checked_sub
+            } else {
+                i128::checked_mul
+            };
+            let fits = |(x, y)| exact(x, y).is_some_and(|value| contains(whole_range(bits, sign), (value, value)));
+            bits <= 64 && itertools::iproduct!([a, b], [c, d]).all(fits)
+        };
+        if !plan.inputs(plan[guard].args[0]).is_empty()
+            && plan.conjuncts(plan[guard].args[0], true).into_iter().any(is_impossible)
+        {
+            plan.erase(guard);
+        }
+    }
+}
+
+/// Signed saturation does not compose exactly. But a wide sum seldom gets there, so it is taken for a checked one.
 pub fn as_unsaturated(plan: &mut Plan, _: &mut Context, phi: Node) -> Option<()> {
     let next = plan[phi].args[1];
     let (Op::Intrinsic(Intrinsic::SAddSat), &[a, b]) = plan.op(next)? else { return None };

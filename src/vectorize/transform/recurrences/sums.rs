@@ -1,6 +1,6 @@
 //! Uses of a running sum that can do without its partial values.
 
-use super::{is_only_final, serves_only};
+use super::serves_only;
 use crate::ir::{BinOp, Emit, IntPred, Op, Sign, Type};
 use crate::plan::{Cause, Feature, Fold, Kind, Mapping, Node, Plan};
 
@@ -51,7 +51,7 @@ pub fn sum_of_sums(plan: &mut Plan, low: Node) -> Option<()> {
     let is_outer = |high: &Node| {
         *high != low
             && plan[*high].ty == ty
-            && is_only_final(plan, *high)
+            && plan.is_only_final(*high)
             && plan.inputs(plan[*high].args[1]).contains(&low)
     };
     let high = plan.find(|kind| *kind == SUM).into_iter().find(is_outer)?;

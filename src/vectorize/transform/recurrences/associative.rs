@@ -1,9 +1,8 @@
-//! Cycles whose steps compose: by one associative operation, or as affine maps.
+//! Cycles of one associative operation. A step is then its other operand, and steps compose by the operation itself.
 
-use super::serves_only;
 use crate::host::Features;
 use crate::ir::{BinOp, CastOp, Emit, Flags, FloatPred, Int, IntPred, Intrinsic, Op, Type};
-use crate::plan::{Cause, Feature, Fold, Kind, Mapping, Node, Plan, Region, Retry};
+use crate::plan::{Cause, Feature, Kind, Mapping, Node, Plan, Region, Retry};
 use crate::vectorize::{Reason, context::Context};
 use itertools::Itertools;
 use std::collections::BTreeSet;
@@ -134,33 +133,4 @@ fn step(plan: &Plan, node: Node, dependents: &BTreeSet<Node>) -> Option<Option<O
         (_, [true, false] | [false, true]) if op.neutral(plan[node].ty).is_some() => op.clone(),
         _ => return None,
     }))
-}
-
-/// `next = phi * factor + term`, as in a polynomial hash.
-pub fn as_horner(plan: &mut Plan, _: &mut Context, phi: Node) -> Option<()> {
-    let ([start, next], ty) = (plan.args(phi), plan[phi].ty);
-    (ty.is_int() && serves_only(plan, phi, phi)).then_some(())?;
-    let dependents = plan.dependents(phi);
-    let is_scaled = |&node: &Node| matches!(plan.op(node), Some((Op::Binary(BinOp::Mul), args)) if args.contains(&phi) && plan.as_constant(args[1]).is_none());
-    // A run-time factor has to be the phi's only use.
-    let factor = match plan.expression(&[next]).into_iter().find(is_scaled) {
-        Some(product) => {
-            let factor = plan[product].args.iter().copied().find(|&arg| plan.is_invariant(arg))?;
-            let is_alone = plan[phi].users.iter().all(|&user| user == product || plan[user].kind == Kind::Final);
-            let later = plan
-                .expression(&[next])
-                .into_iter()
-                .filter(|&node| plan.expression(&[node]).contains(&product))
-                .collect();
-            (is_alone && plan[product].ty == ty && plan.coefficient(next, product, &later)?.is_one())
-                .then_some(factor)?
-        }
-        None => plan.emit(Op::Const(plan.coefficient(next, phi, &dependents)?), ty, &[]),
-    };
-    let zero = plan.int(ty, 0);
-    let term = plan.with(next, phi, zero);
-    let reduce = plan.insert_before(phi, Kind::Reduce(Fold::Horner), ty, &[start, term, factor]);
-    plan.replace_and_erase(phi, reduce);
-    plan.features.insert(Feature::Checksum);
-    Some(())
 }
