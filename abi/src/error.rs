@@ -50,6 +50,9 @@ pub enum Error {
     /// The target does not have this calling convention.
     #[error("this target has no {0:?} calling convention")]
     UnknownConvention(Convention),
+    /// The text is not a signature.
+    #[error(transparent)]
+    Syntax(#[from] ParseError),
     /// The type or the call does not exist in the target's C, or cannot be expressed.
     #[error("{0}")]
     Unsupported(String),

@@ -184,6 +184,15 @@ impl From<Repr> for Passing {
 }
 
 impl Passing {
+    /// The pieces in which a value with this layout travels. A direct value is one piece, and one in memory has none.
+    pub fn pieces(&self, ty: &Layout) -> Vec<Piece> {
+        match &self.mode {
+            Mode::Direct => vec![Piece::new(0, Repr::of(ty))],
+            Mode::Pieces(pieces) => pieces.clone(),
+            Mode::Ignore | Mode::Stack { .. } | Mode::Reference | Mode::Borrowed { .. } => Vec::new(),
+        }
+    }
+
     /// Directly, and extended by its own signedness if it is an integer of fewer than `bits` bits.
     pub(crate) fn extended_to(bits: u32, ty: &Layout) -> Self {
         let narrow = ty.integer().filter(|&(width, _)| width < bits);

@@ -35,6 +35,41 @@ pub enum Convention {
     Kernel,
 }
 
+impl Convention {
+    pub(crate) const ALL: [Self; 12] = [
+        Self::C,
+        Self::Stdcall,
+        Self::Fastcall,
+        Self::Thiscall,
+        Self::Vectorcall,
+        Self::Regcall,
+        Self::SysV64,
+        Self::Win64,
+        Self::Apcs,
+        Self::Aapcs,
+        Self::AapcsVfp,
+        Self::Kernel,
+    ];
+
+    /// Its keyword in the text of a signature.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::C => "c",
+            Self::Stdcall => "stdcall",
+            Self::Fastcall => "fastcall",
+            Self::Thiscall => "thiscall",
+            Self::Vectorcall => "vectorcall",
+            Self::Regcall => "regcall",
+            Self::SysV64 => "sysv64",
+            Self::Win64 => "win64",
+            Self::Apcs => "apcs",
+            Self::Aapcs => "aapcs",
+            Self::AapcsVfp => "aapcs_vfp",
+            Self::Kernel => "kernel",
+        }
+    }
+}
+
 /// The C types of one function or one call.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -53,6 +88,11 @@ impl Signature {
     /// A function with the default convention and no variadic part.
     pub fn new(result: Option<Type>, parameters: Vec<Type>) -> Self {
         Self { convention: Convention::C, result, parameters, variadic: None }
+    }
+
+    /// The fixed and then the variadic arguments.
+    pub fn arguments(&self) -> impl Iterator<Item = &Type> {
+        self.parameters.iter().chain(self.variadic.iter().flatten())
     }
 }
 
@@ -84,7 +124,8 @@ impl Target {
         let mut classifier = self.classifier(call)?;
         let model = classifier.model();
         let msvc_method = model.microsoft && self.has_option("method");
-        if msvc_method && signature.parameters.first() != Some(&Type::Scalar(Scalar::Pointer)) {
+        let is_pointer = |ty: &Type| *ty.underlying() == Type::Scalar(Scalar::Pointer);
+        if msvc_method && !signature.parameters.first().is_some_and(is_pointer) {
             return unsupported("a member function needs the pointer `this` as its first parameter");
         }
         let decided = |ty| classifier.check_decided(&ty).map(|()| ty);
@@ -97,8 +138,7 @@ impl Target {
             Some(ty) if ty.has_base() && !classifier.ignores_bases_of_result(ty) => classifier.class_result(ty),
             Some(ty) => classifier.result(ty),
         };
-        let types = signature.parameters.iter().chain(signature.variadic.iter().flatten());
-        let arguments = types.enumerate().map(|(index, ty)| {
+        let arguments = signature.arguments().enumerate().map(|(index, ty)| {
             let argument =
                 Layout::of_value(ty, &model).map(|ty| Argument { ty, named: index < signature.parameters.len() });
             argument

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::{Enum, Prototype, Qualifiers, Tag};
+
 /// A floating-point format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -102,6 +104,20 @@ pub enum Type {
     Array(Option<u64>, Box<Type>),
     /// A struct, union or class.
     Record(Record),
+    /// A scalar that C spells with `long`, where another type of C has the same format.
+    Long(Scalar),
+    /// An enumeration.
+    Enum(Enum),
+    /// A pointer whose pointee is known.
+    Pointer(Box<Type>),
+    /// A type with qualifiers.
+    Qualified(Qualifiers, Box<Type>),
+    /// `void`. It has no size, so it is a pointee or a function's result.
+    Void,
+    /// A function. It has no size.
+    Function(Box<Prototype>),
+    /// The record or enum with this tag elsewhere in the declaration, or else an incomplete one. It has no size.
+    Tagged(Tag, String),
 }
 
 /// A struct, union or class.
@@ -122,6 +138,8 @@ pub struct Record {
     pub nontrivial: bool,
     /// The bases, then the members, in order.
     pub fields: Vec<Field>,
+    /// Its tag.
+    pub tag: Option<String>,
 }
 
 impl Record {
@@ -157,12 +175,14 @@ pub struct Field {
     pub width: Option<u32>,
     /// Where it starts, in the target's order of allocation. Bit-fields need one; others default to C's layout.
     pub bit_offset: Option<u64>,
+    /// Its name.
+    pub name: Option<String>,
 }
 
 impl Field {
     /// An ordinary member.
     pub fn new(ty: Type) -> Self {
-        Self { ty, role: Role::Member, align: None, width: None, bit_offset: None }
+        Self { ty, role: Role::Member, align: None, width: None, bit_offset: None, name: None }
     }
 }
 
@@ -170,10 +190,19 @@ impl Field {
 ///
 /// ```text
 /// top    = type | "fchar" ["pair"] | "valist"
-/// type   = scalar | "complex" scalar | "<" N "x" scalar ">" | "[" [N] "]" type | record
+/// type   = scalar | "complex" scalar | "<" N "x" scalar ">" | "[" [N] "]" type | record | declared
 /// scalar = bool | ptr | iN | uN | bitint(N) | ubitint(N) | f16 | bf16 | f32 | f64 | f80 | f128 | ppcf128
-/// record = { union | packed | pack(N) | align(N) | cxx | nontrivial } "{" [ field { "," field } ] "}"
-/// field  = [ base | pad ] [ alignas(N) ] type [ ":" width ] [ "@" byte [ "." bit ] ]
+/// record = { union | packed | pack(N) | align(N) | cxx | nontrivial | tag } "{" [ field { "," field } ] "}"
+/// field  = [ NAME ":" ] [ base | pad ] [ alignas(N) ] type [ ":" width ] [ "@" byte [ "." bit ] ]
+/// ```
+///
+/// Names, tags and the following do not change how a value travels. [`Type::xcore_type_string`] needs them.
+///
+/// ```text
+/// declared = ( const | restrict | volatile ) type | "long" scalar | "*" type | "void" | tag | enum(NAME)
+///          | ( enum | enum(NAME) ) scalar "{" [ NAME "=" N { "," NAME "=" N } ] "}"
+///          | "fn" type "(" ( "?" | [ type { "," type } ] [ "," "..." ] ) ")"
+/// tag      = struct(NAME) | union(NAME)
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -211,14 +240,22 @@ impl fmt::Display for Type {
             Self::Array(Some(length), element) => write!(f, "[{length}]{element}"),
             Self::Array(None, element) => write!(f, "[]{element}"),
             Self::Record(record) => record.fmt(f),
+            Self::Long(scalar) => write!(f, "long {scalar}"),
+            Self::Enum(enumeration) => enumeration.fmt(f),
+            Self::Pointer(pointee) => write!(f, "*{pointee}"),
+            Self::Qualified(qualifiers, ty) => write!(f, "{qualifiers}{ty}"),
+            Self::Void => f.write_str("void"),
+            Self::Function(prototype) => prototype.fmt(f),
+            Self::Tagged(kind, tag) => write!(f, "{}({tag})", kind.keyword()),
         }
     }
 }
 
 impl fmt::Display for Record {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let keyword = if self.union { Tag::Union } else { Tag::Struct }.keyword();
         let qualifiers = [
-            self.union.then(|| "union".to_owned()),
+            self.tag.as_ref().map(|tag| format!("{keyword}({tag})")).or(self.union.then(|| keyword.to_owned())),
             self.packed.then(|| "packed".to_owned()),
             self.pack.map(|bytes| format!("pack({bytes})")),
             self.align.map(|bytes| format!("align({bytes})")),
@@ -233,6 +270,9 @@ impl fmt::Display for Record {
 
 impl fmt::Display for Field {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(name) = &self.name {
+            write!(f, "{name}:")?;
+        }
         f.write_str(match self.role {
             Role::Member => "",
             Role::Base => "base ",

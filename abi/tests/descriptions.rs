@@ -26,13 +26,17 @@ fn matching(pattern: String) -> impl Strategy<Value = String> {
 /// Text that follows the grammar, whether or not it means anything.
 fn grammatical() -> impl Strategy<Value = String> {
     let leaf = matching(format!(r"{SCALAR}|{SCALAR}|u?bitint\([0-9]{{1,3}}\)|complex {SCALAR}|<{NUMBER} x {SCALAR}>"));
-    leaf.prop_recursive(4, 12, 3, |inner| {
-        let member = (matching(format!(r"(|||||base |alignas\({NUMBER}\) )")), inner.clone(), matching("(||||||@[0-9]{1,2})".into()));
+    let declared =
+        matching(r"long [iu]32|\*(void|(struct|union|enum)\([ST]\))|enum(\(E\))? i16\{(A=-?[0-9])?\}".into());
+    prop_oneof![5 => leaf, 1 => declared].prop_recursive(4, 12, 3, |inner| {
+        let member = (matching(format!(r"(||a:|base:)(|||||base |alignas\({NUMBER}\) )")), inner.clone(), matching("(||||||@[0-9]{1,2})".into()));
         let bit_field = matching(r"(pad )?[iu](8|32|64):[0-9]{1,2}@[0-9]\.[0-9]".into());
         let field = prop_oneof![5 => member.prop_map(|(a, b, c)| a + &b + &c), 1 => bit_field];
-        let qualifiers = matching(format!(r"(||||union |packed |cxx |nontrivial |pack\({NUMBER}\)|align\({NUMBER}\))"));
+        let qualifiers = matching(format!(r"(||||struct\(S\)|union\(T\)|union |packed |cxx |nontrivial |pack\({NUMBER}\)|align\({NUMBER}\))"));
         prop_oneof![
-            1 => (matching(format!(r"\[{NUMBER}?\]")), inner).prop_map(|(length, element)| length + &element),
+            1 => (matching(format!(r"\[{NUMBER}?\]")), inner.clone()).prop_map(|(length, element)| length + &element),
+            1 => (matching(r"\*|const \*|\*volatile \*".into()), inner.clone()).prop_map(|(head, pointee)| head + &pointee),
+            1 => (inner.clone(), matching(r"\?||i8|ptr,\.\.\.".into())).prop_map(|(result, list)| format!("*fn {result}({list})")),
             4 => (qualifiers, prop::collection::vec(field, 0..4)).prop_map(|(head, fields)| format!("{head}{{{}}}", fields.join(","))),
         ]
     })

@@ -11,7 +11,7 @@ pub(crate) use spelling::Speller;
 
 use crate::error::{Result, unsupported};
 use crate::model::Model;
-use crate::{Field, Float, MAX_NESTING, MAX_SIZE, Record, Role, Scalar, Type};
+use crate::{Field, Float, MAX_NESTING, MAX_SIZE, Record, Repr, Role, Scalar, Type};
 
 /// Where the bytes of a [`Type`] lie on one target.
 #[derive(Clone, Debug)]
@@ -83,7 +83,7 @@ impl Member {
 impl Layout {
     /// Lays out the type of an argument or a result.
     pub(crate) fn of_value(ty: &Type, model: &Model) -> Result<Self> {
-        match ty {
+        match ty.unqualified() {
             Type::Array(..) => record::lay_out(&Record::new(vec![Field::new(ty.clone())]), model, 0),
             _ => Self::of(ty, model, 0),
         }
@@ -94,7 +94,7 @@ impl Layout {
     }
 
     fn of(ty: &Type, model: &Model, depth: usize) -> Result<Self> {
-        match ty {
+        match ty.unqualified() {
             Type::Array(..) | Type::Record(_) if depth == MAX_NESTING => {
                 unsupported(format!("types nest more than {MAX_NESTING} deep"))
             }
@@ -109,7 +109,7 @@ impl Layout {
                 let size = lane.size.saturating_mul(*lanes).checked_next_power_of_two().unwrap_or(u64::MAX);
                 Self::checked(size, size.min(model.max_vector_align), Kind::Vector(*lanes, Box::new(lane)))
             }
-            Type::Array(_, element) if matches!(**element, Type::Array(None, _)) => {
+            Type::Array(_, element) if matches!(element.unqualified(), Type::Array(None, _)) => {
                 unsupported("the elements of an array need a length")
             }
             Type::Array(length, element) => {
@@ -118,6 +118,12 @@ impl Layout {
                 Self::checked(size, element.align, Kind::Array(*length, Box::new(element)))
             }
             Type::Record(record) => record::lay_out(record, model, depth + 1),
+            Type::Long(_) | Type::Enum(_) | Type::Pointer(_) | Type::Qualified(..) => {
+                Self::of(&ty.underlying(), model, depth)
+            }
+            Type::Void => unsupported("void has no size"),
+            Type::Function(_) => unsupported("a function has no size; a pointer to one is written *fn"),
+            Type::Tagged(..) => unsupported(format!("{ty} needs its members here; only a pointee can be just a tag")),
         }
     }
 
@@ -153,6 +159,11 @@ impl Layout {
     /// The offset in bytes of each field of a record, bases and bit-fields included.
     pub fn field_offsets(&self) -> Vec<u64> {
         self.record().into_iter().flat_map(|record| &record.members).map(Member::offset).collect()
+    }
+
+    /// The LLVM type of a scalar or a vector.
+    pub fn plain_repr(&self) -> Option<Repr> {
+        (!self.is_aggregate()).then(|| Repr::of(self))
     }
 
     /// Whether C++ forbids copying it as bytes.

@@ -232,11 +232,26 @@ impl Layout {
                 (0..self.size / element.size).for_each(|i| element.expand_into(start + i * element.size, pieces));
             }
             Kind::Record(record) => {
-                let members = record.members.iter().filter(|member| member.width != Some(0));
-                let largest = members.clone().rev().max_by_key(|member| member.ty.size);
-                let chosen: Vec<_> = if record.union { largest.into_iter().collect() } else { members.collect() };
-                chosen.iter().for_each(|member| member.ty.expand_into(start + member.offset(), pieces));
+                expanded_members(record)
+                    .iter()
+                    .for_each(|member| member.ty.expand_into(start + member.offset(), pieces));
             }
         }
     }
+
+    /// How many pieces `expanded` would make.
+    pub(crate) fn expanded_count(&self) -> u64 {
+        match &self.kind {
+            _ if self.size == 0 => 0,
+            Kind::Scalar(_) | Kind::Vector(..) => 1,
+            Kind::Complex(element) | Kind::Array(_, element) => self.size / element.size * element.expanded_count(),
+            Kind::Record(record) => expanded_members(record).iter().map(|member| member.ty.expanded_count()).sum(),
+        }
+    }
+}
+
+fn expanded_members(record: &RecordLayout) -> Vec<&Member> {
+    let members = record.members.iter().filter(|member| member.width != Some(0));
+    let largest = members.clone().rev().max_by_key(|member| member.ty.size);
+    if record.union { largest.into_iter().collect() } else { members.collect() }
 }

@@ -4,6 +4,7 @@ use super::{Argument, Call, Classifier, Family, INT32, va_list_struct, with_syst
 use crate::error::Result;
 use crate::layout::{Emptiness, Homogeneous, HomogeneousRules, Kind, Speller};
 use crate::model::{BitFields, HALVES, Model};
+use crate::placement::{AArch64Allocator, Allocator, unknown_registers};
 use crate::{
     Bank, Content, Convention, Layout, Mode, Part, Passing, Piece, Repr, Scalar, Slot, Target, Type, VaArg, VaList,
     VaSource,
@@ -248,6 +249,13 @@ impl Classifier for AArch64 {
             return VaList::Value(Type::Scalar(Scalar::Pointer));
         }
         va_list_struct(&[Scalar::Pointer, Scalar::Pointer, Scalar::Pointer, INT32, INT32])
+    }
+
+    fn allocator(&self, _call: Call) -> Result<Box<dyn Allocator>> {
+        if self.windows_varargs || self.variant == Variant::Soft {
+            return unknown_registers();
+        }
+        Ok(Box::new(AArch64Allocator::new(self.variant == Variant::Darwin)))
     }
 
     fn has_variadic_vector(&self, _ty: &Layout) -> bool {

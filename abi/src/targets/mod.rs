@@ -23,6 +23,7 @@ mod xtensa;
 
 use crate::error::Result;
 use crate::model::{BitFields, Model};
+use crate::placement::{Allocator, unknown_registers};
 use crate::{Convention, Layout, Mode, Passing, Scalar, Target, Type, VaArg, VaList};
 
 /// What a classifier knows of a call before it sees the types.
@@ -103,6 +104,11 @@ pub(crate) trait Classifier {
     /// The convention that the backend must be told, if it is not the one that was asked for.
     fn convention(&self) -> Option<Convention> {
         None
+    }
+
+    /// What stands in for the backend, in handing out registers.
+    fn allocator(&self, _call: Call) -> Result<Box<dyn Allocator>> {
+        unknown_registers()
     }
 }
 

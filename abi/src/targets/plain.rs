@@ -82,10 +82,14 @@ pub(super) const BPF: Family = Family::new(|target, _| {
     })
 });
 
-pub(super) const XCORE: Family = Family::new(|_, _| {
-    let model = Model { bit_fields: BitFields::AllAlign, ..Model::aligned_to(4, 4) };
-    Box::new(Plain::new(model, Some(Variadic { copies_by_pointer: true, ..Variadic::in_units(4) })))
-});
+/// `unprototyped` changes only a function's type string.
+pub(super) const XCORE: Family = Family {
+    options: &["unprototyped"],
+    ..Family::new(|_, _| {
+        let model = Model { bit_fields: BitFields::AllAlign, ..Model::aligned_to(4, 4) };
+        Box::new(Plain::new(model, Some(Variadic { copies_by_pointer: true, ..Variadic::in_units(4) })))
+    })
+};
 
 pub(super) const MSP430: Family = Family::new(|_, _| {
     fn narrow_int(ty: &Layout) -> Option<Passing> {

@@ -1,9 +1,10 @@
 //! RISC-V, and LoongArch, whose convention is RISC-V's with a few corners changed.
 
-use super::{Argument, Classifier, Family, Registers};
+use super::{Argument, Call, Classifier, Family, Registers};
 use crate::error::{Result, unsupported};
 use crate::layout::{Emptiness, Kind, Member};
 use crate::model::{HALVES, Model};
+use crate::placement::{Allocator, RiscVAllocator, unknown_registers};
 use crate::{Content, Layout, Mode, Passing, Piece, Repr, Scalar, Slot, Target, VaArg};
 
 pub(super) const RISCV32: Family = Family {
@@ -195,6 +196,16 @@ impl Classifier for RiscV {
         }
         let in_floats = if *named && self.flen > 0 { self.in_float_registers(ty) } else { None };
         in_floats.unwrap_or_else(|| self.in_integer_registers(argument))
+    }
+
+    fn allocator(&self, _call: Call) -> Result<Box<dyn Allocator>> {
+        if self.dialect != Dialect::RiscV || self.xlen != 8 || !self.integer.has(8) {
+            return unknown_registers();
+        }
+        if self.undecided {
+            return unsupported("the float ABI decides which registers are used; name lp64, lp64f or lp64d");
+        }
+        Ok(Box::new(RiscVAllocator::new(self.flen)))
     }
 
     fn has_variadic_vector(&self, _ty: &Layout) -> bool {

@@ -1,5 +1,7 @@
 //! WebAssembly's basic C ABI, and the experimental one for multiple values.
 
+use std::cell::Cell;
+
 use super::{Argument, Call, Classifier, Family, scalar_or_reference, scalar_or_stack};
 use crate::error::{Result, unsupported};
 use crate::layout::{Emptiness, Speller};
@@ -7,6 +9,9 @@ use crate::model::Model;
 use crate::{Layout, Mode, Passing, Repr, Slot, Target, VaArg};
 
 const ABIS: &[&str] = &["mvp", "experimental-mv"];
+
+/// LLVM cannot compile more, and a short description can ask for millions.
+const MOST_SCALARS: u64 = 65_535;
 
 pub(super) const FAMILY: Family = Family { options: ABIS, ..Family::new(classifier) };
 
@@ -22,6 +27,7 @@ fn classifier(target: &Target, _: Call) -> Box<dyn Classifier> {
         model,
         simd: target.has_feature("simd128"),
         multi_value: target.choice(ABIS) == Some("experimental-mv"),
+        scalars: Cell::new(0),
     })
 }
 
@@ -29,6 +35,8 @@ struct Wasm {
     model: Model,
     multi_value: bool,
     simd: bool,
+    /// How many the arguments checked so far expand to.
+    scalars: Cell<u64>,
 }
 
 /// An empty record vanishes, and one that wraps a single value travels as that value.
@@ -70,6 +78,14 @@ impl Classifier for Wasm {
             return unsupported(
                 "the multi-value ABI does not say how to pass a flexible array member or a nested bit-field",
             );
+        }
+        if *named && self.expands(ty) && !ty.is_nontrivial() {
+            self.scalars.update(|earlier| earlier + ty.expanded_count());
+            if self.scalars.get() > MOST_SCALARS {
+                return unsupported(format!(
+                    "the multi-value ABI would give the call more than {MOST_SCALARS} scalars"
+                ));
+            }
         }
         if !named && ty.sole_element().is_some_and(|sole| sole.is_vector() && !self.has_variadic_vector(sole)) {
             return unsupported(

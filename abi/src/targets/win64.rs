@@ -1,10 +1,11 @@
 //! Microsoft's x64 convention, with `vectorcall` and `regcall`.
 
 use super::x86::vector_aggregate_size;
-use super::{Argument, Classifier, Registers};
+use super::{Argument, Call, Classifier, Registers};
 use crate::error::Result;
 use crate::layout::Speller;
 use crate::model::Model;
+use crate::placement::{Allocator, Win64Allocator, unknown_registers};
 use crate::{Content, Convention, Float, Layout, Mode, Passing, Repr, Scalar, Slot, VaArg};
 
 /// `vectorcall` gives vector registers to this many leading arguments.
@@ -15,17 +16,19 @@ pub(super) struct Win64 {
     convention: Convention,
     /// Only MinGW passes an x87 number as it does a struct of that size.
     mingw: bool,
+    /// The widest vector register.
+    vector_size: u64,
     sse: Registers,
 }
 
 impl Win64 {
-    pub fn new(model: Model, convention: Convention, mingw: bool) -> Self {
+    pub fn new(model: Model, convention: Convention, mingw: bool, vector_size: u64) -> Self {
         let sse = match convention {
             Convention::Vectorcall => 6,
             Convention::Regcall => 16,
             _ => 0,
         };
-        Self { model, convention, mingw, sse: Registers(sse) }
+        Self { model, convention, mingw, vector_size, sse: Registers(sse) }
     }
 
     /// How many vector registers the value fills, under a convention that has them.
@@ -66,6 +69,8 @@ impl Classifier for Win64 {
         match (self.vector_registers(ty), self.convention) {
             _ if ty.is_vector() && !named && ty.size <= 8 => Repr::bytes(ty.size).into(),
             _ if ty.is_vector() && !named => Mode::Reference.into(),
+            // clang's callers pass its address, but every `va_arg` goes by the size alone.
+            _ if ty.is_flexible() && !named && matches!(ty.size, 1 | 2 | 4 | 8) => Repr::bytes(ty.size).into(),
             (Some(count), Convention::Regcall) if self.sse.take(count) => ty.expanded().into(),
             (Some(_), Convention::Regcall) => Mode::Reference.into(),
             (Some(_), _) if ty.is_aggregate() => Mode::Reference.into(),
@@ -90,6 +95,13 @@ impl Classifier for Win64 {
             }
         }
         passings
+    }
+
+    fn allocator(&self, call: Call) -> Result<Box<dyn Allocator>> {
+        match call.convention {
+            Convention::C | Convention::Win64 => Ok(Box::new(Win64Allocator::new(self.vector_size, call.variadic))),
+            _ => unknown_registers(),
+        }
     }
 
     fn has_variadic_vector(&self, _ty: &Layout) -> bool {

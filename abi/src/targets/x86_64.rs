@@ -7,6 +7,7 @@ use super::{Argument, Call, Classifier, Family, Registers, with_system_records};
 use crate::error::Result;
 use crate::layout::{Kind, Member, RecordLayout, Speller};
 use crate::model::{HALVES, Model};
+use crate::placement::{Allocator, SystemVAllocator, unknown_registers};
 use crate::{
     Bank, Convention, Float, Layout, Mode, Part, Passing, Piece, Repr, Role, Scalar, Slot, Target, VaArg, VaList,
     VaSource,
@@ -36,7 +37,7 @@ fn classifier(target: &Target, call: Call) -> Box<dyn Classifier> {
     };
     let model = with_system_records(target, model);
     if call.convention == Convention::Win64 || (target.is_windows() && call.convention != Convention::SysV64) {
-        return Box::new(Win64::new(model, call.convention, target.is_gnu_windows()));
+        return Box::new(Win64::new(model, call.convention, target.is_gnu_windows(), vector_size));
     }
     let regcall = call.convention == Convention::Regcall;
     Box::new(SystemV {
@@ -350,6 +351,13 @@ impl Classifier for SystemV {
 
     fn va_list(&self) -> VaList {
         VaList::Array
+    }
+
+    fn allocator(&self, call: Call) -> Result<Box<dyn Allocator>> {
+        match call.convention {
+            Convention::C | Convention::SysV64 => Ok(Box::new(SystemVAllocator::new(self.vector_size, self.darwin))),
+            _ => unknown_registers(),
+        }
     }
 
     fn has_variadic_vector(&self, _ty: &Layout) -> bool {
