@@ -48,13 +48,23 @@ impl Marked {
             return Ok(Meaning::Object { layout: target.layout(&ty)?, ty, form: self.form });
         };
         let meaning = text.parse().map_err(Refusal::new).and_then(|parsed| self.described(parsed, target, convention));
-        let ellipsis = if text.chars().count() > 80 { "..." } else { "" };
-        meaning.map_err(|cause| cause.within(format!("c-type \"{text:.80}{ellipsis}\"")))
+        meaning.map_err(|cause| cause.in_description(text))
+    }
+
+    /// Its type with all that the front end said of it, once `meaning` has accepted it. A character has none.
+    pub(super) fn declared_type(&self, target: &Target) -> Lowered<Option<Type>> {
+        let Some(text) = &self.description else { return implied_type(&self.shape, self.unsigned, target).map(Some) };
+        Ok(match text.parse().map_err(Refusal::new)? {
+            Description::Value(ty) => Some(ty),
+            // Only XCore asks, and this is its `va_list`.
+            Description::VaList => Some(Type::Pointer(Box::new(Type::Void))),
+            _ => None,
+        })
     }
 
     fn described(&self, description: Description, target: &Target, convention: Convention) -> Lowered<Meaning> {
         match description {
-            Description::Value(ty) => self.object(ty, target),
+            Description::Value(ty) => self.object(ty.underlying().into_owned(), target),
             Description::Character => self.character(false),
             Description::CharacterPair => self.character(true),
             Description::VaList if !self.is_plain_pointer() => refuse("a va_list is passed as a `ptr` to the list"),

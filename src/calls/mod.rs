@@ -2,12 +2,13 @@
 //!
 //! A [`Site`] is a function or a call as the front end wrote it. `describe` finds the C type of each of its
 //! values, `lathe_abi` says how those travel, and `plan` turns the answer into a [`Plan`]: the new parameter
-//! list, and what to do with each old argument. `llvm::lower` reads sites and carries plans out.
+//! list, and what to do with each old argument. `llvm::calls` reads sites and carries plans out.
 
 mod describe;
 mod environment;
 mod plan;
 mod shape;
+mod type_string;
 
 pub use describe::{Form, Marked};
 pub use environment::Environment;
@@ -29,6 +30,11 @@ impl Refusal {
     /// Names the value that the reason is about.
     pub fn at(self, position: Position) -> Self {
         self.within(position)
+    }
+
+    fn in_description(self, text: &str) -> Self {
+        let ellipsis = if text.chars().count() > 80 { "..." } else { "" };
+        self.within(format!("c-type \"{text:.80}{ellipsis}\""))
     }
 
     pub fn within(self, place: impl std::fmt::Display) -> Self {

@@ -13,6 +13,7 @@ mod shim;
 mod signature;
 mod survey;
 mod transfer;
+mod type_strings;
 mod types;
 mod va_arg;
 mod value;
@@ -20,14 +21,23 @@ mod value;
 use crate::contain::contain;
 use llvm_sys::prelude::LLVMModuleRef;
 pub use module::Module;
+use type_strings::Symbol;
 
 pub const PASS: &str = "lathe-lower-calls";
 
-fn survey(module: Module) -> Result<Vec<survey::Work>, String> {
+/// More errors than this are counted but not shown.
+const MAX_ERRORS: usize = 20;
+
+fn survey(module: Module) -> Result<(Vec<survey::Work>, Vec<Symbol>), String> {
+    let find = || Ok((survey::survey(module)?, type_strings::survey(module)?));
     // Skipping the pass would compile the wrong ABI, so even a fault of our own is an error here.
-    let surveyed =
-        contain(|| survey::survey(module)).unwrap_or_else(|panic| Err(vec![format!("internal error: {panic}")]));
-    surveyed.map_err(|errors| errors.iter().map(|error| format!("lathe: {error}")).collect::<Vec<_>>().join("\n"))
+    let surveyed = contain(find).unwrap_or_else(|panic| Err(vec![format!("internal error: {panic}")]));
+    surveyed.map_err(|mut errors| {
+        let hidden = errors.len().saturating_sub(MAX_ERRORS);
+        errors.truncate(MAX_ERRORS);
+        errors.extend((hidden > 0).then(|| format!("and {hidden} more")));
+        errors.iter().map(|error| format!("lathe: {error}")).collect::<Vec<_>>().join("\n")
+    })
 }
 
 /// The error that the pass would report.
@@ -39,15 +49,16 @@ pub fn refusal(module: Module) -> Option<String> {
 fn run(module: Module, linked: bool) -> bool {
     match survey(module) {
         // Linking replaces a declaration, mark and all, with its definition, and the calls no longer show what they need.
-        Ok(work) if linked && !work.is_empty() => {
+        Ok((work, _)) if linked && !work.is_empty() => {
             let name = work[0].function.value().name();
             module.error(&format!(
                 "lathe: function '{name}' still has \"c-abi\" marks in the link; load the plugin when compiling it"
             ));
             false
         }
-        Ok(work) => {
-            let changed = !work.is_empty();
+        Ok((work, symbols)) => {
+            let changed = !work.is_empty() || !symbols.is_empty();
+            symbols.into_iter().for_each(|symbol| symbol.record(module));
             work.into_iter().for_each(|work| function::rewrite(module, work));
             changed
         }

@@ -1,11 +1,13 @@
 //! The module being lowered, and what it says about its target.
 
+use super::read::DESCRIPTION;
 use super::shim;
 use super::value::{Function, Value};
-use crate::calls::Environment;
+use crate::calls::{Environment, Lowered, refuse};
 use crate::llvm::ffi::Text;
 use crate::llvm::import::present;
 use lathe_abi::{Float, Repr};
+use llvm_sys::LLVMLinkage::{LLVMInternalLinkage, LLVMPrivateLinkage};
 use llvm_sys::{core::*, prelude::*, target::*};
 use std::ffi::{CStr, c_void};
 
@@ -37,6 +39,27 @@ impl Module {
         // SAFETY: as above.
         let all = std::iter::successors(first, |&function| present(unsafe { LLVMGetNextFunction(function) }));
         all.filter_map(|function| Value::new(function).as_function())
+    }
+
+    pub fn variables(self) -> impl Iterator<Item = Variable> {
+        // SAFETY: the module is live, and the name is passed with its length.
+        let (first, description) = unsafe {
+            let kind = LLVMGetMDKindIDInContext(self.context, DESCRIPTION.as_ptr().cast(), DESCRIPTION.len() as u32);
+            (present(LLVMGetFirstGlobal(self.raw)), kind)
+        };
+        // SAFETY: each step starts from one of its variables.
+        let all = std::iter::successors(first, |&variable| present(unsafe { LLVMGetNextGlobal(variable) }));
+        all.map(move |raw| Variable { value: Value::new(raw), context: self.context, description })
+    }
+
+    /// Adds `!{ptr @symbol, !"text"}` to the named metadata `list`.
+    pub fn annotate(self, list: &CStr, symbol: Value, text: &str) {
+        // SAFETY: all handles are of this module's context, and the lengths are those of the text and the array.
+        unsafe {
+            let text = LLVMMDStringInContext2(self.context, text.as_ptr().cast(), text.len());
+            let node = LLVMMDNodeInContext2(self.context, [LLVMValueAsMetadata(symbol.0), text].as_mut_ptr(), 2);
+            LLVMAddNamedMetadataOperand(self.raw, list.as_ptr(), LLVMMetadataAsValue(self.context, node));
+        }
     }
 
     pub fn error(self, message: &str) {
@@ -82,5 +105,48 @@ impl Module {
             shim::lathe_each_feature(self.raw, Text::new(cpu), Text::new(features), push, (&raw mut found).cast())
         };
         found
+    }
+}
+
+/// A global variable. LLVM's C API cannot give one an attribute, so its description is metadata.
+#[derive(Clone, Copy)]
+pub struct Variable {
+    pub value: Value,
+    context: LLVMContextRef,
+    /// The kind of that metadata.
+    description: u32,
+}
+
+impl Variable {
+    pub fn is_local(self) -> bool {
+        // SAFETY: it is a global.
+        matches!(unsafe { LLVMGetLinkage(self.value.0) }, LLVMInternalLinkage | LLVMPrivateLinkage)
+    }
+
+    pub fn description(self) -> Lowered<Option<String>> {
+        // SAFETY: the entries are indexed within their count and then freed. A node's operands are counted before
+        // they are fetched, and the kind of the one operand is checked before it is read.
+        unsafe {
+            let mut count = 0;
+            let entries = LLVMGlobalCopyAllMetadata(self.value.0, &mut count);
+            let found = (0..count as u32).find(|&i| LLVMValueMetadataEntriesGetKind(entries, i) == self.description);
+            let node =
+                found.map(|i| LLVMMetadataAsValue(self.context, LLVMValueMetadataEntriesGetMetadata(entries, i)));
+            LLVMDisposeValueMetadataEntries(entries);
+            let Some(node) = node else { return Ok(None) };
+            let mut operand = std::ptr::null_mut();
+            if LLVMGetMDNodeNumOperands(node) == 1 {
+                LLVMGetMDNodeOperands(node, &mut operand);
+            }
+            match present(LLVMIsAMDString(operand)) {
+                Some(text) => Ok(Some(Text::fetch(|size| LLVMGetMDString(text, size)))),
+                None => refuse("!c-type must be a node of one string, such as !{!\"i32\"}"),
+            }
+        }
+    }
+
+    pub fn remove_description(self) {
+        // SAFETY: it is a global.
+        unsafe { LLVMGlobalEraseMetadata(self.value.0, self.description) }
     }
 }

@@ -13,9 +13,6 @@ use rustc_hash::FxHashMap;
 /// Calls to declarations whose names start with this are `va_arg`s.
 const VA_ARG: &str = "c.va_arg";
 
-/// More errors than this are counted but not shown.
-const MAX_ERRORS: usize = 20;
-
 /// Everything to change in one function.
 pub struct Work {
     pub function: Function,
@@ -55,14 +52,11 @@ pub fn survey(module: Module) -> Result<Vec<Work>, Vec<String>> {
     if survey.errors.is_empty() {
         all.iter().for_each(|work| survey.check_calls(work, &signatures));
     }
-    let hidden = survey.errors.len().saturating_sub(MAX_ERRORS);
-    survey.errors.truncate(MAX_ERRORS);
-    survey.errors.extend((hidden > 0).then(|| format!("and {hidden} more")));
     all.retain(|work| work.signature.is_some() || !work.calls.is_empty() || !work.va_args.is_empty());
     if survey.errors.is_empty() { Ok(all) } else { Err(survey.errors) }
 }
 
-fn mark(attributes: impl Into<Attributes>) -> Option<String> {
+pub fn mark(attributes: impl Into<Attributes>) -> Option<String> {
     attributes.into().string(MARK)
 }
 
@@ -70,7 +64,7 @@ fn is_declaration(function: Function) -> bool {
     function.first_instruction().is_none()
 }
 
-fn is_va_arg(function: Function) -> bool {
+pub fn is_va_arg(function: Function) -> bool {
     is_declaration(function) && function.value().name().starts_with(VA_ARG)
 }
 
