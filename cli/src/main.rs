@@ -1,5 +1,6 @@
 //! The `lathe` command. It finds compilers, hands them the plugin and reads what the plugin wrote.
 
+mod abi;
 mod bisect;
 mod cache;
 mod cargo;
@@ -55,6 +56,8 @@ enum Action {
     Compare(compare::Request),
     /// Find the loop that makes a command fail
     Bisect(bisect::Request),
+    /// Show how a C function's arguments and result travel on a target
+    Abi(abi::Request),
     /// Check that each installed compiler can use the plugin
     Doctor,
     /// Print the plugin's path, which changes with the plugin and its options
@@ -129,6 +132,7 @@ fn run(mut words: Vec<OsString>) -> Result<ExitCode> {
         Action::Report(request) => report::run(&request),
         Action::Compare(request) => compare::run(&request),
         Action::Bisect(request) => bisect::run(&request),
+        Action::Abi(request) => abi::run(&request),
         Action::Doctor => doctor::run(),
         Action::Path { cmake: true } => print(cmake::package_folder()?.display()),
         Action::Path { cmake: false } => print(Plugin::from_environment()?.path.display()),
