@@ -12,7 +12,7 @@ from pathlib import Path
 
 from testbed.toolchain import ROOT, ToolError, positive
 
-from . import compare, configs, cost, exclusions, execute
+from . import compare, configs, cost, exclusions, execute, place, type_strings
 from .batch import Batch, Tally, batches
 from .configs import Config
 
@@ -24,18 +24,28 @@ CHECKS = {
     "run": "calls between Lathe's code and clang's deliver every field",
     "run-gcc": "so do calls between Lathe's code and gcc's",
     "cost": "after -O2 Lathe's code has at most 5%% more instructions than clang's",
+    "place": "a caller that puts bytes where `lathe abi` says delivers every field to clang's callees",
+    "type-strings": "XCore's type strings equal clang's",
 }
 
 
 def applies(check: str, config: Config) -> bool:
-    return {"compare": True, "run-gcc": bool(config.gcc)}.get(check, config.runner is not None)
+    special = {
+        "compare": True,
+        "run-gcc": bool(config.gcc),
+        "place": bool(place.CONFIGS.fullmatch(config.name)),
+        "type-strings": config.name == "xcore",
+    }
+    return special.get(check, config.runner is not None)
 
 
 def check_config(options: argparse.Namespace, config: Config, folder: Path) -> Tally:
     check, tally = options.check, Tally()
+    numbers = range(options.first, options.first + options.count)
+    if check == "type-strings":
+        return type_strings.compare(config, options.seed, numbers, folder)
     config = dataclasses.replace(config, mark=options.mark or config.mark)
     target = configs.probe(config, tuple(execute.gcc_command(config)) if check == "run-gcc" else ())
-    numbers = range(options.first, options.first + options.count)
     for batch in batches(target, options.seed, numbers, folder, BATCH_SIZE):
         batch.settle(exclusions.applying(check, config), tally)
         check_batch(options, batch, tally)
@@ -47,6 +57,8 @@ def check_batch(options: argparse.Namespace, batch: Batch, tally: Tally) -> None
     try:
         if options.check == "compare":
             compare.compare(batch, tally)
+        elif options.check == "place":
+            place.place(batch, tally)
         elif options.check == "cost":
             cost.count(batch, tally)
         else:

@@ -48,7 +48,8 @@ class Batch:
                     tally.excluded[exclusion.name] += 1
                     value.type = self.target.scalars["i32"]
                 value.form = self._possible_form(value)
-                value.offset = round_up(self.size, self.layouts.align(value.type))
+                # A base's copy constructor counts on its own alignment, even in a class that is packed.
+                value.offset = round_up(self.size, 64 if is_nontrivial(value.type) else self.layouts.align(value.type))
                 self.size = value.offset + self.layouts.size(value.type)
             signature.span = range(start, self.size)
             tally.counts["values"] += len(signature.values)

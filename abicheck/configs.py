@@ -48,6 +48,12 @@ class Config:
         return [llvm_tool("clang"), f"--target={triple or self.triple}", *self.flags, *QUIET, "-ffreestanding"]
 
     @property
+    def abi_options(self) -> str:
+        """What the flags choose, for an interface that has no module to read it from."""
+        flags = [re.sub("^-m(abi=)?", "", flag) for flag in self.flags if re.match("-mavx|-mabi", flag)]
+        return ",".join([*flags, self.mark])
+
+    @property
     def is_kernel(self) -> bool:
         return self.convention.endswith("kernel")
 

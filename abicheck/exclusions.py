@@ -63,7 +63,7 @@ class Exclusion:
         return bool(found) and self.condition(case)
 
 
-CLANG = "compare run cost"
+CLANG = "compare run cost place"
 EVERY = f"{CLANG} run-gcc"
 ARGUMENTS = "fixed variadic"
 NO_VARIADIC_VECTORS = "ppc32|sparc32|hexagon|wasm|m68k|xtensa|avr|msp430|lanai|ve|xcore|arc|csky"
@@ -96,6 +96,10 @@ def _has_odd_vector(case: Case) -> bool:
     return any(vector.lanes == 1 or case.layouts.size(vector) < 8 for vector in _vectors(case))
 
 
+def _exceeds(size: int) -> Callable[[Case], bool]:
+    return lambda case: case.size > size
+
+
 def _may_straddle(case: Case) -> bool:
     """Roughly, it has two words and starts in the eighth."""
     earlier = takewhile(lambda value: value is not case.value, case.signature.arguments)
@@ -118,6 +122,15 @@ EXCLUSIONS = [
         lambda case: case.size in map(case.layouts.size, _vectors(case)),
     ),
     Exclusion("variadic vector refused", EVERY, "aix", "^<", "variadic", lambda case: case.size != 16),
+    Exclusion(
+        "vector wider than the registers", "place", "x86_64$|darwin-x64|win64-sysv", "^<", "result", _exceeds(16)
+    ),
+    Exclusion("vector wider than the registers", "place", "x86_64-avx", "^<", "result", _exceeds(32)),
+    Exclusion(
+        "vector wider than the registers", "place", "x86_64-ms|win64-(?!sysv)", "^<", "result fixed", _exceeds(16)
+    ),
+    Exclusion("short vector result", "place", "aarch64|darwin-arm64", "^<", "result", lambda case: case.size < 8),
+    Exclusion("variadic half refused", "place", "darwin-arm64", "^b?f16", "variadic"),
     # clang departs from the ABI's document, on both sides of the call.
     Exclusion("class in registers", CLANG, "ppc64", "nontrivial", "fixed", lambda case: case.is_one_register),
     Exclusion("class in registers", CLANG, "x86_64-regcall|win64-vectorcall|avr|bpf", "nontrivial", "fixed"),
@@ -132,7 +145,7 @@ EXCLUSIONS = [
     ),
     Exclusion("padded union", CLANG, "i386|win32|iamcu|darwin-i386", "^union", ARGUMENTS, _is_sum_of_members),
     Exclusion("complex integer member", CLANG, r"rv|la\d", r".complex i", condition=lambda case: len(case.leaves) == 2),
-    Exclusion("float beside a bit-field", "run cost", r"rv|la\d", r"[iu](64|128):\d+@0\.0,f(16|32)\}"),
+    Exclusion("float beside a bit-field", "run cost place", r"rv|la\d", r"[iu](64|128):\d+@0\.0,f(16|32)\}"),
     Exclusion("aligned empty record", CLANG, "mips", "", ARGUMENTS, lambda case: case.size == 0 and case.align > 4),
     Exclusion("aligned pair", CLANG, "mips.*-n", "^[iu]128", ARGUMENTS),
     Exclusion(
@@ -182,6 +195,9 @@ EXCLUSIONS = [
     Exclusion("variadic vector", "compare", "ppc64-", "<", "variadic", lambda case: case.size % 16 == 0),
     Exclusion("variadic floats", "compare", "mips.*-n", "^complex f(32|128)", "variadic"),
     Exclusion("variadic floats", "compare", "ppc64-elfv2", "union.*f32", "variadic", lambda case: case.size == 4),
+    Exclusion(
+        "variadic flexible", "compare", "x86_64-ms|win64-(?!sysv)", r"\[\]", "variadic", lambda case: case.size <= 8
+    ),
     Exclusion("multi-value variadic", "compare", "wasm32-mv", r"\{|complex", "variadic"),
     Exclusion("last register", "compare", "winarm64", r"\{|complex", "variadic", _may_straddle),
     # One register either way, but clang's type leaves out the padding.
@@ -200,7 +216,7 @@ EXCLUSIONS = [
     ),
     Exclusion(
         "wide vector before variadic",
-        "run cost run-gcc",
+        "run cost run-gcc place",
         "x86_64-avx",
         "<",
         "fixed",

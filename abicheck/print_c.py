@@ -1,6 +1,7 @@
 """The C or C++ side: callers read their arguments from `sent`, and callees copy theirs to `received`."""
 
 import re
+from collections.abc import Sequence
 
 from .configs import CONVENTIONS, Config
 from .model import Array, Complex, Field, Form, Record, Scalar, Signature, Type, VaList, Value, Vector, describe, parts
@@ -117,11 +118,12 @@ def _definition_of(config: Config, signature: Signature, body: list[str]) -> str
     return f"{_head(config, signature, scope)} {{ {' '.join(body)} }}"
 
 
-def callee(config: Config, signature: Signature) -> str:
+def callee(config: Config, signature: Signature, checks: Sequence[str] = ()) -> str:
     names = [f"a{i}" for i in range(len(signature.arguments))]
     if config.is_method:
         names[0] = "this"
     body = [_copy(value, _in("received", value), name) for value, name in zip(signature.fixed, names, strict=False)]
+    body += checks
     if signature.variadic is not None:
         body.append(f"__builtin_va_list list; __builtin_va_start(list, {names[len(signature.fixed) - 1]});")
         for value, name in zip(signature.variadic, names[len(signature.fixed) :], strict=True):
