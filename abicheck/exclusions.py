@@ -96,6 +96,14 @@ def _has_odd_vector(case: Case) -> bool:
     return any(vector.lanes == 1 or case.layouts.size(vector) < 8 for vector in _vectors(case))
 
 
+def _has_float_within_bit_field(case: Case) -> bool:
+    """It has two scalars, and the float starts within the width of the bit-field's type."""
+    match case.leaves:
+        case [first, second] if first.width and second.scalar.is_float:
+            return second.bit_offset < first.bit_offset + first.scalar.bits
+    return False
+
+
 def _exceeds(size: int) -> Callable[[Case], bool]:
     return lambda case: case.size > size
 
@@ -146,6 +154,7 @@ EXCLUSIONS = [
     Exclusion("padded union", CLANG, "i386|win32|iamcu|darwin-i386", "^union", ARGUMENTS, _is_sum_of_members),
     Exclusion("complex integer member", CLANG, r"rv|la\d", r".complex i", condition=lambda case: len(case.leaves) == 2),
     Exclusion("float beside a bit-field", "run cost place", r"rv|la\d", r"[iu](64|128):\d+@0\.0,f(16|32)\}"),
+    Exclusion("float beside a bit-field", "place", "rv", "pack.*:", condition=_has_float_within_bit_field),
     Exclusion("aligned empty record", CLANG, "mips", "", ARGUMENTS, lambda case: case.size == 0 and case.align > 4),
     Exclusion("aligned pair", CLANG, "mips.*-n", "^[iu]128", ARGUMENTS),
     Exclusion(
@@ -202,6 +211,9 @@ EXCLUSIONS = [
     Exclusion("last register", "compare", "winarm64", r"\{|complex", "variadic", _may_straddle),
     # One register either way, but clang's type leaves out the padding.
     Exclusion("bit-field union", "compare", "win64-sysv", "union.*:", condition=lambda case: case.size <= 16),
+    # clang's `va_arg` does not look where its callers, and the ABI's document, put the value.
+    Exclusion("variadic _BitInt pair", "place", "rv64", "^u?bitint", "variadic", lambda case: case.size == 16),
+    Exclusion("variadic empty class", "place", "rv64", "cxx", "variadic", lambda case: not case.leaves),
     # Neither side of clang is right.
     Exclusion(
         "record before variadic",

@@ -1,6 +1,7 @@
 //! The registers of AAPCS64, and Darwin's changes to it.
 
 use super::{Allocator, Leaf, Portion, Register, Stack, Value, WORD, disputed};
+use crate::Repr;
 use crate::error::{Result, unsupported};
 
 const REGISTERS: usize = 8;
@@ -46,12 +47,18 @@ impl Allocator for AArch64Allocator {
             if value.ty.float().is_some() && size == 2 {
                 return unsupported("Darwin passes a variadic 16-bit float as a double; convert it, and write f64");
             }
+            // `va_arg` aligns a homogeneous aggregate as its type asks, though LLVM's callers stop at a word.
             let is_block = value.ty.is_aggregate() && !first.is_integer();
-            return Ok(value.whole(stack.take_words(size, if is_block { WORD } else { first.size })));
+            return Ok(value.whole(stack.take_words(size, if is_block { value.ty.align } else { first.size })));
         }
         Ok(self.in_registers(value, first).unwrap_or_else(|| {
             let align = value.passing.stack_align.unwrap_or(first.size);
-            value.whole(if self.darwin { stack.take(size, align) } else { stack.take_words(size, align) })
+            match first.repr {
+                _ if !self.darwin => value.whole(stack.take_words(size, align)),
+                // Darwin packs the stack, but a narrow `_BitInt` of no standard width becomes an `int` first.
+                Repr::Int(2..=7 | 9..=15) => vec![first.at(stack.take(4, 4)).extended(value.passing.extension, 4)],
+                _ => value.whole(stack.take(size, align)),
+            }
         }))
     }
 
