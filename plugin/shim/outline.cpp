@@ -24,6 +24,8 @@ struct Outline {
   Value **Starts;
   AllocaInst **PrivateSlots;
   size_t SlotCount;
+  BasicBlock **Panics;
+  size_t PanicCount;
   Text Name, Features, Processor;
 };
 
@@ -173,6 +175,8 @@ private:
     bool ReturnsPointer = any_of(Result->elements(), [](Type *Ty) { return !Ty->isIntegerTy() && !Ty->isFloatingPointTy(); });
     for (auto [Input, Parameter] : zip(Inputs, Version->args())) {
       Copies[Input] = &Parameter;
+      if (auto *Own = dyn_cast<Argument>(Input); Own && Own->hasAttribute(Attribute::Range))
+        Parameter.addAttr(Own->getAttribute(Attribute::Range));
       if (!Input->getType()->isPointerTy())
         continue;
       bool MayBeNull, MayBeFreed;
@@ -260,6 +264,8 @@ private:
       } else {
         Builder.CreateRet(Values);
       }
+      if (is_contained(ArrayRef(Request.Panics, Request.PanicCount), Way.To))
+        Builder.GetInsertBlock()->back().setMetadata("lathe.panic", MDNode::get(Context, {}));
     }
   }
 

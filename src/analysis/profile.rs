@@ -2,7 +2,7 @@
 //! from the priors below.
 
 use super::scev::Scev;
-use crate::ir::{Attributes, Block, Function, Loop, Op};
+use crate::ir::{Attributes, Block, Function, Loop};
 use cranelift_entity::SecondaryMap;
 
 /// A function of up to this many instructions is there for the sake of its loops, as is one that a loop fills a third of.
@@ -70,7 +70,7 @@ fn run(scev: &mut Scev, id: Loop, usual: &[Block]) -> Option<f32> {
     frequency[loops[id].header] = 1.0;
     for &block in usual {
         let succs = &function[block].succs;
-        let ends_run = |to: Block| !usual.contains(&to) && function[function.terminator(to)].op != Op::Unreachable;
+        let ends_run = |to: Block| !usual.contains(&to) && !function.leads_to_panic(to);
         if succs.iter().any(|&to| ends_run(to)) {
             let is_counted = |scev: &mut Scev| {
                 scev.counts(id).exits.iter().any(|exit| exit.from == block && exit.count.exact().is_some())

@@ -9,6 +9,8 @@ use crate::vectorize::{Costs, Surroundings, forecast, pays};
 const CALL_CYCLES: f32 = 14.0;
 /// A version for a level that many processors lack has to be this much faster than the one below it.
 const UNUSUAL_GAIN: f32 = 1.5;
+/// What a loop that LLVM vectorizes gains from registers of twice the width.
+const DOUBLE_WIDTH_GAIN: f32 = 1.8;
 /// One dot product instruction does the work of at least this many, which the target's costs do not show.
 const DOT_PRODUCT_GAIN: f32 = 2.0;
 /// LLVM's vectorizer makes about this many copies of a loop: unrolled, for the tail, and scalar.
@@ -38,30 +40,39 @@ pub fn gains(own: &mut Surroundings, levels: &mut [(Level, Surroundings)], id: L
         if !may_gain(own, id, *level) {
             continue;
         }
-        let (outlook, cycles, before, growth, stakes) = match forecast(around, id, depth) {
+        let forecast = forecast(around, id, depth);
+        let (outlook, cycles, before, growth) = match &forecast {
             // Lathe's own fast path for the function's target would be as much code, and is not made.
             Some(it) if !it.is_ordinary && level.is_usual() => {
-                (it.outlook, it.estimate.cycles, it.estimate.scalar_cycles, 0, Some(it.estimate.tuning))
+                (it.outlook, it.estimate.cycles, it.estimate.scalar_cycles, 0)
+            }
+            Some(it) if level.is_usual() => {
+                let before = it.estimate.scalar_cycles.min(DOUBLE_WIDTH_GAIN * it.estimate.cycles);
+                (it.outlook, it.estimate.cycles, before, LLVM_COPIES * size)
             }
             Some(it) => {
                 let growth = if it.is_ordinary { LLVM_COPIES * size } else { it.estimate.growth + size };
                 let before = below.unwrap_or_else(|| own_cycles(own));
                 let is_dot = *level == Level::DotProduct && it.is_ordinary;
-                let cycles = if is_dot { before / DOT_PRODUCT_GAIN } else { it.estimate.cycles };
-                (it.outlook, cycles, before, growth, Some(it.estimate.tuning))
+                (it.outlook, if is_dot { before / DOT_PRODUCT_GAIN } else { it.estimate.cycles }, before, growth)
             }
             None if *level == Level::Avx2 && depth == 1 && has(own, id, suits_scalar_v3) => {
                 let outlook = Outlook::new(&mut own.scev, id, &analyses.loops[id].blocks);
-                (outlook, scalar_cycles(around), own_cycles(own), size, None)
+                (outlook, scalar_cycles(around), own_cycles(own), size)
             }
             None => continue,
         };
         let is_enough = level.is_usual() || before >= UNUSUAL_GAIN * cycles;
         let is_worth = is_enough && pays(outlook, 1.0 - cycles / before, growth + CALL_INSTRUCTIONS);
-        if is_worth || is_forced && (stakes.is_some() || cycles < before) && (is_enough || cycles < before) {
-            let entering = stakes.map_or(0, |tuning| tuning.stakes.break_even.max(tuning.narrowest().total()));
+        if is_worth || is_forced && (cycles < before || is_enough && forecast.is_some()) {
+            let (entering, start) = forecast.map_or((0, 0), |it| {
+                let tuning = it.estimate.tuning;
+                // LLVM's main loop takes four vectors at a time, and beats the original only where it runs.
+                let block = if it.is_ordinary { 4 * tuning.main.lanes.min } else { tuning.narrowest().total() };
+                (tuning.stakes.break_even.max(block).div_ceil(it.rolled), tuning.stakes.start.div_ceil(it.rolled))
+            });
             let least = if is_forced { 0 } else { u64::from(entering).max((CALL_CYCLES / (before - cycles)) as u64) };
-            gains.push(Gain { level: *level, outlook, least, start: stakes.map_or(0, |tuning| tuning.stakes.start) });
+            gains.push(Gain { level: *level, outlook, least, start });
             below = Some(cycles);
         }
     }

@@ -153,8 +153,7 @@ fn is_long(scev: &mut Scev, root: Loop, inner: Loop, least: u64) -> Expr {
 fn count(scev: &mut Scev, root: Loop, id: Loop) -> Option<Expr> {
     let analyses = scev.analyses();
     let function = &analyses.function;
-    let is_panic =
-        |from: Block| function[from].succs.iter().any(|&to| function[function.terminator(to)].op == Op::Unreachable);
+    let is_panic = |from: Block| function[from].succs.iter().any(|&to| function.leads_to_panic(to));
     let counts = scev.counts(id);
     let exits = counts.exits.iter().rev().sorted_by_key(|exit| is_panic(exit.from));
     let edges = exits.filter_map(|exit| exit.count.at_most()).find(|&edges| {

@@ -77,6 +77,8 @@ pub struct BlockData {
     pub heat: Option<f32>,
     /// A handler of Windows or WebAssembly exceptions starts here. Calls in it must name it, and its stack is fixed.
     pub starts_funclet: bool,
+    /// In a version of a loop: it returns to a caller that then panics.
+    pub returns_to_panic: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -130,6 +132,18 @@ impl Function {
             Op::Const(int) => Some(int),
             _ => None,
         }
+    }
+
+    /// Whether a few jumps or calls lead from the block to a panic, or to anything else that does not return.
+    pub fn leads_to_panic(&self, block: Block) -> bool {
+        // The first successor of an `invoke` is its normal one.
+        let next = |&block: &Block| {
+            matches!(self[self.terminator(block)].op, Op::Jump | Op::Opaque(_))
+                .then(|| self[block].succs.first())?
+                .copied()
+        };
+        let ends = |block: Block| self[block].returns_to_panic || self[self.terminator(block)].op == Op::Unreachable;
+        std::iter::successors(Some(block), next).take(4).any(ends)
     }
 
     pub fn size(&self, blocks: &[Block]) -> usize {

@@ -115,12 +115,17 @@ fn call_version(
     let (features, heat) = (level.features(fusion), dispatch.heat.to_string());
     let blocks = blocks_of(analyses, editor.map, dispatch.scalar.id);
     let slots: Vec<_> = dispatch.private_slots.iter().map(|&slot| editor.host_value(slot)).collect();
+    let exits = analyses.loops.exits(&analyses.function, dispatch.scalar.id).map(|exit| exit.1);
+    let panics: Vec<_> =
+        exits.filter(|&to| analyses.function.leads_to_panic(to)).map(|to| editor.map.blocks[to]).collect();
     let request = ffi::Outline {
         blocks: blocks.as_ptr(),
         block_count: blocks.len(),
         starts: starts.as_ptr(),
         private_slots: slots.as_ptr(),
         slot_count: slots.len(),
+        panics: panics.as_ptr(),
+        panic_count: panics.len(),
         name: Text::new(&name),
         features: Text::new(&features),
         processor: Text::new(level.processor()),

@@ -95,6 +95,9 @@ pub struct Outline {
     pub starts: *const LLVMValueRef,
     pub private_slots: *const LLVMValueRef,
     pub slot_count: usize,
+    /// The exits whose returns get `!lathe.panic`.
+    pub panics: *const LLVMBasicBlockRef,
+    pub panic_count: usize,
     pub name: Text,
     pub features: Text,
     pub processor: Text,

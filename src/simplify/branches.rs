@@ -8,8 +8,6 @@ use crate::ir::{BinOp, Block, Builder, Emit, Function, IntPred, Loop, Op, Type, 
 const MAX_BRANCHES: usize = 64;
 /// In a function of more blocks than this, only checks are looked at.
 const MAX_PLAIN_BLOCKS: usize = 48;
-/// How many blocks a failing check may take to reach its `unreachable`.
-const MAX_FAILURE_BLOCKS: usize = 4;
 
 pub fn decide(scev: &mut Scev, target: Loop, result: &mut Simplification) {
     let analyses = scev.analyses();
@@ -18,7 +16,7 @@ pub fn decide(scev: &mut Scev, target: Loop, result: &mut Simplification) {
     for block in own.filter(|&block| condition(function, block).is_some()).take(MAX_BRANCHES) {
         let (mut b, branch) = (Builder::new(function.layout), function.terminator(block));
         let (message, condition) = if let Some(dead) = dead_edge(scev, block) {
-            let message = match fails(function, dead) {
+            let message = match function.leads_to_panic(dead) {
                 true => "removed a check that can never fail",
                 false => "removed a branch that is never taken",
             };
@@ -37,21 +35,13 @@ fn condition(function: &Function, block: Block) -> Option<Value> {
     (inst.op == Op::Branch && succs[0] != succs[1] && !function[inst.args[0]].op.is_leaf()).then(|| inst.args[0])
 }
 
-/// Whether the block leads straight to a panic, an abort or a throw.
-fn fails(function: &Function, block: Block) -> bool {
-    let goes_straight = |&block: &Block| matches!(function[function.terminator(block)].op, Op::Jump | Op::Opaque(_));
-    let next = |block: &Block| function[*block].succs.first().copied().filter(|_| goes_straight(block));
-    let mut path = std::iter::successors(Some(block), next).take(MAX_FAILURE_BLOCKS);
-    path.any(|block| function[function.terminator(block)].op == Op::Unreachable)
-}
-
 /// The successor that the branch at the end of a loop's block never goes to.
 pub fn dead_edge(scev: &mut Scev, block: Block) -> Option<Block> {
     let analyses = scev.analyses();
     let (function, loops) = (&analyses.function, &analyses.loops);
     let (target, condition) = (loops.innermost(block)?, condition(function, block)?);
     let succs = &function[block].succs;
-    if let Some(&failure) = succs.iter().find(|&&succ| fails(function, succ)) {
+    if let Some(&failure) = succs.iter().find(|&&succ| function.leads_to_panic(succ)) {
         return scev.never_goes(block, failure).then_some(failure);
     }
     // Elsewhere a proof is worth trying only in a small function, and if nothing but the loop's own variables decide.

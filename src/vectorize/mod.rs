@@ -20,7 +20,7 @@ use crate::analysis::profile::Outlook;
 use crate::contain::contain;
 use crate::host::Features;
 use crate::ir::{Attributes, Function, Loop};
-use crate::plan::{Feature, Kind, Plan, Shapes};
+use crate::plan::{Feature, Kind, Node, Plan, Shapes};
 use crate::verify::{self, plan::Subject};
 use itertools::Itertools;
 use policy::{tune, worth};
@@ -126,6 +126,8 @@ pub struct Forecast {
     pub estimate: Estimate,
     /// LLVM's vectorizer would do the work.
     pub is_ordinary: bool,
+    /// The plan's iterations in one of the loop's.
+    pub rolled: u32,
 }
 
 pub fn forecast(around: &mut Surroundings, id: Loop, levels: u32) -> Option<Forecast> {
@@ -138,7 +140,7 @@ pub fn forecast(around: &mut Surroundings, id: Loop, levels: u32) -> Option<Fore
     (!is_ordinary || cx.handicap.is_none()).then_some(())?;
     let estimate = tune::tune(&plan, &mut cx).ok()?;
     let is_taken = if is_ordinary { estimate.speed_up > 1.0 } else { worth::check(&plan, &cx, &estimate).is_ok() };
-    is_taken.then_some(Forecast { outlook: cx.outlook, estimate, is_ordinary })
+    is_taken.then_some(Forecast { outlook: cx.outlook, estimate, is_ordinary, rolled: plan.rolled })
 }
 
 /// Whether LLVM's vectorizer does all that the plan does.
@@ -146,8 +148,13 @@ fn is_ordinary(plan: &Plan, cx: &Context) -> bool {
     let stores = plan.find(|kind| matches!(kind, Kind::Store(_)));
     let is_dot =
         || cx.around.target.unit().features.contains(Features::DOT_PRODUCT) && cx.around.sums_bytes(cx.scalar.id);
-    plan.features.iter().all(|&feature| feature == Feature::NarrowSum && is_dot())
-        && stores.into_iter().all(|store| plan.is_true(plan[store].args[2]))
+    let is_loaded = |&delayed: &Node| matches!(plan[plan[delayed].args[1]].kind, Kind::Load(_) | Kind::Previous);
+    let is_known = |feature: &Feature| match feature {
+        Feature::NarrowSum => is_dot(),
+        Feature::DelayedValue => plan.find(|kind| *kind == Kind::Previous).iter().all(is_loaded),
+        _ => false,
+    };
+    plan.features.iter().all(is_known) && stores.into_iter().all(|store| plan.is_true(plan[store].args[2]))
 }
 
 /// Before any time goes into a plan: no fast path is smaller than two copies of the loop.

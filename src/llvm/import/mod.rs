@@ -86,6 +86,7 @@ impl Importer {
 
     /// Numbers the reachable blocks, the entry first, and connects them.
     fn find_blocks(&mut self) {
+        let panic_kind = self.context.metadata_kind("lathe.panic");
         // SAFETY: a definition has an entry block.
         let mut work = vec![self.new_block(unsafe { LLVMGetEntryBasicBlock(self.context.function) })];
         while let Some(block) = work.pop() {
@@ -98,6 +99,8 @@ impl Importer {
             let weights = self.context.branch_weights(terminator);
             // SAFETY: the host is live, and the block is in its function.
             let heat = unsafe { ffi::lathe_heat(self.context.host, self.map.blocks[block]) };
+            // SAFETY: a terminator is an instruction.
+            self.function[block].returns_to_panic = unsafe { !LLVMGetMetadata(terminator, panic_kind).is_null() };
             self.function[block].heat = (heat >= 0.0).then_some(heat);
             if weights.len() == succs.len() {
                 self.function[block].weights = weights;

@@ -188,15 +188,9 @@ impl PlanBuilder<'_, '_, '_> {
 
     fn cause(&self, from: Block, to: Block) -> Cause {
         let function = self.function;
-        // The first successor of an `invoke` is its normal one.
-        let path = std::iter::successors(Some(to), |&block| {
-            matches!(function[function.terminator(block)].op, Op::Jump | Op::Opaque(_))
-                .then(|| function[block].succs.first())?
-                .copied()
-        });
         if self.cx.around.analyses.loops.contains(self.cx.scalar.id, to) {
             Cause::Rare
-        } else if path.take(4).any(|block| function[function.terminator(block)].op == Op::Unreachable) {
+        } else if function.leads_to_panic(to) {
             Cause::Panic
         } else if from == self.cx.scalar.latch && function[function.terminator(from)].op == Op::Branch {
             Cause::Latch

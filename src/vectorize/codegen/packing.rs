@@ -54,6 +54,24 @@ impl Lowering<'_, '_> {
         self.current.vectors[node] = Some(counts);
     }
 
+    /// For a guard on `count + counted > limit`, which holds in some lane just if it does in the last: that, in all lanes.
+    pub(super) fn count_overflows(&mut self, condition: Node) -> Option<Wide> {
+        let plan = self.plan;
+        let (total, limit) = match plan.comparison(condition, true)? {
+            (IntPred::Ugt, total, limit) | (IntPred::Ult, limit, total) => (total, limit),
+            _ => return None,
+        };
+        let (Op::Binary(BinOp::Add), &[a, b]) = plan.op(total)? else { return None };
+        let (count, own) = if plan[a].kind == Kind::Count { (a, b) } else { (b, a) };
+        let is_inclusive = plan[count].kind == Kind::Count
+            && plan.op(own).is_some_and(|(op, args)| *op == Op::Cast(CastOp::ZExt) && args == &plan[count].args[..]);
+        (is_inclusive && plan.is_invariant(limit) && !self.width.lanes.scalable).then_some(())?;
+        let (total, limit) = (self.carried_next(self.current.holders[&count][0])?, self.scalar(limit));
+        let overflows = self.icmp(IntPred::Ugt, total, limit);
+        let overflows = self.splat(overflows);
+        Some(self.each_part(|_, _| overflows))
+    }
+
     fn packing(&self, ty: Type) -> Option<Packing> {
         let units = [Type::I32, Type::I8]
             .into_iter()

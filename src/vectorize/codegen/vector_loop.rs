@@ -175,6 +175,11 @@ impl Lowering<'_, '_> {
         phi
     }
 
+    /// What `carry_on` has given the phi.
+    pub(super) fn carried_next(&self, phi: Value) -> Option<Value> {
+        self.current.carried.iter().find(|carried| carried.0 == phi).map(|carried| carried.1)
+    }
+
     pub(super) fn carry_on(&mut self, phi: Value, next: Value) {
         self.current.carried.iter_mut().filter(|carried| carried.0 == phi).for_each(|carried| carried.1 = next);
     }
@@ -224,7 +229,8 @@ impl Lowering<'_, '_> {
 
     /// Frozen one by one: a lane that fails an early guard may make a later one poison.
     fn guard(&mut self, node: Node, cancels: bool) {
-        let fails = self.vector(self.plan[node].args[0]);
+        let condition = self.plan[node].args[0];
+        let fails = self.count_overflows(condition).unwrap_or_else(|| self.vector(condition));
         let fails = self.map(&fails, Self::freeze);
         self.current.failing = Some(match self.current.failing.take() {
             Some((earlier, cancelled)) => {

@@ -26,6 +26,8 @@ const SEARCH_STAKE: f32 = 2.0;
 const RARE_CASE_STAKE: f32 = 4.0;
 /// A scalar step with a counter takes up to this many times as long as one without.
 const COUNTED_STEP: f32 = 1.5;
+/// About this many iterations fit in a core's window.
+const OVERLAPPING_STEPS: f32 = 32.0;
 const START_STEPS: (u32, u32) = (8, 64);
 /// Under `force`, which tests use to reach the vector code.
 const FORCED_START: u32 = 4;
@@ -202,7 +204,11 @@ impl Tuner<'_, '_, '_> {
         // The first vectors wait for scalar stores that were just made, and the result for the last vector.
         let entering = narrowest.overhead + core.vector_latency;
         let attempt = entering + main.cycles * main.width.total() as f32;
-        let break_even = (entering / (scalar - narrowest.cycles).max(0.01)).min(256.0);
+        let break_even = |scalar: f32| (entering / (scalar - narrowest.cycles).max(0.01)).min(256.0);
+        // The chain of a short loop runs beside the code around it, and so costs less than its length.
+        let blocks = cx.scalar.planned.iter().map(|&block| self.costs.straight_line(cx.around.function(), block));
+        let issue = (blocks.sum::<f32>() / plan.rolled as f32).clamp(scalar / 4.0, scalar);
+        let break_even = break_even(issue).min(OVERLAPPING_STEPS).max(break_even(scalar));
         let pause = (attempt + core.misprediction) / scalar;
         let fallback = if self.llvm_reduces_it() && !cx.around.options.force { main.cycles } else { scalar };
         let is_rare = |kind: &Kind| matches!(kind, Kind::Guard(Cause::Rare | Cause::Detour) | Kind::Cap(Limit::Pause));
@@ -211,7 +217,8 @@ impl Tuner<'_, '_, '_> {
         let start = match (SEARCH_STAKE * attempt / scalar) as u32 {
             _ if !worth::is_search(plan) || is_long || cx.around.function()[cx.scalar.latch].hints.is_started => 0,
             _ if cx.around.options.force => FORCED_START,
-            steps => steps.next_multiple_of(4).clamp(START_STEPS.0, START_STEPS.1),
+            // Whole vectors, so that aligned data stays aligned.
+            steps => steps.clamp(START_STEPS.0, START_STEPS.1).next_multiple_of(main.width.lanes.min.clamp(4, 32)),
         };
         Stakes {
             break_even: match break_even {

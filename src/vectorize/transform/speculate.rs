@@ -13,7 +13,7 @@ use crate::vectorize::{
 /// for one element, even where more follow.
 const MIN_KNOWN_BYTES: u64 = 256;
 /// Below this, a block that could straddle a span is too common, so only an aligned stream is read ahead.
-const MIN_PAGE: u32 = 256;
+pub const MIN_PAGE: u32 = 256;
 
 pub fn speculate(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
     for node in plan.within(Region::BODY) {

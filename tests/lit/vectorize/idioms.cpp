@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <string>
 #include <vector>
 
 // REMARK-DAG: {{^}}find: vectorized loop {{.*}}early exit
@@ -79,6 +80,29 @@ LOOP(push_back, u32) {
     out.push_back(a[i] ^ 3);
   std::copy(out.begin(), out.end(), b);
   return out.capacity();
+}
+
+// REMARK-DAG: {{^}}push_to_string: vectorized loop {{.*}}reordering
+LOOP(push_to_string, u8) {
+  std::string pushed;
+  pushed.reserve(k / 2);
+  auto &out = escaped(pushed);
+  for (long i = 0; i < n; i++)
+    out.push_back(a[i] ^ 32);
+  std::copy(out.begin(), out.end(), b);
+  return out.capacity() + out.c_str()[out.size()];
+}
+
+// The room is tested for each block, since a cap would stop at every few elements.
+// REMARK-DAG: {{^}}push_a_few: vectorized loop {{.*}}packing
+LOOP(push_a_few, u32) {
+  std::vector<u32> pushed;
+  auto &out = escaped(pushed);
+  for (long i = 0; i < n; i++)
+    if (a[i] % 64 <= k % 64)
+      out.push_back(a[i] + 1);
+  std::copy(out.begin(), out.end(), b);
+  return out.capacity() + out.size();
 }
 
 // A byte may be part of the vector itself, so its ends are loaded again in each iteration.

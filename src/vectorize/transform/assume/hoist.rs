@@ -16,7 +16,12 @@ pub fn hoist_loads(plan: &mut Plan, cx: &mut Context) -> bool {
             && let Some(access) = make_safe(plan, cx, load)
         {
             plan.origin = plan[load].origin;
-            let invariant = plan.append(Region::ENTRY, Kind::Invariant(access), plan[load].ty, &[address]);
+            // Two names for one pointer would need an overlap test between them, which could never pass.
+            let is_same =
+                |&user: &Node| matches!(plan[user].kind, Kind::Invariant(_)) && plan[user].ty == plan[load].ty;
+            let known = plan[address].users.iter().copied().find(is_same);
+            let invariant =
+                known.unwrap_or_else(|| plan.append(Region::ENTRY, Kind::Invariant(access), plan[load].ty, &[address]));
             plan.replace_and_erase(load, invariant);
             plan.features.insert(Feature::ValueInMemory);
             changed = true;

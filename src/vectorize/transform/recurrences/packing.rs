@@ -1,12 +1,13 @@
 //! A position that moves on only under a condition: compressing stores and expanding loads.
 
 use super::{Update, associative::operation, update};
-use crate::ir::{BinOp, Emit, Int, IntPred, Op, Sign, Type, fold};
+use crate::ir::{BinOp, Effects, Emit, Int, IntPred, Op, Sign, Type, fold};
 use crate::plan::{Cause, Feature, Kind, Limit, Mapping, Node, Plan, Region};
 use crate::vectorize::context::Context;
 use crate::vectorize::transform::assume::{caps::count_while, linear::assume_no_wrap};
+use crate::vectorize::transform::speculate::MIN_PAGE;
 
-pub fn as_count(plan: &mut Plan, _: &mut Context, phi: Node) -> Option<()> {
+pub fn as_count(plan: &mut Plan, cx: &mut Context, phi: Node) -> Option<()> {
     let ([start, next], ty) = (plan.args(phi), plan[phi].ty);
     (operation(plan, phi)?.0 == Op::Binary(BinOp::Add)).then_some(())?;
     let mut accesses = plan.find(|kind| matches!(kind, Kind::Load(_) | Kind::Store(_)));
@@ -23,14 +24,14 @@ pub fn as_count(plan: &mut Plan, _: &mut Context, phi: Node) -> Option<()> {
     accesses.into_iter().for_each(|access| _ = pack(plan, access, count));
     plan.find(|kind| matches!(kind, Kind::Guard(Cause::Panic | Cause::Rare)))
         .into_iter()
-        .for_each(|guard| _ = cap_check(plan, guard, count));
+        .for_each(|guard| _ = cap_check(plan, cx, guard, count));
     plan.phis().into_iter().for_each(|other| _ = follow_count(plan, other, count));
     plan.features.insert(Feature::Packing);
     Some(())
 }
 
 /// The count is never above the iteration number, so a check that passes for all of those passes for it.
-fn cap_check(plan: &mut Plan, guard: Node, count: Node) -> Option<()> {
+fn cap_check(plan: &mut Plan, cx: &Context, guard: Node, count: Node) -> Option<()> {
     let (test, value) = plan.conjuncts(plan[guard].args[0], true).pop()?;
     let is_induction = |node: Node| matches!(plan[node].kind, Kind::Induction(_));
     (plan.inputs(test) == [count] && !plan.expression(&[test]).into_iter().any(is_induction)).then_some(())?;
@@ -38,9 +39,40 @@ fn cap_check(plan: &mut Plan, guard: Node, count: Node) -> Option<()> {
     let iteration = plan.induction(Region::BODY, zero, one);
     let test = plan.with(test, count, iteration);
     let passing = count_while(plan, test, !value, Region::BODY)?;
-    plan.cap(passing, Limit::Pause);
-    plan.erase(guard);
+    let ([fails], [mask]) = (plan.args(guard), plan.args(count));
+    // A vector that grows has little room, so a cap would stop a sparse filter again and again. Its blocks are tested.
+    if plan[guard].kind == Kind::Guard(Cause::Rare)
+        && can_read_ahead(plan, cx, mask)
+        && plan.implies_any(fails, &[mask])
+    {
+        let own = plan.resize(mask, plan.count_type().bits(), Sign::Unsigned);
+        let total = plan.add(count, own);
+        let overflows = plan.icmp(IntPred::Ugt, total, passing);
+        plan.set_operand(guard, 0, overflows);
+    } else {
+        plan.cap(passing, Limit::Pause);
+        plan.erase(guard);
+    }
     Some(())
+}
+
+/// Whether `speculate` will let a guard depend on the value, at little cost.
+fn can_read_ahead(plan: &mut Plan, cx: &Context, value: Node) -> bool {
+    let unit = cx.around.target.unit();
+    let is_stream = |plan: &mut Plan, load: Node| {
+        let step = plan.as_induction(plan[load].args[0], Region::BODY).and_then(|(_, step)| plan.small(step));
+        plan.is_true(plan[load].args[1]) && step == Some(plan[load].ty.bytes().into())
+    };
+    let nodes = plan.slice(&[value]);
+    let is_simple = |node: Node| match plan[node].kind {
+        _ if plan.is_invariant(node) => true,
+        Kind::Load(_) => is_stream(plan, node),
+        ref kind => !kind.effects().contains(Effects::TRAPS),
+    };
+    cx.around.may_speculate()
+        && unit.readable_span >= Some(MIN_PAGE)
+        && unit.scalable_bits == 0
+        && nodes.into_iter().all(is_simple)
 }
 
 /// A phi that takes a function of the count at each counted iteration, such as a length that is stored.
