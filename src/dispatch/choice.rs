@@ -33,9 +33,10 @@ pub fn build(scev: &Scev, scalar: &ScalarLoop, is_long: Option<Expr>, start: u32
         leave_unless(&mut b, is_long, &state, [1, 1]);
     }
     if start > 0 {
-        let steps = b.int(function.layout.pointer.as_int(), start);
-        let run = b.emit(Op::ScalarRun, Type::VOID, &[&[steps], &state[..]].concat());
-        state = (0..).zip(&state).map(|(index, &value)| b.emit(Op::Result(index), b.type_of(value), &[run])).collect();
+        if let Some(has_room) = scalar.has_room_to_start(scev, &mut b, start) {
+            leave_unless(&mut b, has_room, &state, [127, 1]);
+        }
+        state = scalar.start(&mut b, start, &state);
     }
 
     let (first, known) = (b.emit(Op::CpuLevel, Type::I8, &[]), b.new_block());

@@ -7,6 +7,7 @@ use crate::vectorize::{Costs, Surroundings, forecast, pays};
 
 /// Choosing and calling a version, with its registers' saves and `vzeroupper`.
 const CALL_CYCLES: f32 = 14.0;
+const MAX_START: u32 = 64;
 /// A version for a level that many processors lack has to be this much faster than the one below it.
 const UNUSUAL_GAIN: f32 = 1.5;
 /// What a loop that LLVM vectorizes gains from registers of twice the width.
@@ -69,7 +70,9 @@ pub fn gains(own: &mut Surroundings, levels: &mut [(Level, Surroundings)], id: L
                 let tuning = it.estimate.tuning;
                 // LLVM's main loop takes four vectors at a time, and beats the original only where it runs.
                 let block = if it.is_ordinary { 4 * tuning.main.lanes.min } else { tuning.narrowest().total() };
-                (tuning.stakes.break_even.max(block).div_ceil(it.rolled), tuning.stakes.start.div_ceil(it.rolled))
+                // The call doubles what an attempt costs.
+                let start = (2 * tuning.stakes.start).min(MAX_START);
+                (tuning.stakes.break_even.max(block).div_ceil(it.rolled), start.div_ceil(it.rolled))
             });
             let least = if is_forced { 0 } else { u64::from(entering).max((CALL_CYCLES / (before - cycles)) as u64) };
             gains.push(Gain { level: *level, outlook, least, start });

@@ -8,9 +8,9 @@ mod level;
 pub use level::{Fusion, Level, Word};
 
 use crate::analysis::Analyses;
-use crate::analysis::scev::{Expr, Func, Node, Scev};
+use crate::analysis::scev::{Expr, Scev};
 use crate::ir::{Attributes, Block, Effects, Function, IntPred, Loop, Marker, Op, Sign, Value};
-use crate::vectorize::{ScalarLoop, Surroundings};
+use crate::vectorize::{ScalarLoop, Surroundings, start};
 use gain::Gain;
 use itertools::Itertools;
 use std::collections::BTreeMap;
@@ -18,8 +18,6 @@ use std::collections::BTreeMap;
 /// A loop around one that gains goes into the version too if it adds no more than this many times its size, and the rest.
 const HOIST_FACTOR: usize = 2;
 const HOIST_INSTRUCTIONS: usize = 60;
-/// A count that takes more operations than this is not worth computing for a test.
-const MAX_COUNT_SIZE: u32 = 12;
 
 /// A loop, with all that is in it, and its versions.
 pub struct Dispatch {
@@ -122,7 +120,9 @@ fn dispatch(own: &mut Surroundings, root: Loop, gains: &[(Loop, Gain)]) -> Optio
     (!own.scev.is_zero(is_long)).then_some(())?;
 
     let (preheader, latch, phis) = (data.preheader?, data.latch?, function.phis(data.header).collect());
-    let scalar = ScalarLoop { id: root, preheader, header: data.header, latch, phis, planned: data.blocks.clone() };
+    let counted = start::CountedExit::of(&mut own.scev, root);
+    let scalar =
+        ScalarLoop { counted, id: root, preheader, header: data.header, latch, phis, planned: data.blocks.clone() };
     let operands = insts(analyses, root).flat_map(|inst| function[inst].args.iter().copied());
     Some(Dispatch {
         code: choice::build(&own.scev, &scalar, Some(is_long).filter(|&test| !own.scev.is_one(test)), start, &levels),
@@ -156,19 +156,7 @@ fn count(scev: &mut Scev, root: Loop, id: Loop) -> Option<Expr> {
     let is_panic = |from: Block| function[from].succs.iter().any(|&to| function.leads_to_panic(to));
     let counts = scev.counts(id);
     let exits = counts.exits.iter().rev().sorted_by_key(|exit| is_panic(exit.from));
-    let edges = exits.filter_map(|exit| exit.count.at_most()).find(|&edges| {
-        let is_ready = scev.is_invariant(edges, root)
-            && analyses.loops[root].preheader.is_some_and(|at| scev.is_available(edges, at));
-        is_ready && scev.bits(edges) <= 64 && scev.size(edges) <= MAX_COUNT_SIZE && !divides(scev, edges)
-    })?;
+    let edges = exits.filter_map(|exit| exit.count.at_most()).find(|&edges| start::is_cheap(scev, edges, root))?;
     let edges = scev.resize(edges, 64, Sign::Unsigned);
     Some(scev.offset(edges, 1))
-}
-
-fn divides(scev: &Scev, e: Expr) -> bool {
-    match scev.node(e) {
-        Node::Apply(Func::Div(_) | Func::Rem(_), args) if scev.as_constant(args[1]).is_none() => true,
-        Node::Apply(Func::Sqrt, _) => true,
-        node => node.operands().any(|operand| divides(scev, operand)),
-    }
 }

@@ -324,6 +324,8 @@ pub enum Op {
     /// In a fast path, `[iterations, carried values..]`: runs a copy of the scalar loop, exits and
     /// all, for that many iterations; at least one.
     ScalarRun,
+    /// The same, where the loop's counted exit is known not to be taken.
+    ScalarStart,
     /// `[scalar run]`: its carried value of this index.
     Result(u32),
     /// In front of a loop that has versions: the processor's level, or 0 until `DetectCpu` has run.
@@ -364,7 +366,7 @@ impl Op {
             }
             Self::Fence | Self::Copy | Self::Stateful(_) => reads | writes,
             Self::Marker(Marker::Lifetime) | Self::Scratch { .. } => Effects::MARKS,
-            Self::ScalarRun | Self::CpuLevel | Self::DetectCpu | Self::Version(_) => Effects::all(),
+            Self::ScalarRun | Self::ScalarStart | Self::CpuLevel | Self::DetectCpu | Self::Version(_) => Effects::all(),
             Self::Intrinsic(intrinsic) => intrinsic.effects(),
             Self::Call(callee) => callee.effects,
             Self::Opaque(effects) => *effects,

@@ -78,7 +78,9 @@ impl<'a> Editor<'a> {
                 let mut args: Vec<_> = used.iter().map(|&arg| self.operand(fragment, &mut emitted, arg)).collect();
                 emitted.values[value] = Some(match inst.op {
                     Op::Jump | Op::Branch => self.jump(fragment, block, &emitted, &args),
-                    Op::Return | Op::Finish | Op::ScalarRun | Op::Result(_) => special(self, &emitted, value, &args),
+                    Op::Return | Op::Finish | Op::ScalarRun | Op::ScalarStart | Op::Result(_) => {
+                        special(self, &emitted, value, &args)
+                    }
                     Op::CpuLevel | Op::DetectCpu | Op::Version(_) => special(self, &emitted, value, &args),
                     _ => self.instruction(inst, &mut args),
                 });

@@ -3,7 +3,7 @@
 use super::emit::{Editor, add_incoming};
 use super::{ffi, metadata::FALLBACK};
 use crate::analysis::Analyses;
-use crate::ir::{Function, Int, LoopHints, Op, Type, Value};
+use crate::ir::{Block, Function, Int, LoopHints, Op, Type, Value};
 use crate::vectorize::{Choice, ScalarLoop};
 use llvm_sys::{LLVMIntPredicate, core::*, debuginfo::LLVMInstructionGetDebugLoc, prelude::*};
 use rustc_hash::FxHashMap;
@@ -11,6 +11,9 @@ use rustc_hash::FxHashMap;
 /// A scalar start of a loop of up to this many instructions is unrolled, which more than pays for its counter.
 const SMALL_LOOP: usize = 24;
 const START_UNROLL: u32 = 4;
+/// The fast path moves the original loop. One this small would lose a third of its speed across two lines of code.
+const TIGHT_LOOP: usize = 24;
+const FETCH_BYTES: u32 = 64;
 
 pub fn emit(editor: &mut Editor, analyses: &Analyses, choice: &Choice) {
     let latch = choice.scalar.latch;
@@ -20,6 +23,11 @@ pub fn emit(editor: &mut Editor, analyses: &Analyses, choice: &Choice) {
         editor.context.mark_vectorized(back_edge, LoopHints::default());
     } else {
         editor.context.mark_loop(back_edge, FALLBACK);
+    }
+    if analyses.function.size(&analyses.loops[choice.scalar.id].blocks) <= TIGHT_LOOP
+        && editor.context.triple().starts_with("x86")
+    {
+        editor.context.align_loop(back_edge, FETCH_BYTES);
     }
     prepend(editor, analyses, &choice.scalar, &choice.code, |_, op, _| panic!("a fast path cannot hold `{op}`"));
 }
@@ -50,9 +58,10 @@ pub fn prepend(
             LLVMBuildBr(editor.builder, to)
         });
         match code[inst].op {
-            Op::ScalarRun => {
+            ref op @ (Op::ScalarRun | Op::ScalarStart) => {
+                let untaken = scalar.counted.filter(|_| *op == Op::ScalarStart).map(|exit| exit.from);
                 let hints = scalar_hints(analyses, scalar, code.constant(code[inst].args[0]));
-                results.insert(inst, scalar_run(editor, analyses, scalar, hints, args));
+                results.insert(inst, scalar_run(editor, analyses, scalar, untaken, hints, args));
                 args[0]
             }
             Op::Result(index) => results[&code[inst].args[0]][index as usize],
@@ -108,11 +117,13 @@ fn redirect(
     }
 }
 
-/// Emits a copy of the loop that stops after `args[0]` iterations, and gives the values that it carries then.
+/// Emits a copy of the loop that stops after `args[0]` iterations, and gives the values that it carries then. It
+/// does not leave from `untaken`.
 fn scalar_run(
     editor: &mut Editor,
     analyses: &Analyses,
     scalar: &ScalarLoop,
+    untaken: Option<Block>,
     hints: LoopHints,
     args: &[LLVMValueRef],
 ) -> Vec<LLVMValueRef> {
@@ -133,6 +144,10 @@ fn scalar_run(
             blocks[0],
             blocks[originals.iter().position(|&block| block == scalar.latch).expect("the latch is in the loop")],
         );
+        for (&original, &copy) in originals.iter().zip(&blocks).filter(|pair| Some(*pair.0) == untaken) {
+            let stays = analyses.loops.contains(scalar.id, function[original].succs[0]);
+            LLVMSetCondition(LLVMGetBasicBlockTerminator(copy), constant(stays.into(), Type::BOOL));
+        }
         let nexts = values.split_off(scalar.phis.len());
         redirect(header, &values, editor.map.blocks[scalar.preheader], here, &args[1..]);
         LLVMBuildBr(b, header);

@@ -94,13 +94,20 @@ impl Context {
         } else if hints.keep_rolled {
             added.push(self.node("llvm.loop.unroll.runtime.disable", &[]));
         }
-        // SAFETY: `latch` is an instruction, and the list is passed with its length.
-        unsafe { ffi::lathe_add_loop_properties(latch, added.as_ptr(), added.len()) }
+        self.add_loop_properties(latch, &added);
     }
 
     pub fn mark_loop(self, latch: LLVMValueRef, property: &str) {
-        // SAFETY: `latch` is an instruction, and the list has one entry.
-        unsafe { ffi::lathe_add_loop_properties(latch, &self.node(property, &[]), 1) }
+        self.add_loop_properties(latch, &[self.node(property, &[])]);
+    }
+
+    pub fn align_loop(self, latch: LLVMValueRef, bytes: u32) {
+        self.add_loop_properties(latch, &[self.node("llvm.loop.align", &[bytes])]);
+    }
+
+    fn add_loop_properties(self, latch: LLVMValueRef, added: &[LLVMMetadataRef]) {
+        // SAFETY: `latch` is an instruction, and the list is passed with its length.
+        unsafe { ffi::lathe_add_loop_properties(latch, added.as_ptr(), added.len()) }
     }
 
     /// Where the front end says that the loop starts, or null.

@@ -1,6 +1,6 @@
 //! What the transforms know about the loop and its surroundings.
 
-use super::Refusal;
+use super::{Refusal, start::CountedExit};
 use crate::analysis::Analyses;
 use crate::analysis::{profile::Outlook, scev::Scev};
 use crate::host::{Aliasing, Target};
@@ -89,6 +89,7 @@ pub struct ScalarLoop {
     pub phis: Vec<Value>,
     /// The blocks that the plan stands for. It leaves the others to the scalar loop.
     pub planned: Vec<Block>,
+    pub counted: Option<CountedExit>,
 }
 
 pub struct Context<'a, 'b> {
@@ -107,7 +108,8 @@ pub struct Context<'a, 'b> {
 }
 
 impl<'a, 'b> Context<'a, 'b> {
-    pub fn new(around: &'b mut Surroundings<'a>, scalar: ScalarLoop) -> Self {
+    pub fn new(around: &'b mut Surroundings<'a>, mut scalar: ScalarLoop) -> Self {
+        scalar.counted = CountedExit::of(&mut around.scev, scalar.id);
         let outlook = Outlook::new(&mut around.scev, scalar.id, &scalar.planned);
         let (memory, handicap, endless, is_guess, first_fault) = Default::default();
         Self { around, scalar, outlook, memory, handicap, endless, is_guess, first_fault }

@@ -9,6 +9,7 @@ pub mod memory;
 mod policy;
 mod refusal;
 mod scalable;
+pub mod start;
 mod transform;
 
 pub use context::{Context, ScalarLoop, Surroundings};

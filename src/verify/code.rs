@@ -77,7 +77,7 @@ impl Checker<'_> {
         match data.op {
             Op::Return => signature::operands(&args, &carried()),
             Op::Finish => signature::operands(&args, &like(&self.subject.live_outs())),
-            Op::ScalarRun => signature::operands(&args, &[vec![Want::Int(None)], carried()].concat()),
+            Op::ScalarRun | Op::ScalarStart => signature::operands(&args, &[vec![Want::Int(None)], carried()].concat()),
             Op::Host(value) => Want::Is(host[value].ty).check(None, data.ty),
             _ => signature::operation(&data.op, data.ty, &args),
         }

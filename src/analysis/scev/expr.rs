@@ -205,6 +205,14 @@ impl Scev<'_> {
         self.leaves(e).iter().all(|&leaf| counts(leaf) || self.is_invariant(leaf, target))
     }
 
+    /// Whether `e` can be computed on the way into the loop, even if other loops get ways round them.
+    pub fn is_known_on_entry(&self, e: Expr, target: Loop) -> bool {
+        let loops = &self.analyses().loops;
+        let mut homes = self.leaves(e).iter().filter_map(|&leaf| self.home(leaf));
+        self.is_available(e, loops[target].header)
+            && homes.all(|home| loops.innermost(home).is_none_or(|around| loops.encloses(around, target)))
+    }
+
     /// Whether every leaf of `e` has its value before `block` starts.
     pub fn is_available(&self, e: Expr, block: Block) -> bool {
         let mut homes = self.leaves(e).iter().filter_map(|&leaf| self.home(leaf));

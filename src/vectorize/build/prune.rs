@@ -45,7 +45,15 @@ pub fn scalar_loop(around: &Surroundings, id: Loop) -> Result<ScalarLoop, Refusa
         return Err(obstacles.swap_remove(unavoidable.unwrap_or(0)).1);
     }
     let planned = data.blocks.iter().copied().filter(|block| to_latch.contains(block)).collect();
-    Ok(ScalarLoop { id, preheader, header: data.header, latch, phis: function.phis(data.header).collect(), planned })
+    Ok(ScalarLoop {
+        id,
+        preheader,
+        header: data.header,
+        latch,
+        phis: function.phis(data.header).collect(),
+        planned,
+        counted: None,
+    })
 }
 
 fn reachable<'a>(from: Block, open: &BTreeSet<Block>, next: impl Fn(Block) -> &'a [Block]) -> BTreeSet<Block> {

@@ -58,8 +58,12 @@ impl Lowering<'_, '_> {
                     .lasting
             });
         if stakes.start > 0 {
-            let steps = self.count(stakes.start.div_ceil(plan.rolled));
-            state = self.scalar_run(steps, &state);
+            let steps = stakes.start.div_ceil(plan.rolled);
+            if let Some(has_room) = scalar.has_room_to_start(&self.around.scev, &mut self.builder, steps) {
+                let is_short = self.not(has_room);
+                self.go_to_if(is_short, Odds::Rare, &ways.leave, &state);
+            }
+            state = scalar.start(&mut self.builder, steps, &state);
         }
         let mut again = None;
         if pauses {

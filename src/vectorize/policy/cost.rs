@@ -183,6 +183,7 @@ impl<'a> Costs<'a> {
             | Op::Scratch { .. }
             | Op::Hide
             | Op::Result(_)
+            | Op::ScalarStart
             | Op::ScalarRun => 0,
             Op::Return | Op::Finish | Op::Unreachable | Op::Cast(CastOp::PtrToInt | CastOp::IntToPtr) => 0,
             Op::Cast(CastOp::Bitcast) => {

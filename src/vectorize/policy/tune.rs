@@ -202,7 +202,8 @@ impl Tuner<'_, '_, '_> {
     fn stakes(&self, scalar: f32, main: Trial, narrowest: Trial) -> Stakes {
         let (plan, cx, core) = (self.plan, self.cx, self.costs.core);
         // The first vectors wait for scalar stores that were just made, and the result for the last vector.
-        let entering = narrowest.overhead + core.vector_latency;
+        let scans = !plan.find(|kind| matches!(kind, Kind::Scan(_))).is_empty();
+        let entering = narrowest.overhead + core.vector_latency + if scans { core.vector_forwarding } else { 0.0 };
         let attempt = entering + main.cycles * main.width.total() as f32;
         let break_even = |scalar: f32| (entering / (scalar - narrowest.cycles).max(0.01)).min(256.0);
         // The chain of a short loop runs beside the code around it, and so costs less than its length.
@@ -223,6 +224,7 @@ impl Tuner<'_, '_, '_> {
         Stakes {
             break_even: match break_even {
                 _ if cx.around.options.force => 0,
+                least if self.llvm_reduces_it() => (least as u32).max(2 * main.width.total()),
                 least if may_fail => least.max(RARE_CASE_STAKE * attempt / scalar) as u32,
                 least => least as u32,
             },

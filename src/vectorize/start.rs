@@ -1,0 +1,68 @@
+//! The first steps of a search, which are scalar since most searches end early.
+//!
+//! They leave out the loop's counted exit, and so run faster than the loop. That pays for the attempt that follows them.
+
+use super::ScalarLoop;
+use crate::analysis::scev::{Expander, Expr, Func, Node, Scev};
+use crate::ir::{Block, Builder, Emit, IntPred, Loop, Op, Sign, Type, Value};
+
+/// A count that takes more operations than this is not worth computing for a test.
+const MAX_COUNT_SIZE: u32 = 12;
+
+#[derive(Clone, Copy, Debug)]
+pub struct CountedExit {
+    /// Ends in a branch between the loop and the exit.
+    pub from: Block,
+    /// The back edges that are taken before it, in 64 bits.
+    edges: Expr,
+}
+
+impl CountedExit {
+    /// The last that is no panic, or else the last.
+    pub fn of(scev: &mut Scev, id: Loop) -> Option<Self> {
+        let (function, loops) = (&scev.analyses().function, &scev.analyses().loops);
+        let counts = scev.counts(id);
+        let exits = counts.exits.iter().filter_map(|exit| Some((exit.from, exit.count.exact()?)));
+        let is_plain = |&(from, edges): &(Block, Expr)| {
+            function[function.terminator(from)].op == Op::Branch
+                && loops.innermost(from) == Some(id)
+                && is_cheap(scev, edges, id)
+        };
+        let is_end = |exit: &(Block, Expr)| !function[exit.0].succs.iter().any(|&to| function.leads_to_panic(to));
+        let (from, edges) = exits.filter(is_plain).max_by_key(is_end)?;
+        Some(Self { from, edges: scev.resize(edges, 64, Sign::Unsigned) })
+    }
+}
+
+/// Whether a count can be computed in a few cycles before `root`.
+pub fn is_cheap(scev: &Scev, count: Expr, root: Loop) -> bool {
+    scev.is_invariant(count, root)
+        && scev.is_known_on_entry(count, root)
+        && scev.bits(count) <= 64
+        && scev.size(count) <= MAX_COUNT_SIZE
+        && !divides(scev, count)
+}
+
+fn divides(scev: &Scev, e: Expr) -> bool {
+    match scev.node(e) {
+        Node::Apply(Func::Div(_) | Func::Rem(_), args) if scev.as_constant(args[1]).is_none() => true,
+        Node::Apply(Func::Sqrt, _) => true,
+        node => node.operands().any(|operand| divides(scev, operand)),
+    }
+}
+
+impl ScalarLoop {
+    /// What must hold for `start`. A count is poison only if the loop leaves before it gets to that exit.
+    pub fn has_room_to_start(&self, scev: &Scev, b: &mut Builder, steps: u32) -> Option<Value> {
+        let edges = Expander::default().expand(scev, b, self.counted?.edges);
+        let has_room = b.icmp_imm(IntPred::Uge, edges, steps);
+        Some(b.freeze(has_room))
+    }
+
+    /// Runs the loop's first iterations from `state`, and gives what it carries then.
+    pub fn start(&self, b: &mut Builder, steps: u32, state: &[Value]) -> Vec<Value> {
+        let steps = b.int(b.function.layout.pointer.as_int(), steps);
+        let run = b.emit(Op::ScalarStart, Type::VOID, &[&[steps], state].concat());
+        (0..).zip(state).map(|(index, &value)| b.emit(Op::Result(index), b.type_of(value), &[run])).collect()
+    }
+}
