@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 const SMALL_LOOP: usize = 24;
 const START_UNROLL: u32 = 4;
 /// The fast path moves the original loop. One this small would lose a third of its speed across two lines of code.
-const TIGHT_LOOP: usize = 24;
+const TIGHT_LOOP: usize = 40;
 const FETCH_BYTES: u32 = 64;
 
 pub fn emit(editor: &mut Editor, analyses: &Analyses, choice: &Choice) {

@@ -36,9 +36,6 @@ pub fn run(run: &mut Run) -> bool {
     let decisions: Vec<_> = verdicts.iter().rev().map(advised).collect();
     run.announcer().announce(c"lathe-vectorize", &decisions);
     let mut editor = Editor::new(run.context, &run.analyses.function, &mut run.map);
-    let codes =
-        verdicts.values().filter_map(|it| if let Verdict::Vectorized(choice) = it { Some(&choice.code) } else { None });
-    editor.add_counters(&run.analyses, codes);
     let mut changed = false;
     for verdict in verdicts.values() {
         if let Verdict::Vectorized(choice) = verdict {

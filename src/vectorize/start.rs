@@ -27,6 +27,7 @@ impl CountedExit {
             function[function.terminator(from)].op == Op::Branch
                 && loops.innermost(from) == Some(id)
                 && is_cheap(scev, edges, id)
+                && !needs_counter(scev, edges)
         };
         let is_end = |exit: &(Block, Expr)| !function[exit.0].succs.iter().any(|&to| function.leads_to_panic(to));
         let (from, edges) = exits.filter(is_plain).max_by_key(is_end)?;
@@ -41,6 +42,11 @@ pub fn is_cheap(scev: &Scev, count: Expr, root: Loop) -> bool {
         && scev.bits(count) <= 64
         && scev.size(count) <= MAX_COUNT_SIZE
         && !divides(scev, count)
+}
+
+/// Whether an outer loop would have to count its iterations for it.
+fn needs_counter(scev: &Scev, e: Expr) -> bool {
+    matches!(scev.node(e), Node::Binomial(..)) || scev.node(e).operands().any(|operand| needs_counter(scev, operand))
 }
 
 fn divides(scev: &Scev, e: Expr) -> bool {

@@ -114,8 +114,10 @@ impl Lowering<'_, '_> {
         let is_native = self.around.target.has_masked(MaskedOp::Compress, vector, access.align);
         // x86 compresses quickly in a register, but into memory very slowly on some cores and on fresh pages.
         let compressor = match is_native {
-            true => self.unit.features.contains(Features::SSE2).then_some(Compressor::Instruction),
-            false => self.packing(ty).map(Compressor::Table),
+            true if !self.unit.features.contains(Features::SSE2) => None,
+            // The backend crashes on less than a register.
+            true if vector.bits() * vector.lane_count() >= 128 => Some(Compressor::Instruction),
+            _ => self.packing(ty).map(Compressor::Table),
         };
         match compressor.filter(|_| self.staged_bytes(ty) > 0) {
             Some(compressor) => position = self.compress_by_staging(node, &values, &kept, compressor),

@@ -63,7 +63,7 @@ void insisted(char *restrict to, const char *from, long n) {
 void third_back(unsigned *a, long n) {
   // CHECK: :[[@LINE+2]]:{{.*}} loop not vectorized
   for (long i = 3; i < n; i++)
-    a[i] += a[i - 3];
+    a[i] += a[i - 3] * a[i - 3];
 }
 
 void histogram(unsigned *restrict counts, const unsigned char *a, long n) {
