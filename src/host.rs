@@ -16,6 +16,8 @@ pub struct VectorUnit {
     pub floats_are_unsafe: bool,
     /// The backend makes a masked load from a whole one and a blend, which can fault in a disabled lane.
     pub masked_loads_read_all: bool,
+    /// The host cannot express this unit's first-fault loads.
+    pub lacks_first_fault: bool,
     /// If one byte of an aligned span this long can be read, all can. `None` where nothing is known.
     pub readable_span: Option<u32>,
     /// An operating system provides the stack, so it has room to spare.

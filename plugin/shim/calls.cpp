@@ -1,12 +1,10 @@
 // Registers `lathe-lower-calls`, and gives it the few edits that LLVM's C API cannot make.
 // `src/llvm/calls/shim.rs` is the other side.
 
-#include "host.h"
+#include "release.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
-#include "llvm/MC/MCSubtargetInfo.h"
-#include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
 
 using namespace llvm;
@@ -101,14 +99,11 @@ CallBase *lathe_retype_call(CallBase *Old, FunctionType *Type, Value **Args, siz
 
 // Calls `Found` with each feature that a processor and a feature list turn on or imply.
 void lathe_each_feature(Module *M, Text Cpu, Text Features, void (*Found)(void *, Text), void *Receiver) {
-  std::string Error;
-  const Target *Backend = TargetRegistry::lookupTarget(M->getTargetTriple(), Error);
-  std::unique_ptr<MCSubtargetInfo> Subtarget(
-      Backend ? Backend->createMCSubtargetInfo(M->getTargetTriple(), Cpu, Features) : nullptr);
+  auto Subtarget = subtarget(*M, Cpu, Features);
   if (!Subtarget)
     return;
   for (const SubtargetFeatureKV &Feature : Subtarget->getAllProcessorFeatures())
     if (Subtarget->hasFeature(Feature.Value))
-      Found(Receiver, StringRef(Feature.Key));
+      Found(Receiver, nameOf(Feature));
 }
 }

@@ -1,6 +1,7 @@
 // What a pass hands to Rust so that it can ask questions. `src/llvm/ffi.rs` is the other side.
 #pragma once
 
+#include "llvm/Config/llvm-config.h"
 #include "llvm/IR/Function.h"
 #include "llvm/IR/PassManager.h"
 

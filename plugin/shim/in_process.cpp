@@ -1,7 +1,6 @@
 // Builds and runs a pipeline for `lathe_run_passes`. `src/llvm/in_process.rs` is the other side.
 
 #include "host.h"
-#include "llvm/Config/llvm-config.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/Instructions.h"

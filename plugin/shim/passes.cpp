@@ -57,7 +57,10 @@ struct LathePass : PassInfoMixin<LathePass> {
 };
 
 // A ThinLTO pre-link has no vectorization stage, so the plugin would otherwise do nothing in silence.
-struct PreLinkNotice : PassInfoMixin<PreLinkNotice> {
+struct PreLinkPass : PassInfoMixin<PreLinkPass> {
+  // For targets whose linkers load no plugins.
+  ModuleToFunctionPassAdaptor InsteadOfLinker;
+
   static bool isFromRustc(const Module &M) {
     const NamedMDNode *Producers = M.getNamedMetadata("llvm.ident");
     return Producers && any_of(Producers->operands(), [](const MDNode *Producer) {
@@ -70,6 +73,8 @@ struct PreLinkNotice : PassInfoMixin<PreLinkNotice> {
     // rustc runs the second stage itself, with the plugin.
     if (First == M.end() || isFromRustc(M))
       return PreservedAnalyses::all();
+    if (M.getTargetTriple().isOSBinFormatCOFF() || M.getTargetTriple().isOSBinFormatWasm())
+      return InsteadOfLinker.run(M, Analyses);
     const char *Pass = "lathe-vectorize";
     Host H{*First, Analyses.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager()};
     bool WantsPassed = M.getContext().getDiagHandlerPtr()->isPassedOptRemarkEnabled(Pass);
@@ -127,7 +132,7 @@ bool addDispatch(ModulePassManager &Passes, StringRef Name) {
 }
 
 bool optimizesForSpeed(OptimizationLevel Level) {
-  return Level.getSpeedupLevel() >= 2 && !Level.isOptimizingForSize();
+  return Level == OptimizationLevel::O2 || Level == OptimizationLevel::O3;
 }
 
 } // namespace
@@ -169,7 +174,11 @@ extern "C" void lathe_register(PassBuilder &Builder) {
   });
   Builder.registerOptimizerLastEPCallback(
       [](ModulePassManager &Passes, OptimizationLevel Level, ThinOrFullLTOPhase Phase) {
-        if (optimizesForSpeed(Level) && Phase == ThinOrFullLTOPhase::ThinLTOPreLink)
-          Passes.addPass(PreLinkNotice());
+        if (!optimizesForSpeed(Level) || Phase != ThinOrFullLTOPhase::ThinLTOPreLink)
+          return;
+        FunctionPassManager Loops;
+        addPass(Loops, "lathe-simplify");
+        addPass(Loops, "lathe-vectorize");
+        Passes.addPass(PreLinkPass{{}, createModuleToFunctionPassAdaptor(std::move(Loops))});
       });
 }

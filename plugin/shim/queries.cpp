@@ -1,6 +1,6 @@
 // Answers from the host's analyses: target costs, library functions and aliasing.
 
-#include "host.h"
+#include "release.h"
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/Analysis/ProfileSummaryInfo.h"
@@ -8,8 +8,6 @@
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
-#include "llvm/MC/MCSubtargetInfo.h"
-#include "llvm/MC/TargetRegistry.h"
 
 using namespace llvm;
 using TTI = TargetTransformInfo;
@@ -42,17 +40,31 @@ static InstructionCost callCost(const TTI &Target, const Operation &Op, TTI::Tar
   SmallVector<Type *, 4> Types;
   for (Value *Operand : ArrayRef(Op.Operands, Op.OperandCount))
     Types.push_back(Operand->getType());
-  Type *Data = Op.Result->isVoidTy() ? Types[0] : Op.Result;
+  bool Stores = Op.Result->isVoidTy();
+  [[maybe_unused]] unsigned Access = Stores ? Instruction::Store : Instruction::Load;
+  Type *Data = Stores ? Types[0] : Op.Result;
   Align Alignment(PowerOf2Ceil(divideCeil(std::max(Data->getScalarSizeInBits(), 8u), 8)));
   switch (Id) {
+#if LLVM_VERSION_MAJOR >= 22
   case Intrinsic::masked_gather:
   case Intrinsic::masked_scatter:
-    return Target.getMemIntrinsicInstrCost({Id, Data, Op.Operands[Op.Result->isVoidTy()], true, Alignment}, Kind);
+    return Target.getMemIntrinsicInstrCost({Id, Data, Op.Operands[Stores], true, Alignment}, Kind);
   case Intrinsic::masked_load:
   case Intrinsic::masked_store:
   case Intrinsic::masked_compressstore:
   case Intrinsic::masked_expandload:
     return Target.getMemIntrinsicInstrCost({Id, Data, Alignment}, Kind);
+#else
+  case Intrinsic::masked_gather:
+  case Intrinsic::masked_scatter:
+    return Target.getGatherScatterOpCost(Access, Data, Op.Operands[Stores], true, Alignment, Kind);
+  case Intrinsic::masked_load:
+  case Intrinsic::masked_store:
+    return Target.getMaskedMemoryOpCost(Access, Data, Alignment, 0, Kind);
+  case Intrinsic::masked_compressstore:
+  case Intrinsic::masked_expandload:
+    return Target.getExpandCompressMemoryOpCost(Access, Data, true, Alignment, Kind);
+#endif
   default:
     return Target.getIntrinsicInstrCost({Id, Op.Result, Types}, Kind);
   }
@@ -157,13 +169,8 @@ bool lathe_is_legal(Host *H, Type *Ty) { return H->get<TargetIRAnalysis>().isTyp
 
 // Sets bit I if the function may use `Features[I]`, such as "+avx2". Its CPU implies features too.
 uint32_t lathe_features(Host *H, const Text *Features, size_t Count) {
-  const Triple &TargetTriple = H->Function.getParent()->getTargetTriple();
   auto Attribute = [&](StringRef Name) { return H->Function.getFnAttribute(Name).getValueAsString(); };
-  std::string Error;
-  const Target *Backend = TargetRegistry::lookupTarget(TargetTriple, Error);
-  std::unique_ptr<MCSubtargetInfo> Subtarget(
-      Backend ? Backend->createMCSubtargetInfo(TargetTriple, Attribute("target-cpu"), Attribute("target-features"))
-              : nullptr);
+  auto Subtarget = subtarget(*H->Function.getParent(), Attribute("target-cpu"), Attribute("target-features"));
   uint32_t Found = 0;
   for (size_t I = 0; Subtarget && I < Count; ++I)
     Found |= uint32_t(Subtarget->checkFeatures(Features[I])) << I;

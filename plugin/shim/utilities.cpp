@@ -1,6 +1,6 @@
 // Diagnostics, and the IR utilities that LLVM's C API lacks.
 
-#include "host.h"
+#include "release.h"
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/ConstantRange.h"
@@ -34,11 +34,7 @@ uint8_t lathe_effects(Instruction *I) {
   return I->mayReadFromMemory() | I->mayWriteToMemory() << 1 | (I->mayThrow() || !I->willReturn()) << 2 | Pinned << 4;
 }
 
-uint64_t lathe_dereferenceable(Host *H, Value *Pointer) {
-  bool MayBeNull, MayBeFreed;
-  uint64_t Bytes = Pointer->getPointerDereferenceableBytes(H->Function.getDataLayout(), MayBeNull, MayBeFreed);
-  return MayBeNull || MayBeFreed ? 0 : Bytes;
-}
+uint64_t lathe_dereferenceable(Host *H, Value *Pointer) { return lastingBytes(Pointer, H->Function.getDataLayout()); }
 
 uint8_t lathe_alignment_bits(Host *H, Value *Pointer) {
   return Log2(Pointer->getPointerAlignment(H->Function.getDataLayout()));
@@ -89,15 +85,6 @@ uint32_t lathe_address_bits(Host *H, uint32_t Space) {
   const DataLayout &Layout = H->Function.getDataLayout();
   uint32_t Bits = Layout.getPointerSizeInBits(Space);
   return Layout.isNonIntegralAddressSpace(Space) || Layout.getIndexSizeInBits(Space) != Bits ? 0 : Bits;
-}
-
-// Works out the overloaded types. An `Alignment` other than 0 goes on the pointer arguments.
-Value *lathe_build_intrinsic(IRBuilder<> *Builder, Text Name, Type *Result, Value **Args, size_t Count, uint32_t Alignment) {
-  CallInst *Call = Builder->CreateIntrinsic(Result, Intrinsic::lookupIntrinsicID(Name), ArrayRef(Args, Count));
-  for (size_t I = 0; Alignment && I < Count; ++I)
-    if (Args[I]->getType()->isPtrOrPtrVectorTy() && (I > 0 || !Result->isVoidTy()) && (I == 0 || Result->isVoidTy()))
-      Call->addParamAttr(I, Attribute::getWithAlignment(Call->getContext(), Align(Alignment)));
-  return Call;
 }
 
 // Moves `First` and all after it to a new block, which the old one jumps to.

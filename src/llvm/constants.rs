@@ -1,6 +1,7 @@
 //! Types, predicates and constants, in both directions.
 
 use super::ffi::{self, Host};
+use super::release::type_kind;
 use crate::ir::{FloatKind, Int, IntPred, Lanes, Scalar, Type};
 use dashu_int::UBig;
 use llvm_sys::{LLVMIntPredicate, LLVMTypeKind::*, core::*, prelude::*};
@@ -77,7 +78,7 @@ impl Context {
     pub fn import_type(self, ty: LLVMTypeRef) -> Type {
         // SAFETY: each accessor is called on the kind of type that it is for.
         unsafe {
-            Type::scalar(match LLVMGetTypeKind(ty) {
+            Type::scalar(match type_kind(ty) {
                 kind @ (LLVMVectorTypeKind | LLVMScalableVectorTypeKind) => {
                     let lanes = Lanes { min: LLVMGetVectorSize(ty), scalable: kind != LLVMVectorTypeKind };
                     return self.import_type(LLVMGetElementType(ty)).vector(lanes);

@@ -2,6 +2,7 @@
 
 use super::constants::Context;
 use super::ffi::{self, Text};
+use super::release::is_debug_location;
 use crate::ir::{Int, LoopHints, Type};
 use crate::report::SourceLocation;
 use llvm_sys::{core::*, debuginfo::*, prelude::*};
@@ -171,11 +172,6 @@ fn string(operand: LLVMValueRef) -> String {
 }
 
 fn is_location(operand: LLVMValueRef) -> bool {
-    // SAFETY: the operand is checked to be a node first. LLVM's C enumeration lacks some kinds that
-    // are never loop properties.
-    unsafe {
-        !LLVMIsAMDNode(operand).is_null()
-            && LLVMGetMetadataKind(LLVMValueAsMetadata(operand)) as u32
-                == LLVMMetadataKind::LLVMDILocationMetadataKind as u32
-    }
+    // SAFETY: the operand is checked to be a node first.
+    unsafe { !LLVMIsAMDNode(operand).is_null() && is_debug_location(LLVMValueAsMetadata(operand)) }
 }

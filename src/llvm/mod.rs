@@ -17,6 +17,7 @@ mod import;
 mod in_process;
 mod metadata;
 mod queries;
+mod release;
 mod scev;
 mod simplify;
 mod source;

@@ -3,6 +3,7 @@
 use super::constants::{Context, export_predicate};
 use super::ffi::{self, Operation, OperationKind as Kind, Text};
 use super::import::ValueMap;
+use super::release::has_intrinsic;
 use crate::host::{Aliasing, Family, Features, Footprint, Measure, Operand, Target, VectorUnit};
 use crate::ir::{FloatKind, Int, Lanes, MaskedOp, Op, Scalar, Type, Value};
 use llvm_sys::core::*;
@@ -122,6 +123,7 @@ impl Target for Queries<'_> {
                 floats_are_unsafe: registers.floats_are_unsafe || self.has_inexact_floats(arch),
                 has_system: SYSTEMS.iter().chain(&["wasi", "emscripten"]).any(|system| triple.contains(system)),
                 masked_loads_read_all: arch == "hexagon",
+                lacks_first_fault: features.contains(Features::RVV) && !has_intrinsic(MaskedOp::FirstFault.name()),
                 readable_span: readable_span(&triple),
                 features,
                 family: Family::of(&processor.unwrap_or_default()),

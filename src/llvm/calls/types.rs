@@ -2,6 +2,7 @@
 
 use super::module::Module;
 use crate::calls::{Lowered, Shape, ShapeKind, refuse};
+use crate::llvm::release::type_kind;
 use lathe_abi::{Float, MAX_NESTING, MAX_SIZE, Repr};
 use llvm_sys::{LLVMTypeKind::*, core::*, prelude::*, target::*};
 
@@ -15,17 +16,17 @@ pub struct Type(pub(super) LLVMTypeRef);
 impl Type {
     pub fn is_void(self) -> bool {
         // SAFETY: types live as long as their context.
-        unsafe { LLVMGetTypeKind(self.0) == LLVMVoidTypeKind }
+        unsafe { type_kind(self.0) == LLVMVoidTypeKind }
     }
 
     pub fn is_pointer(self) -> bool {
         // SAFETY: types live as long as their context.
-        unsafe { LLVMGetTypeKind(self.0) == LLVMPointerTypeKind }
+        unsafe { type_kind(self.0) == LLVMPointerTypeKind }
     }
 
     pub fn is_array(self) -> bool {
         // SAFETY: types live as long as their context.
-        unsafe { LLVMGetTypeKind(self.0) == LLVMArrayTypeKind }
+        unsafe { type_kind(self.0) == LLVMArrayTypeKind }
     }
 
     /// A struct with this as its only field.
@@ -117,7 +118,7 @@ impl Module {
         let mut part = |ty| self.nested_shape(ty, depth + 1, budget);
         // SAFETY: each query is made of the kind of type that it is for, and offsets only once all fields have sizes.
         unsafe {
-            Ok(match LLVMGetTypeKind(ty) {
+            Ok(match type_kind(ty) {
                 LLVMIntegerTypeKind => ShapeKind::Int(LLVMGetIntTypeWidth(ty)),
                 LLVMHalfTypeKind => ShapeKind::Float(Float::Half),
                 LLVMBFloatTypeKind => ShapeKind::Float(Float::BFloat),
@@ -156,12 +157,10 @@ impl Module {
     pub fn part_type(self, aggregate: Type, index: u32) -> Type {
         // SAFETY: a struct is asked only for a field that it has, and anything else must be an array.
         unsafe {
-            if LLVMGetTypeKind(aggregate.0) == LLVMArrayTypeKind {
+            if type_kind(aggregate.0) == LLVMArrayTypeKind {
                 return Type(LLVMGetElementType(aggregate.0));
             }
-            assert!(
-                LLVMGetTypeKind(aggregate.0) == LLVMStructTypeKind && index < LLVMCountStructElementTypes(aggregate.0)
-            );
+            assert!(type_kind(aggregate.0) == LLVMStructTypeKind && index < LLVMCountStructElementTypes(aggregate.0));
             Type(LLVMStructGetTypeAtIndex(aggregate.0, index))
         }
     }

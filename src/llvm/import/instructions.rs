@@ -5,6 +5,7 @@ use crate::ir::{BinOp, Block, Callee, CastOp, Effects, Flags, FloatPred, Int, In
 use crate::llvm::constants::import_predicate;
 use crate::llvm::ffi::{self, Text};
 use crate::llvm::metadata::attached_kinds;
+use crate::llvm::release::{self, type_kind};
 use llvm_sys::{LLVMAtomicOrdering, LLVMGEPFlagInBounds, LLVMGEPFlagNUSW, LLVMGEPFlagNUW, LLVMTypeKind};
 use llvm_sys::{LLVMOpcode, LLVMOpcode::*, core::*, prelude::*, target::*};
 use smallvec::SmallVec;
@@ -100,7 +101,7 @@ impl Importer {
         // SAFETY: the indices are in range.
         unsafe {
             for operand in (0..LLVMGetNumOperands(inst) as u32).take(limit).map(|n| LLVMGetOperand(inst, n)) {
-                if !matches!(LLVMGetTypeKind(LLVMTypeOf(operand)), LLVMLabelTypeKind | LLVMMetadataTypeKind) {
+                if !matches!(type_kind(LLVMTypeOf(operand)), LLVMLabelTypeKind | LLVMMetadataTypeKind) {
                     args.push(self.value(operand));
                 }
             }
@@ -111,7 +112,7 @@ impl Importer {
     fn understand(&mut self, block: Block, inst: LLVMValueRef) -> Option<(Op, Args)> {
         // SAFETY: each accessor is called only for the opcode that it is for.
         unsafe {
-            let opcode = LLVMGetInstructionOpcode(inst);
+            let opcode = release::opcode(inst);
             let is_simple = || {
                 LLVMGetVolatile(inst) == 0
                     && LLVMGetOrdering(inst) == LLVMAtomicOrdering::LLVMAtomicOrderingNotAtomic
@@ -130,12 +131,12 @@ impl Importer {
                 LLVMSwitch => {
                     let mut args = self.operands(inst, 1);
                     args.extend(
-                        (1..LLVMGetNumSuccessors(inst)).map(|case| self.value(LLVMGetSwitchCaseValue(inst, case))),
+                        (1..LLVMGetNumSuccessors(inst)).map(|case| self.value(release::lathe_case_value(inst, case))),
                     );
                     return Some((Op::Switch, args));
                 }
                 LLVMLoad if is_simple() => Op::Load { align: LLVMGetAlignment(inst) },
-                LLVMBr if LLVMIsConditional(inst) != 0 => Op::Branch,
+                LLVMBr if LLVMGetNumSuccessors(inst) == 2 => Op::Branch,
                 LLVMBr => Op::Jump,
                 LLVMRet => Op::Return,
                 LLVMUnreachable => Op::Unreachable,
@@ -176,7 +177,7 @@ impl Importer {
 
     fn call(&mut self, inst: LLVMValueRef) -> (Op, Args) {
         let base = intrinsic_name(inst);
-        let args = self.operands(inst, usize::MAX);
+        let mut args = self.operands(inst, usize::MAX);
         // SAFETY: `inst` is a call.
         let (count, has_bundles, is_library) = unsafe {
             let is_library = base.is_none() && ffi::lathe_is_library_call(self.context.host, inst);
@@ -184,7 +185,11 @@ impl Importer {
         };
         let known = base.as_deref().and_then(|base| match base {
             "assume" => Some((Op::Marker(Marker::Assume), 1)),
-            "lifetime.start" | "lifetime.end" => Some((Op::Marker(Marker::Lifetime), 1)),
+            "lifetime.start" | "lifetime.end" => {
+                // In LLVM 21 a size comes before the object.
+                args.drain(..count - 1);
+                Some((Op::Marker(Marker::Lifetime), 1))
+            }
             "experimental.noalias.scope.decl" => Some((Op::Marker(Marker::ScopeDecl), 0)),
             "pseudoprobe" | "donothing" => Some((Op::Marker(Marker::Hint), 0)),
             "memcpy" if self.function.constant(args[3]).is_some_and(Int::is_zero) && self.has_only_hints(inst) => {
@@ -246,7 +251,7 @@ impl Importer {
                 return None;
             }
             for (position, &index) in args[1..].iter().enumerate() {
-                if position > 0 && LLVMGetTypeKind(current) == LLVMTypeKind::LLVMStructTypeKind {
+                if position > 0 && type_kind(current) == LLVMTypeKind::LLVMStructTypeKind {
                     let field = self.function.constant(index)?.to_u64()? as u32;
                     let offset = Int::new(ty.bits(), LLVMOffsetOfElement(layout, current, field));
                     steps.push((self.unmapped(Op::Const(offset), ty.as_int(), &[], None), 1));
@@ -255,7 +260,7 @@ impl Importer {
                 }
                 if position > 0 {
                     // Lanes of a vector are not spaced as elements of an array are.
-                    (LLVMGetTypeKind(current) == LLVMTypeKind::LLVMArrayTypeKind).then_some(())?;
+                    (type_kind(current) == LLVMTypeKind::LLVMArrayTypeKind).then_some(())?;
                     current = LLVMGetElementType(current);
                 }
                 steps.push((index, i64::try_from(LLVMABISizeOfType(layout, current)).ok()?));
@@ -276,7 +281,7 @@ pub(super) fn has_fixed_size(ty: LLVMTypeRef) -> bool {
     use LLVMTypeKind::*;
     // SAFETY: each accessor is called on the kind of type that it is for.
     unsafe {
-        match LLVMGetTypeKind(ty) {
+        match type_kind(ty) {
             LLVMScalableVectorTypeKind | LLVMTargetExtTypeKind => false,
             LLVMArrayTypeKind => has_fixed_size(LLVMGetElementType(ty)),
             // A sized struct that holds a scalable type holds nothing else.
@@ -314,7 +319,7 @@ fn flags(inst: LLVMValueRef) -> Flags {
     let flag = |is_set: bool, flag: Flags| if is_set { flag } else { Flags::empty() };
     // SAFETY: each accessor is called only for the opcodes that it is for.
     unsafe {
-        match LLVMGetInstructionOpcode(inst) {
+        match release::opcode(inst) {
             LLVMAdd | LLVMSub | LLVMMul | LLVMShl | LLVMTrunc => {
                 flag(LLVMGetNUW(inst) != 0, Flags::NUW) | flag(LLVMGetNSW(inst) != 0, Flags::NSW)
             }

@@ -45,7 +45,7 @@ pub fn speculate(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
             return Err(Reason::Speculation.at(origin));
         } else if plan.is_invariant(address) {
             Access { reach: Reach::Page, ..access }
-        } else if cx.first_fault != FirstFault::Forbidden && scalable::is_wanted(cx) && may_read_ahead(cx) {
+        } else if cx.first_fault != FirstFault::Forbidden && scalable::is_wanted(cx) && may_stop_at_fault(cx) {
             cx.first_fault = FirstFault::Tried;
             let is_sure = !is_unsure(plan, node);
             plan.as_induction(address, Region::BODY).filter(|_| is_sure).ok_or(Reason::Speculation.at(origin))?;
@@ -75,8 +75,9 @@ pub fn read_in_all_lanes(plan: &mut Plan, cx: &mut Context, load: Node) -> Optio
 }
 
 /// Without pages, as on bare metal, what follows an object may be a device's register, and nothing faults.
-fn may_read_ahead(cx: &Context) -> bool {
-    cx.around.may_speculate() && cx.around.target.unit().readable_span.is_some()
+fn may_stop_at_fault(cx: &Context) -> bool {
+    let unit = cx.around.target.unit();
+    cx.around.may_speculate() && unit.readable_span.is_some() && !unit.lacks_first_fault
 }
 
 /// Caps the iterations so that all lanes read inside the load's object.
