@@ -1,16 +1,34 @@
-//! Compiles the C++ shim against LLVM 22's headers. It does not link LLVM: the host supplies that.
+//! Compiles the C++ shim against the headers of one version of LLVM. It does not link LLVM: the host supplies that.
+//!
+//! Each version has a package, and all of them share this script, the shim and one compiled copy of the optimizer.
 
-use std::{fs, path::Path, process::Command};
+use lathe_build_scope::versions;
+use std::{env, fs, path::Path, path::PathBuf};
 
 fn main() {
-    println!("cargo::rerun-if-changed=shim");
-    println!("cargo::rerun-if-env-changed=LLVM_CONFIG");
-    let headers = match llvm_headers() {
-        Ok(headers) => headers,
-        Err(advice) => return advice.lines().for_each(|line| println!("cargo::error={line}")),
-    };
-    let shim = fs::read_dir("shim").expect("the shim is part of the package");
-    let mut sources: Vec<_> = shim.map(|entry| entry.expect("the shim is readable").path()).collect();
+    let package = env::var("CARGO_PKG_NAME").expect("Cargo sets this for build scripts");
+    let version =
+        versions::all().find(|version| version.package() == package).expect("llvm-versions lists the package");
+    let here = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").expect("Cargo sets this for build scripts"));
+    let plugin = here.ancestors().find(|folder| folder.join("shim").is_dir()).expect("the shim is above the package");
+
+    println!("cargo::rerun-if-changed={}", plugin.join("shim").display());
+    println!("cargo::rustc-env=LLVM_MAJOR={}", version.major);
+    println!("cargo::rustc-check-cfg=cfg(has_shim)");
+    match lathe_build_scope::headers(version, &plugin.join("..")) {
+        Ok(headers) => compile(&plugin.join("shim"), &headers),
+        Err(advice) if version.is_preferred() => advice.lines().for_each(|line| println!("cargo::error={line}")),
+        Err(_) => {
+            // Commands for the whole workspace must work with one version's headers. A missing file is always new.
+            println!("cargo::warning=LLVM {}'s headers were not found, so this library is empty", version.major);
+            println!("cargo::rerun-if-changed=headers-to-come");
+        }
+    }
+}
+
+fn compile(shim: &Path, headers: &str) {
+    let files = fs::read_dir(shim).expect("the shim is part of the package");
+    let mut sources: Vec<_> = files.map(|entry| entry.expect("the shim is readable").path()).collect();
     sources.retain(|path| path.extension().is_some_and(|extension| extension == "cpp"));
     sources.sort();
     cc::Build::new()
@@ -18,23 +36,9 @@ fn main() {
         .std("c++17")
         .debug(false)
         // rustc's LLVM has neither RTTI nor assertions, nor the symbols that they need.
-        .flags(["-fno-rtti", "-fno-exceptions", "-DNDEBUG", "-fvisibility=hidden", "-isystem", &headers])
+        .flags(["-fno-rtti", "-fno-exceptions", "-DNDEBUG", "-fvisibility=hidden", "-isystem", headers])
         .define("LLVM_DISABLE_ABI_BREAKING_CHECKS_ENFORCING", "1")
         .files(sources)
         .compile("lathe_shim");
-}
-
-fn llvm_headers() -> Result<String, String> {
-    let bindir = output(&mut Command::new("../scripts/llvm-bindir"))?;
-    let headers = output(Command::new(Path::new(&bindir).join("llvm-config")).arg("--includedir"))?;
-    if !Path::new(&headers).join("llvm/Plugins/PassPlugin.h").exists() {
-        return Err(format!("LLVM 22's headers are not in {headers}: run scripts/setup, or install llvm-22-dev."));
-    }
-    Ok(headers)
-}
-
-fn output(command: &mut Command) -> Result<String, String> {
-    let run = command.output().map_err(|error| format!("cannot run {command:?}: {error}"))?;
-    let text = |bytes| String::from_utf8_lossy(bytes).trim().to_owned();
-    if run.status.success() { Ok(text(&run.stdout)) } else { Err(text(&run.stderr)) }
+    println!("cargo::rustc-cfg=has_shim");
 }

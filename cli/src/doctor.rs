@@ -1,10 +1,12 @@
 //! `lathe doctor`: checks each host's LLVM, and then has it vectorize a loop.
 
-use crate::host::{Host, Tool};
+use crate::host::Host;
+use crate::library::{self, Library};
 use crate::options::{self, Options};
-use crate::plugin::{self, Plugin};
 use crate::process::{output, print};
 use crate::report::records::{self, Outcome};
+use crate::tool::Tool;
+use crate::{optional, versions};
 use anyhow::{Context, Result, bail, ensure};
 use std::{env, fs, path::Path, process::Command, process::ExitCode};
 
@@ -29,16 +31,22 @@ exit:
 ";
 
 pub fn run() -> Result<ExitCode> {
-    let plugin = Plugin::new(Options::default())?;
-    let source = plugin::source()?.map_or("carried in the command".to_owned(), |file| file.display().to_string());
-    print(format_args!("Lathe {}, plugin: {source}", env!("CARGO_PKG_VERSION")))?;
+    let installed = Library::installed()?;
+    print(format_args!("Lathe {}", env!("CARGO_PKG_VERSION")))?;
+    for version in versions::all() {
+        let name = format!("LLVM {}", version.major);
+        match installed.iter().find(|library| library.version == version) {
+            Some(library) => print_row("ok", &name, &format!("library in {}", library.file.display()))?,
+            None => print_row("absent", &name, &library::advice(version))?,
+        }
+    }
 
     let (mut working, mut has_failed) = (Vec::new(), false);
-    for tool in [Tool::Clang, Tool::ClangXx, Tool::Lld, Tool::Flang, Tool::Opt, Tool::Rustc] {
-        let (status, details) = if tool.candidates().is_empty() {
-            ("absent", tool.advice())
+    for tool in Tool::ALL {
+        let (status, details) = if tool.candidates().next().is_none() {
+            ("absent", tool.advice()?)
         } else {
-            match diagnose(tool, &plugin, &working) {
+            match diagnose(tool, &working) {
                 Ok(details) => {
                     working.push(tool);
                     ("ok", details)
@@ -49,7 +57,7 @@ pub fn run() -> Result<ExitCode> {
                 }
             }
         };
-        print(format_args!("{status:7}{:9}{}", tool.name(), details.replace('\n', &format!("\n{:16}", ""))))?;
+        print_row(status, tool.name(), &details)?;
     }
     ensure!(!has_failed, "some compilers cannot use Lathe; those marked ok can");
     let Some(&tool) = working.first() else { bail!("no compiler that Lathe works with is installed") };
@@ -62,9 +70,13 @@ pub fn run() -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn diagnose(tool: Tool, plugin: &Plugin, working: &[Tool]) -> Result<String> {
-    let host = Host::find(tool, plugin)?;
-    let found = format!("{}\n{}", host.program.display(), host.examine(plugin)?);
+fn print_row(status: &str, name: &str, details: &str) -> Result<()> {
+    print(format_args!("{status:7}{name:9}{}", details.replace('\n', &format!("\n{:16}", "")))).map(drop)
+}
+
+fn diagnose(tool: Tool, working: &[Tool]) -> Result<String> {
+    let host = Host::find(tool, &Options::default())?;
+    let found = format!("{}\n{}", host.program.display(), host.examine()?);
     if tool == Tool::Lld && !working.contains(&Tool::Clang) {
         return Ok(format!("{found}\nno sample: that needs clang"));
     }
@@ -94,7 +106,7 @@ fn compile_sample(tool: Tool, options: Options, folder: &Path) -> Result<()> {
     let triple = format!("{}-unknown-linux-gnu", env::consts::ARCH);
     // The current folder stays, since it may choose the Rust toolchain.
     let mut command = Command::new(env::current_exe()?);
-    command.args(arguments.replace("native-triple", &triple).split(' '));
+    command.env_remove(optional::VARIABLE).args(arguments.replace("native-triple", &triple).split(' '));
     command.arg(folder.join(file)).arg("-o").arg(folder.join("sample.out"));
     output(command.env(options::VARIABLE, options.reporting_to(folder)?.to_string())).map(drop)
 }

@@ -1,164 +1,139 @@
-//! Finds the programs that load the plugin, and refuses those that cannot.
+//! Pairs a program with the library for its version of LLVM, or refuses it.
 
+use crate::library::{self, Library};
+use crate::options::Options;
 use crate::plugin::Plugin;
-use crate::process::{output, variable};
-use crate::{cache, library};
-use anyhow::{Context, Result, anyhow, ensure};
-use std::ffi::{OsStr, OsString};
+use crate::process::output;
+use crate::tool::Tool;
+use crate::{cache, libllvm, versions};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use itertools::Itertools;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::{ffi::OsStr, fs, process::Command};
 
-pub const LLVM_MAJOR: u32 = 22;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Tool {
-    Clang,
-    ClangXx,
-    Flang,
-    Lld,
-    Opt,
-    Rustc,
-}
-
-impl Tool {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Clang => "clang",
-            Self::ClangXx => "clang++",
-            Self::Flang => "flang",
-            Self::Lld => "ld.lld",
-            Self::Opt => "opt",
-            Self::Rustc => "rustc",
-        }
-    }
-
-    /// The variable that chooses the program. The linker is the compiler's choice.
-    fn variable(self) -> Option<&'static str> {
-        match self {
-            Self::Clang => Some("LATHE_CC"),
-            Self::ClangXx => Some("LATHE_CXX"),
-            Self::Flang => Some("LATHE_FLANG"),
-            Self::Lld => None,
-            Self::Opt => Some("LATHE_OPT"),
-            Self::Rustc => Some("LATHE_RUSTC"),
-        }
-    }
-
-    pub fn advice(self) -> String {
-        let package = match self {
-            Self::Clang | Self::ClangXx => "clang",
-            Self::Flang => "flang",
-            Self::Lld => "lld",
-            Self::Opt => "llvm",
-            Self::Rustc => {
-                let rust = env!("CARGO_PKG_RUST_VERSION");
-                return format!(
-                    "Use a Rust release on LLVM {LLVM_MAJOR}: `rustup toolchain install {rust}`, \
-                     then `lathe cargo +{rust} ...` or `rustup override set {rust}`."
-                );
-            }
-        };
-        let install = format!("Install {package} {LLVM_MAJOR} (`apt install {package}-{LLVM_MAJOR}` on Debian)");
-        match self.variable() {
-            Some(variable) => format!("{install}, or set {variable} to its path."),
-            None => format!("{install}, and link with -fuse-ld=lld."),
-        }
-    }
-
-    /// The programs to try, best first. The user's choice is never passed over.
-    pub fn candidates(self) -> Vec<OsString> {
-        if let Some(chosen) = self.variable().and_then(variable) {
-            return vec![chosen];
-        }
-        let name = self.name();
-        let mut places = vec![PathBuf::from(name)];
-        if self != Self::Rustc {
-            places.insert(0, format!("{name}-{LLVM_MAJOR}").into());
-            places.extend(variable("LLVM_CONFIG").map(|config| Path::new(&config).with_file_name(name)));
-            places.push(format!("/usr/lib/llvm-{LLVM_MAJOR}/bin/{name}").into());
-        }
-        places.into_iter().filter_map(|place| which::which(place).ok()).map(PathBuf::into_os_string).collect()
-    }
-}
-
-/// A program that can load the plugin.
+/// A program, and the plugin that it can load.
 pub struct Host {
     pub tool: Tool,
     pub program: PathBuf,
+    pub plugin: Plugin,
+    banner: String,
 }
 
 impl Host {
-    pub fn find(tool: Tool, plugin: &Plugin) -> Result<Self> {
+    pub fn find(tool: Tool, options: &Options) -> Result<Self> {
         let mut refusal = None;
         for candidate in tool.candidates() {
-            match Self::accept(tool, &candidate, plugin) {
+            match Self::check(tool, &candidate, options) {
                 Ok(host) => return Ok(host),
                 Err(error) => refusal = refusal.or(Some(error)),
             }
         }
-        Err(refusal.unwrap_or_else(|| anyhow!("{} is not installed.\n{}", tool.name(), tool.advice())))
+        Err(advised(tool, refusal.unwrap_or_else(|| anyhow!("{} is not installed", tool.name()))))
     }
 
-    pub fn accept(tool: Tool, program: &OsStr, plugin: &Plugin) -> Result<Self> {
-        Self::check(tool, program, plugin).map_err(|error| anyhow!("{error:#}.\n{}", tool.advice()))
+    pub fn accept(tool: Tool, program: &OsStr, options: &Options) -> Result<Self> {
+        Self::check(tool, program, options).map_err(|error| advised(tool, error))
     }
 
     /// Like `accept`, for callers with advice of their own. Success is remembered: this runs for every source file.
-    pub fn check(tool: Tool, program: &OsStr, plugin: &Plugin) -> Result<Self> {
+    pub fn check(tool: Tool, program: &OsStr, options: &Options) -> Result<Self> {
         let program =
             which::which(program).ok().with_context(|| format!("there is no program {}", program.display()))?;
-        let host = Self { tool, program };
-        // One rustup proxy stands for many compilers.
-        let identity = if tool == Tool::Rustc { cache::key(host.banner()?) } else { cache::file_key(&host.program)? };
-        let approval = plugin.folder.join("hosts").join(format!("{}-{identity}", tool.name()));
+        let banner = banner(tool, &program)?;
+        let library = library_for(&program.display().to_string(), llvm_version(tool, &program, &banner)?)?;
+        let host = Self { tool, program, plugin: Plugin::new(library, options)?, banner };
+
+        let identity = cache::key((cache::file_key(&host.program)?, &host.banner));
+        let approval = host.plugin.folder.join("hosts").join(format!("{}-{identity}", tool.name()));
         if !approval.exists() {
-            host.examine(plugin)?;
+            host.examine()?;
             cache::store(&approval, &[])?;
         }
         Ok(host)
     }
 
     /// Checks the LLVM inside the program, and describes it.
-    pub fn examine(&self, plugin: &Plugin) -> Result<String> {
-        let (name, banner) = (self.program.display(), self.banner()?);
-        let version = llvm_version(self.tool, &banner).with_context(|| {
-            let claim = banner.lines().next().unwrap_or_default();
-            format!("{name} is not LLVM's {}: it says \"{claim}\"", self.tool.name())
-        })?;
-        let matches = |version: &str| version.starts_with(&format!("{LLVM_MAJOR}."));
-        ensure!(matches(version), "{name} is built on LLVM {version}, but Lathe needs LLVM {LLVM_MAJOR}");
-
-        let Some(file) = library::llvm_of(&self.executable(&banner)?)? else {
-            return Ok(format!("LLVM {version}, built in"));
+    pub fn examine(&self) -> Result<String> {
+        let (name, claimed) = (self.program.display(), llvm_version(self.tool, &self.program, &self.banner)?);
+        let Some(file) = libllvm::of(&executable(self.tool, &self.program, &self.banner)?)? else {
+            return Ok(format!("LLVM {claimed}, built in"));
         };
-        let library::Findings { version, needed, missing } = library::inspect(&file, &plugin.path)?;
+        let libllvm::Findings { version, needed, missing } = libllvm::inspect(&file, &self.plugin.path)?;
         let file = file.display();
-        ensure!(matches(&version), "{name} loads {file}, which is LLVM {version}, but Lathe needs LLVM {LLVM_MAJOR}");
+        ensure!(
+            major(&version) == major(claimed),
+            "{name} claims LLVM {claimed}, but loads {file}, which is {version}"
+        );
         if let Some(example) = missing.first() {
             let count = missing.len();
-            anyhow::bail!(
-                "{name} loads {file}, which lacks {count} of the symbols that Lathe needs, such as {example}"
-            );
+            bail!("{name} loads {file}, which lacks {count} of the symbols that Lathe needs, such as {example}");
         }
         Ok(format!("LLVM {version} with all {needed} symbols, in {file}"))
     }
-
-    fn banner(&self) -> Result<String> {
-        output(Command::new(&self.program).arg(if self.tool == Tool::Rustc { "-vV" } else { "--version" }))
-    }
-
-    /// The file behind proxies, scripts and ccache's links.
-    fn executable(&self, banner: &str) -> Result<PathBuf> {
-        let folder = match self.tool {
-            Tool::Rustc => Some(output(Command::new(&self.program).arg("--print=sysroot"))?.trim().to_owned() + "/bin"),
-            _ => banner.lines().find_map(|line| line.strip_prefix("InstalledDir: ")).map(String::from),
-        };
-        let installed = folder.map(|folder| Path::new(&folder).join(self.tool.name())).filter(|file| file.exists());
-        Ok(installed.unwrap_or(self.program.clone()).canonicalize()?)
-    }
 }
 
-fn llvm_version(tool: Tool, banner: &str) -> Option<&str> {
+/// The library for the program `name`, which is built on that version of LLVM.
+pub fn library_for(name: &str, llvm: &str) -> Result<Library> {
+    let Some(version) = versions::all().find(|version| Some(version.major) == major(llvm)) else {
+        let supported = versions::all().map(|version| version.major).sorted().join(", ");
+        bail!("{name} is built on LLVM {llvm}, but Lathe needs one of LLVM {supported}");
+    };
+    Library::find(version)?.with_context(|| {
+        let advice = library::advice(version);
+        format!(
+            "{name} is built on LLVM {llvm}, for which this Lathe has no library.\n{advice}\nOr change the compiler"
+        )
+    })
+}
+
+pub fn advised(tool: Tool, error: anyhow::Error) -> anyhow::Error {
+    // With no library at all, that is the thing to fix.
+    tool.advice().map_or_else(|cause| cause, |advice| anyhow!("{error:#}.\n{advice}"))
+}
+
+fn major(version: &str) -> Option<u32> {
+    version.split('.').next()?.parse().ok()
+}
+
+/// What the program says of its version. Proxies, scripts and ccache's links can stand for another compiler each
+/// time, so only the answer of the real file is kept.
+fn banner(tool: Tool, program: &Path) -> Result<String> {
+    let ask = |flag| output(Command::new(program).arg(flag));
+    if tool == Tool::Rustc {
+        return ask("-vV");
+    }
+    let kept = cache::folder()?.join("banners").join(cache::file_key(program)?);
+    if let Ok(banner) = fs::read_to_string(&kept) {
+        return Ok(banner);
+    }
+    let banner = ask("--version")?;
+    if banner.contains("InstalledDir: ") && executable(tool, program, &banner)? == program.canonicalize()? {
+        cache::store(&kept, banner.as_bytes())?;
+    }
+    Ok(banner)
+}
+
+/// The file behind proxies, scripts and ccache's links.
+fn executable(tool: Tool, program: &Path, banner: &str) -> Result<PathBuf> {
+    let folder = match tool {
+        Tool::Rustc => Some(output(Command::new(program).arg("--print=sysroot"))?.trim().to_owned() + "/bin"),
+        _ => banner.lines().find_map(|line| line.strip_prefix("InstalledDir: ")).map(String::from),
+    };
+    let version = llvm_version(tool, program, banner).ok().and_then(major).unwrap_or_default();
+    let names = [format!("{}-{version}", tool.name()), tool.name().to_owned()];
+    let installed = folder
+        .and_then(|folder| names.map(|name| Path::new(&folder).join(name)).into_iter().find(|file| file.exists()));
+    Ok(installed.unwrap_or(program.to_owned()).canonicalize()?)
+}
+
+fn llvm_version<'a>(tool: Tool, program: &Path, banner: &'a str) -> Result<&'a str> {
+    version_in(tool, banner).with_context(|| {
+        let claim = banner.lines().next().unwrap_or_default();
+        format!("{} is not LLVM's {}: it says \"{claim}\"", program.display(), tool.name())
+    })
+}
+
+pub fn version_in(tool: Tool, banner: &str) -> Option<&str> {
     let label = match tool {
         Tool::Clang | Tool::ClangXx => "clang version ",
         Tool::Flang => "flang version ",

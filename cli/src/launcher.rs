@@ -1,13 +1,12 @@
 //! Compiler caches, whether the command starts them or they start the command.
 
+use crate::cache;
 use crate::host::Host;
-use crate::plugin::Plugin;
-use crate::process::{output, variable};
-use crate::{cache, driver};
+use crate::process::{has_any, output, parent_program, variable};
 use anyhow::{Context, Result, ensure};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
-use std::{fs, os::unix::process::parent_id, process::Command};
+use std::process::Command;
 
 /// The words in front of the compiler, such as `ccache`. The cache then sees the plugin's path.
 #[derive(Default)]
@@ -42,7 +41,7 @@ pub enum Parent {
 
 impl Parent {
     pub fn find() -> Option<Self> {
-        let program = fs::read_link(format!("/proc/{}/exe", parent_id())).ok()?;
+        let program = parent_program()?;
         match program.file_name()?.to_str()? {
             "ccache" => Some(Self::Ccache(program)),
             "sccache" => Some(Self::Sccache(program)),
@@ -51,11 +50,12 @@ impl Parent {
     }
 
     /// The launcher and the extra flags that bring the plugin into the cache's key.
-    pub fn arrange(self, host: &Host, plugin: &Plugin, arguments: &[OsString]) -> Result<(Launcher, Vec<OsString>)> {
-        let preprocesses = driver::has_any(arguments, &["-E"]);
+    pub fn arrange(self, host: &Host, arguments: &[OsString]) -> Result<(Launcher, Vec<OsString>)> {
+        let plugin = &host.plugin;
+        let preprocesses = has_any(arguments, &["-E"]);
         Ok(match self {
             // sccache reads `cc` as a second input file and steps aside, so it is started again, properly.
-            Self::Sccache(program) if driver::has_any(arguments, &["-c"]) && !preprocesses => {
+            Self::Sccache(program) if has_any(arguments, &["-c"]) && !preprocesses => {
                 (Launcher(vec![program.into()]), Vec::new())
             }
             Self::Sccache(_) => Default::default(),

@@ -1,51 +1,91 @@
-//! Opens a host's libLLVM to see its version and whether it has what the plugin imports.
+//! The builds of the plugin that this command has, one for each version of LLVM.
 
-use crate::process::output;
-use anyhow::{Context, Result};
-use object::{Object, ObjectSymbol};
-use serde::{Deserialize, Serialize};
-use std::path::{Path, PathBuf};
-use std::{env, ffi::c_uint, fs, process::Command};
+use crate::process::variable;
+use crate::versions::{self, Version};
+use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
+use object::{Object, ObjectSection, ObjectSymbol, ReadCache};
+use std::{env, fs, path::Path, path::PathBuf};
 
-#[derive(Serialize, Deserialize)]
-pub struct Findings {
-    pub version: String,
-    pub needed: usize,
-    pub missing: Vec<String>,
+// Empty unless the command was built on its own. See `build.rs`.
+include!(concat!(env!("OUT_DIR"), "/carried.rs"));
+
+const VARIABLE: &str = "LATHE_PLUGIN";
+
+pub struct Library {
+    pub version: Version,
+    /// The library, or the command that carries it.
+    pub file: PathBuf,
+    pub content: Vec<u8>,
 }
 
-/// The libLLVM that the dynamic loader picks for an executable, or none if LLVM is linked in statically.
-pub fn llvm_of(executable: &Path) -> Result<Option<PathBuf>> {
-    let listing = Command::new("ldd").arg(executable).output().context("cannot run ldd")?.stdout;
-    Ok(String::from_utf8_lossy(&listing).lines().find_map(|line| {
-        let (name, place) = line.trim().split_once(" => ")?;
-        name.starts_with("libLLVM").then(|| Path::new(place.rsplit_once(" (")?.0).canonicalize().ok())?
-    }))
-}
+impl Library {
+    pub fn find(version: Version) -> Result<Option<Self>> {
+        let command = env::current_exe()?;
+        let (file, content) = if let Some(chosen) = variable(VARIABLE) {
+            read(chosen.into())?
+        } else if let Some(content) = carried(&command, version)? {
+            (command, content)
+        } else {
+            let places = [".", "../lib"].map(|folder| command.with_file_name(folder).join(version.library_name()));
+            let Some(file) = places.into_iter().find(|place| place.exists()) else { return Ok(None) };
+            read(file.components().collect())?
+        };
+        let major =
+            built_for(&content).with_context(|| format!("{}: the plugin is not a shared library", file.display()));
+        Ok((major? == Some(version.major)).then_some(Self { version, file, content }))
+    }
 
-/// Runs `open` in a process of its own: two LLVMs in one process can abort it.
-pub fn inspect(library: &Path, plugin: &Path) -> Result<Findings> {
-    let findings = output(Command::new(env::current_exe()?).arg("inspect-library").args([library, plugin]))?;
-    Ok(serde_json::from_str(&findings)?)
-}
-
-pub fn open(library: &Path, plugin: &Path) -> Result<Findings> {
-    let content = fs::read(plugin)?;
-    let plugin = object::File::parse(&*content).context("the plugin is not a shared library")?;
-    let imports = plugin.dynamic_symbols().filter(|symbol| symbol.is_undefined() && !symbol.is_weak());
-    let names = imports.filter_map(|symbol| symbol.name().ok());
-    let needed: Vec<_> = names.filter(|name| name.starts_with("LLVM") || name.contains("4llvm")).collect();
-
-    let [mut major, mut minor, mut patch]: [c_uint; 3] = [0; 3];
-    // SAFETY: the library's initializers are those that the host runs at every start. `LLVMGetVersion` has this
-    // signature in every LLVM that has it, and the other symbols are only looked up.
-    let missing = unsafe {
-        let library = libloading::Library::new(library)?;
-        library.get::<unsafe extern "C" fn(&mut c_uint, &mut c_uint, &mut c_uint)>(b"LLVMGetVersion")?(
-            &mut major, &mut minor, &mut patch,
+    /// There is at least one, and the preferred one is first.
+    pub fn installed() -> Result<Vec<Self>> {
+        let found: Vec<_> = versions::all().map(Self::find).flatten_ok().try_collect()?;
+        if let Some(chosen) = variable(VARIABLE) {
+            ensure!(!found.is_empty(), "{VARIABLE}: {} is not Lathe's plugin", chosen.display());
+        }
+        ensure!(
+            !found.is_empty(),
+            "{} is neither beside {} nor in ../lib. Keep the two together, or set {VARIABLE} to the library",
+            versions::preferred().library_name(),
+            env::current_exe()?.display()
         );
-        let missing = needed.iter().filter(|name| library.get::<*const ()>(name.as_bytes()).is_err());
-        missing.map(|&name| name.to_owned()).collect()
-    };
-    Ok(Findings { version: format!("{major}.{minor}.{patch}"), needed: needed.len(), missing })
+        Ok(found)
+    }
+
+    pub fn preferred() -> Result<Self> {
+        Ok(Self::installed()?.swap_remove(0))
+    }
+}
+
+/// How to get the library for a version.
+pub fn advice(version: Version) -> String {
+    let major = version.major;
+    if variable(VARIABLE).is_some() {
+        return format!("{VARIABLE} names the only library to use: unset it, or name one for LLVM {major}.");
+    }
+    format!(
+        "To add LLVM {major}: install its headers (`apt install llvm-{major}-dev`), or set LATHE_LLVM_{major} to the \
+         folder above their `include`.\nThen repeat `cargo install` with --force, or in a checkout run `cargo build \
+         --release --workspace`.\nThe archive lathe-{}-{}-linux.tar.gz has every version, and needs no headers.",
+        env!("CARGO_PKG_VERSION"),
+        env::consts::ARCH
+    )
+}
+
+fn read(file: PathBuf) -> Result<(PathBuf, Vec<u8>)> {
+    let content = fs::read(&file).with_context(|| format!("cannot read the plugin {}", file.display()))?;
+    Ok((file, content))
+}
+
+fn carried(command: &Path, version: Version) -> Result<Option<Vec<u8>>> {
+    let file = ReadCache::new(fs::File::open(command).with_context(|| format!("cannot read {}", command.display()))?);
+    let executable = object::File::parse(&file)?;
+    Ok(executable.section_by_name(&version.section()).map(|section| section.data().map(Vec::from)).transpose()?)
+}
+
+/// The version of LLVM that a library loads into, or none if it is not a plugin, as when it was built without headers.
+fn built_for(content: &[u8]) -> Result<Option<u32>> {
+    let library = object::File::parse(content)?;
+    let names = || library.dynamic_symbols().filter_map(|symbol| symbol.name().ok());
+    let stated = names().find_map(|name| name.strip_prefix("lathe_for_llvm_")?.parse().ok());
+    Ok(names().contains("llvmGetPassPluginInfo").then(|| stated.unwrap_or(versions::preferred().major)))
 }

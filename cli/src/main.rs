@@ -3,31 +3,34 @@
 mod abi;
 mod bisect;
 mod cache;
-mod cargo;
 mod cmake;
 mod compare;
 mod doctor;
 mod driver;
+mod flags;
 mod host;
 mod launcher;
+mod libllvm;
 mod library;
+mod link;
+mod optional;
 mod options;
 mod plugin;
 mod process;
 mod report;
-mod rustc;
+mod rust;
+mod tool;
+mod versions;
 
-use anyhow::{Result, bail};
-use clap::{Parser, Subcommand, ValueEnum};
-use host::{Host, Tool};
-use launcher::{Launcher, Parent};
-use options::Options;
-use plugin::Plugin;
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+use launcher::Parent;
 use process::print;
-use std::process::{Command, ExitCode};
-use std::{env, ffi::OsString, io, path::Path, path::PathBuf};
+use rust::{cargo, rustc, wrapper};
+use std::{env, ffi::OsString, io, path::PathBuf, process::ExitCode};
+use tool::Tool;
 
-/// Builds programs with the Lathe plugin for LLVM 22, and shows what it did.
+/// Builds programs with the Lathe plugin for LLVM, and shows what it did.
 #[derive(Parser)]
 #[command(name = "lathe", version, after_help = "The plugin's options go in LATHE_OPTIONS, separated by ';'.")]
 struct Arguments {
@@ -63,13 +66,17 @@ enum Action {
     /// Print the plugin's path, which changes with the plugin and its options
     Path {
         /// Print the folder of the CMake package instead, for Lathe_DIR
-        #[arg(long)]
+        #[arg(long, conflicts_with_all = ["host", "llvm"])]
         cmake: bool,
+        #[command(flatten)]
+        choice: flags::Choice,
     },
     /// Print the flags that load the plugin, quoted for a shell
     Flags {
-        #[arg(value_enum, default_value_t = FlagsFor::Compile)]
-        step: FlagsFor,
+        #[arg(value_enum, default_value_t = flags::Step::Compile)]
+        step: flags::Step,
+        #[command(flatten)]
+        choice: flags::Choice,
     },
     #[command(hide = true)]
     CmakeLaunch(cmake::Launch),
@@ -83,18 +90,6 @@ struct Forwarded {
     arguments: Vec<OsString>,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum FlagsFor {
-    /// For clang and flang
-    Compile,
-    /// For a link with -flto or -flto=thin
-    Link,
-    /// For rustc, which also needs RUSTC_BOOTSTRAP=1 on stable Rust
-    Rustc,
-    /// For opt
-    Opt,
-}
-
 fn main() -> ExitCode {
     run(env::args_os().collect()).unwrap_or_else(|error| {
         if error.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != io::ErrorKind::BrokenPipe) {
@@ -105,8 +100,8 @@ fn main() -> ExitCode {
 }
 
 fn run(mut words: Vec<OsString>) -> Result<ExitCode> {
-    if words.first().is_some_and(|name| Path::new(name).ends_with(cargo::WRAPPER_NAME)) {
-        return cargo::wrap_rustc(&words[1..]);
+    if wrapper::is_called(&words) {
+        return wrapper::run(&words[1..]);
     }
     let first = words.get(1).and_then(|word| word.to_str()).unwrap_or_default();
     let is_compile_line = words.len() > 2 && !["-h", "--help"].contains(&first);
@@ -120,41 +115,20 @@ fn run(mut words: Vec<OsString>) -> Result<ExitCode> {
     }
     match Arguments::parse_from(words).action {
         Action::Cargo(cargo) => cargo::run(&cargo.arguments),
-        Action::Cc(cc) => drive(Tool::Clang, &cc.arguments),
-        Action::Cxx(cxx) => drive(Tool::ClangXx, &cxx.arguments),
-        Action::Flang(flang) => drive(Tool::Flang, &flang.arguments),
-        Action::Opt(opt) => {
-            let plugin = Plugin::from_environment()?;
-            let mut command = Command::new(Host::find(Tool::Opt, &plugin)?.program);
-            process::become_(command.arg(plugin.flag_for(Tool::Opt)).args(opt.arguments).envs(plugin.environment()))
-        }
+        Action::Cc(cc) => driver::wrap(Tool::Clang, &cc.arguments),
+        Action::Cxx(cxx) => driver::wrap(Tool::ClangXx, &cxx.arguments),
+        Action::Flang(flang) => driver::wrap(Tool::Flang, &flang.arguments),
+        Action::Opt(opt) => driver::wrap(Tool::Opt, &opt.arguments),
         Action::Rustc(rustc) => rustc::run(&rustc.arguments),
         Action::Report(request) => report::run(&request),
         Action::Compare(request) => compare::run(&request),
         Action::Bisect(request) => bisect::run(&request),
         Action::Abi(request) => abi::run(&request),
         Action::Doctor => doctor::run(),
-        Action::Path { cmake: true } => print(cmake::package_folder()?.display()),
-        Action::Path { cmake: false } => print(Plugin::from_environment()?.path.display()),
-        Action::Flags { step } => print(process::shell_line(&flags(step, &Plugin::from_environment()?)?)?),
+        Action::Path { cmake: true, .. } => print(cmake::package_folder()?.display()),
+        Action::Path { cmake: false, choice } => print(choice.plugin(Tool::Clang)?.path.display()),
+        Action::Flags { step, choice } => print(process::shell_line(&flags::of(step, &choice)?)?),
         Action::CmakeLaunch(launch) => launch.run(),
-        Action::InspectLibrary { library, plugin } => print(serde_json::to_string(&library::open(&library, &plugin)?)?),
+        Action::InspectLibrary { library, plugin } => print(serde_json::to_string(&libllvm::open(&library, &plugin)?)?),
     }
-}
-
-fn drive(tool: Tool, arguments: &[OsString]) -> Result<ExitCode> {
-    let plugin = Plugin::from_environment()?;
-    driver::run(&Host::find(tool, &plugin)?, &plugin, Launcher::from_environment()?, arguments)
-}
-
-fn flags(step: FlagsFor, plugin: &Plugin) -> Result<Vec<OsString>> {
-    if Options::from_environment()?.report_folder().is_some_and(Path::is_relative) {
-        bail!("flags cannot carry a relative report folder: give report= in LATHE_OPTIONS an absolute path");
-    }
-    Ok(match step {
-        FlagsFor::Compile => driver::compile_flags(plugin),
-        FlagsFor::Link => vec![driver::USE_LLD.into(), "-Xlinker".into(), plugin.flag_for(Tool::Lld)],
-        FlagsFor::Rustc => rustc::flags(plugin)?,
-        FlagsFor::Opt => vec![plugin.flag_for(Tool::Opt)],
-    })
 }

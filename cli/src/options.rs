@@ -15,6 +15,11 @@ impl Options {
         Ok(Self::default().and(text.to_str().with_context(|| format!("{VARIABLE} is not UTF-8"))?))
     }
 
+    /// The options for a compiler that is started here.
+    pub fn for_compiler() -> Result<Self> {
+        Self::from_environment()?.anchored_at(&std::env::current_dir()?)
+    }
+
     /// Adds options, which win over the earlier ones.
     pub fn and(mut self, text: &str) -> Self {
         self.0.extend(text.split(';').map(str::trim).filter(|option| !option.is_empty()).map(String::from));

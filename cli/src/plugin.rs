@@ -3,20 +3,21 @@
 //! That path is on every compiler's command line, so ccache, sccache and rustc's incremental cache miss
 //! exactly when the plugin or the options have changed.
 
-use crate::host::Tool;
+use crate::library::Library;
 use crate::options::{self, Options};
-use crate::process::{prefixed, variable};
+use crate::process::prefixed;
+use crate::tool::Tool;
 use crate::{cache, report};
-use anyhow::{Context, Result};
+use anyhow::Result;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::{borrow::Cow, env, ffi::OsString, fs};
 
 const FILE_NAME: &str = "liblathe_plugin.so";
-/// Empty unless the command was built on its own. See `build.rs`.
-static CARRIED: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/carried-plugin"));
 
 pub struct Plugin {
     pub path: PathBuf,
+    /// The file that it was taken from.
+    pub source: PathBuf,
     /// Names the library and the options together.
     pub key: String,
     /// Holds what depends on the library alone.
@@ -25,19 +26,11 @@ pub struct Plugin {
 }
 
 impl Plugin {
-    pub fn from_environment() -> Result<Self> {
-        Self::new(Options::from_environment()?.anchored_at(&env::current_dir()?)?)
-    }
-
-    pub fn new(options: Options) -> Result<Self> {
-        let content = match source()? {
-            Some(file) => fs::read(&file).with_context(|| format!("cannot read the plugin {}", file.display()))?.into(),
-            None => Cow::Borrowed(CARRIED),
-        };
-        let library_key = cache::key(&content);
+    pub fn new(library: Library, options: &Options) -> Result<Self> {
+        let library_key = cache::key(&library.content);
         let folder = cache::folder()?.join(&library_key);
         let mut path = folder.join(FILE_NAME);
-        cache::store(&path, &content)?;
+        cache::store(&path, &library.content)?;
 
         // A cache hit writes no records, so a new report folder must miss, even under an old name.
         let report = options.report_folder().map(report::folder_identity).transpose()?;
@@ -46,7 +39,13 @@ impl Plugin {
             path = folder.join(&key).join(FILE_NAME);
             cache::link(&path, &Path::new("..").join(FILE_NAME))?;
         }
-        Ok(Self { path, key, folder, options })
+        Ok(Self { path, source: library.file, key, folder, options: options.clone() })
+    }
+
+    /// Changes with the options and with any version's library.
+    pub fn key_of_all(options: &Options) -> Result<String> {
+        let keys = Library::installed()?.into_iter().map(|library| Ok(Self::new(library, options)?.key));
+        Ok(cache::key(keys.collect::<Result<Vec<_>>>()?))
     }
 
     pub fn flag_for(&self, tool: Tool) -> OsString {
@@ -65,21 +64,4 @@ impl Plugin {
     pub fn writes_report(&self) -> bool {
         self.options.report_folder().is_some()
     }
-}
-
-/// The file that the plugin comes from, or none if the command carries it.
-pub fn source() -> Result<Option<PathBuf>> {
-    let chosen = variable("LATHE_PLUGIN").map(PathBuf::from);
-    if chosen.is_some() || !CARRIED.is_empty() {
-        return Ok(chosen);
-    }
-    let command = env::current_exe()?;
-    let places = [command.with_file_name(FILE_NAME), command.with_file_name("../lib").join(FILE_NAME)];
-    let found = places.into_iter().find(|place| place.exists()).with_context(|| {
-        format!(
-            "{FILE_NAME} is neither beside {} nor in ../lib. Keep the two together, or set LATHE_PLUGIN to the library",
-            command.display()
-        )
-    })?;
-    Ok(Some(found))
 }

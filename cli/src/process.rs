@@ -2,9 +2,9 @@
 
 use anyhow::{Context, Result, ensure};
 use std::ffi::{OsStr, OsString};
-use std::os::unix::process::CommandExt;
+use std::os::unix::process::{CommandExt, parent_id};
 use std::process::{Command, ExitCode, Stdio};
-use std::{env, fmt::Display, io, io::Write};
+use std::{env, fmt::Display, fs, io, io::Write, path::PathBuf};
 
 /// Replaces this process, so that output, exit status and signals are the program's own.
 pub fn become_(command: &mut Command) -> Result<ExitCode> {
@@ -26,6 +26,23 @@ pub fn output(command: &mut Command) -> Result<String> {
 /// An environment variable, unless it is unset or empty.
 pub fn variable(name: &str) -> Option<OsString> {
     env::var_os(name).filter(|value| !value.is_empty())
+}
+
+/// Whether a compiler's arguments hold one of the flags.
+pub fn has_any(arguments: &[OsString], flags: &[&str]) -> bool {
+    // In `-Xlinker -E` and the like, the flag is another tool's.
+    let is_forwarded = |index: usize| index > 0 && arguments[index - 1].as_encoded_bytes().starts_with(b"-X");
+    arguments.iter().enumerate().any(|(index, word)| flags.iter().any(|flag| word == flag) && !is_forwarded(index))
+}
+
+/// The arguments before `--`, and the rest.
+pub fn split_at_dashes(arguments: &[OsString]) -> (&[OsString], &[OsString]) {
+    arguments.split_at(arguments.iter().take_while(|word| *word != "--").count())
+}
+
+/// The program that started this one.
+pub fn parent_program() -> Option<PathBuf> {
+    fs::read_link(format!("/proc/{}/exe", parent_id())).ok()
 }
 
 pub fn prefixed(prefix: &str, value: impl AsRef<OsStr>) -> OsString {

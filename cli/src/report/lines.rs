@@ -2,8 +2,8 @@
 
 use super::files;
 use super::perf::{PAGE_BYTES, Place};
-use crate::host::LLVM_MAJOR;
 use crate::process::cannot_run;
+use crate::versions;
 use anyhow::{Context, Result, ensure};
 use object::{Object, ObjectSymbol};
 use serde::Deserialize;
@@ -39,8 +39,9 @@ pub fn frames(program: &Path, places: &[&Place]) -> Result<Vec<Vec<Frame>>> {
     questions.write_all(lines.as_bytes())?;
     questions.rewind()?;
 
-    let symbolizer = which::which(format!("llvm-symbolizer-{LLVM_MAJOR}")).unwrap_or("llvm-symbolizer".into());
-    let mut command = Command::new(symbolizer);
+    let symbolizer =
+        versions::all().find_map(|version| which::which(format!("llvm-symbolizer-{}", version.major)).ok());
+    let mut command = Command::new(symbolizer.unwrap_or("llvm-symbolizer".into()));
     command.args(["--output-style=JSON", "--inlines", "--no-debuginfod", "--obj"]).arg(program);
     let run = command.stdin(questions).output().with_context(|| cannot_run(&command))?;
     let answers = serde_json::Deserializer::from_slice(&run.stdout).into_iter();

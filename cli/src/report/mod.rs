@@ -62,9 +62,11 @@ pub fn run(request: &Request) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
+pub const IDENTITY_FILE: &str = "lathe-report-id";
+
 /// A random name that a report folder gets when it is first used, and loses when it is deleted.
 pub fn folder_identity(folder: &Path) -> Result<Vec<u8>> {
-    let file = folder.join("lathe-report-id");
+    let file = folder.join(IDENTITY_FILE);
     cache::store(&file, std::hash::BuildHasher::hash_one(&RandomState::new(), folder).to_string().as_bytes())?;
     files::read(&file).with_context(|| format!("cannot read {}", file.display()))
 }
