@@ -74,7 +74,8 @@ def clang_lathe_flags() -> list[str]:
 
 def rustc_lathe_flags() -> list[str]:
     """rustc shows a plugin's remarks only with one codegen unit."""
-    return [f"-Zllvm-plugins={plugin()}", "-Ccodegen-units=1", "-Cremark=lathe-vectorize"]
+    library = os.environ.get("LATHE_RUSTC_PLUGIN") or plugin()
+    return [f"-Zllvm-plugins={library}", "-Ccodegen-units=1", "-Cremark=lathe-vectorize"]
 
 
 def lathe_env(options: str) -> dict[str, str]:

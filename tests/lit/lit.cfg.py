@@ -1,4 +1,4 @@
-"""Configures lit: finds LLVM 22 and the plugin, and names the hosts that tests run."""
+"""Configures lit: finds LLVM and the plugin, and names the hosts that tests run."""
 
 import os
 import shlex
@@ -33,8 +33,15 @@ hosts = {
     "flang": ("flang", "-fpass-plugin"),
     "rustc": ("rustc", "-Zllvm-plugins"),
 }
+# Under scripts/with-llvm these two may be on another version than the rest.
+others = {"rustc": os.environ.get("LATHE_RUSTC_PLUGIN", plugin)}
+if "LATHE_LLVM" in os.environ:
+    others["flang"] = plugin.with_name("liblathe_plugin.so")
+    config.available_features.add(f"llvm-{os.environ['LATHE_LLVM']}")
+    config.test_exec_root += f"-{os.environ['LATHE_LLVM']}"
 for name, (tool, flag) in hosts.items():
-    config.substitutions += [(f"%plain_{name}", tool), (f"%{name}", f"{tool} {flag}={library}")]
+    fitting = shlex.quote(str(others.get(name, plugin)))
+    config.substitutions += [(f"%plain_{name}", tool), (f"%{name}", f"{tool} {flag}={fitting}")]
 config.substitutions += [
     ("%plugin", library),
     ("%root", shlex.quote(str(root))),
