@@ -3,6 +3,7 @@
 // The copy returns the number of the exit that it took, and the values for that exit's phis. For an exit by an exception it
 // stores the same in the caller's frame, and goes on unwinding.
 
+#include "release.h"
 #include "versions.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
@@ -179,9 +180,7 @@ private:
         Parameter.addAttr(Own->getAttribute(Attribute::Range));
       if (!Input->getType()->isPointerTy())
         continue;
-      bool MayBeNull, MayBeFreed;
-      uint64_t Bytes = Input->getPointerDereferenceableBytes(Layout, MayBeNull, MayBeFreed);
-      if (Bytes && !MayBeNull && !MayBeFreed)
+      if (uint64_t Bytes = lastingBytes(Input, Layout))
         Parameter.addAttr(Attribute::getWithDereferenceableBytes(Context, Bytes));
       if (Align Known = Input->getPointerAlignment(Layout); Known > 1)
         Parameter.addAttr(Attribute::getWithAlignment(Context, Known));
