@@ -1,5 +1,6 @@
 //! Runs clang, flang or opt with the plugin.
 
+use crate::backend_job::Job;
 use crate::host::Host;
 use crate::launcher::{Launcher, Parent};
 use crate::link;
@@ -41,13 +42,17 @@ pub fn run(host: &Host, need: Need, launcher: Launcher, arguments: &[OsString]) 
     flags.extend(compile_flags(&host.plugin));
     flags.extend(is_clang.then(|| "--end-no-unused-arguments".into()));
 
-    let mut last = Vec::new();
+    if let Some(job) = Job::planned(host, &flags, arguments)? {
+        return job.run(host);
+    }
+    let (mut command, mut last) = (launcher.command(&host.program), Vec::new());
     if !has_any(arguments, &["-c", "-S", "-E", "-M", "-MM", "-fsyntax-only"]) {
         last = link::prepare(host, need, &mut flags, arguments)?;
+        // The linker may hand backend jobs to this command.
+        command.envs(is_clang.then_some(("LATHE_CC", &host.program)));
     }
     // The user's flags win over the first ones. After `--` there are only files.
     let (options, files) = split_at_dashes(arguments);
-    let mut command = launcher.command(&host.program);
     process::become_(command.args(flags).args(options).args(last).args(files).envs(host.plugin.environment()))
 }
 

@@ -52,6 +52,11 @@ impl Host {
         Ok(host)
     }
 
+    /// Earlier clangs ignore `-fpass-plugin` beside `-fthinlto-index`.
+    pub fn runs_plugins_in_backend_jobs(&self) -> bool {
+        self.plugin.version.major >= 23
+    }
+
     /// Checks the LLVM inside the program, and describes it.
     pub fn examine(&self) -> Result<String> {
         let (name, claimed) = (self.program.display(), llvm_version(self.tool, &self.program, &self.banner)?);

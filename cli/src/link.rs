@@ -68,7 +68,10 @@ pub fn prepare(host: &Host, need: Need, flags: &mut Vec<OsString>, user: &[OsStr
         }
     }
     if link.value_of(&["thinlto-distributor="]).is_some() {
-        added.push(prefixed("--thinlto-remote-compiler-arg=", host.plugin.flag_for(Tool::Clang)));
+        added.push(match host.runs_plugins_in_backend_jobs() {
+            true => prefixed("--thinlto-remote-compiler-arg=", host.plugin.flag_for(Tool::Clang)),
+            false => prefixed("--thinlto-remote-compiler=", std::env::current_exe()?),
+        });
     }
     Ok(added.into_iter().flat_map(|flag| ["-Xlinker".into(), flag]).collect())
 }
@@ -82,10 +85,15 @@ pub fn warn_of_closed_linker(name: &str) -> Result<()> {
 }
 
 /// Asks the driver, which alone knows its response files, configuration files and defaults.
-fn plan<'a>(host: &Host, arguments: impl IntoIterator<Item = &'a OsString>) -> Result<String> {
+pub fn plan<'a>(host: &Host, arguments: impl IntoIterator<Item = &'a OsString>) -> Result<String> {
     let mut command = Command::new(&host.program);
     command.arg("-###").args(arguments).stdin(Stdio::null());
     Ok(String::from_utf8_lossy(&command.output().with_context(|| cannot_run(&command))?.stderr).into_owned())
+}
+
+/// The command lines in a plan.
+pub fn jobs(plan: &str) -> impl DoubleEndedIterator<Item = Vec<String>> {
+    plan.lines().filter(|line| line.starts_with(" \"")).filter_map(shlex::split)
 }
 
 /// A Mach-O linker's command line does not show `-flto`, but that of a compilation with the same flags does.
@@ -104,9 +112,8 @@ impl Link {
     fn planned(host: &Host, flags: &[OsString], user: &[OsString]) -> Result<Option<Self>> {
         let plan = plan(host, flags.iter().chain(user))?;
         let port = Port::of(plan.lines().find_map(|line| line.strip_prefix("Target: ")).unwrap_or_default());
-        let mut jobs = plan.lines().filter(|line| line.starts_with(" \"")).filter_map(shlex::split);
         // For macOS, tools that join architectures or gather debug information come after the linker.
-        let job = jobs.rfind(|job| !["lipo", "dsymutil"].iter().any(|later| program_name(job).contains(later)));
+        let job = jobs(&plan).rfind(|job| !["lipo", "dsymutil"].iter().any(|later| program_name(job).contains(later)));
         let is_link = |job: &Vec<String>| job.get(1).is_some_and(|mode| !mode.starts_with("-cc1") && mode != "-fc1");
         Ok(job.filter(is_link).map(|words| Self { words, port }))
     }

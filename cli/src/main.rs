@@ -1,6 +1,7 @@
 //! The `lathe` command. It finds compilers, hands them the plugin and reads what the plugin wrote.
 
 mod abi;
+mod backend_job;
 mod bisect;
 mod cache;
 mod cmake;

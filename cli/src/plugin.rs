@@ -7,6 +7,7 @@ use crate::library::Library;
 use crate::options::{self, Options};
 use crate::process::prefixed;
 use crate::tool::Tool;
+use crate::versions::Version;
 use crate::{cache, report};
 use anyhow::Result;
 use std::ffi::OsString;
@@ -16,6 +17,7 @@ const FILE_NAME: &str = "liblathe_plugin.so";
 
 pub struct Plugin {
     pub path: PathBuf,
+    pub version: Version,
     /// The file that it was taken from.
     pub source: PathBuf,
     /// Names the library and the options together.
@@ -39,7 +41,7 @@ impl Plugin {
             path = folder.join(&key).join(FILE_NAME);
             cache::link(&path, &Path::new("..").join(FILE_NAME))?;
         }
-        Ok(Self { path, source: library.file, key, folder, options: options.clone() })
+        Ok(Self { path, version: library.version, source: library.file, key, folder, options: options.clone() })
     }
 
     /// Changes with the options and with any version's library.
