@@ -31,6 +31,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--unit", choices=UNITS, help="check the kernels on this vector unit or its emulator, and time nothing")
     add("--options", default=os.environ.get("LATHE_OPTIONS", ""), help="LATHE_OPTIONS for the Lathe builds")
     add("--alone", action="store_true", help="turn LLVM's loop vectorizer off in the Lathe builds, and force")
+    add("--pgo", type=positive, metavar="N", help="give both builds a profile of calls with N elements")
     add("--gcc", action="store_true", help="also time gcc on C and C++")
     add("--check-only", action="store_true", help="compare Lathe's results with -O0's and time nothing")
     add("--sanitize", choices=("address", "thread"), help="check C and C++ kernels under a sanitizer")
@@ -72,7 +73,9 @@ def check_all(arguments: argparse.Namespace, configs: list[Config]) -> list[Resu
     builder = (
         CrossBuilder(folder, UNITS[arguments.unit], options)
         if arguments.unit
-        else Builder(folder, arguments.march, options, arguments.alone, arguments.sanitize, arguments.every_cpu)
+        else Builder(
+            folder, arguments.march, options, arguments.alone, arguments.sanitize, arguments.every_cpu, arguments.pgo
+        )
     )
     builder.build_harness()
     with ThreadPoolExecutor(arguments.jobs) as pool:

@@ -77,6 +77,8 @@ class Builder:
     alone: bool
     sanitizer: str | None
     every_cpu: bool = False
+    # The size to train on, for builds that use a profile.
+    training_size: int | None = None
 
     def build_harness(self) -> None:
         """Must run before any `build`."""
@@ -100,6 +102,9 @@ class Builder:
             inputs.append(toolchain.plugin())
             env = toolchain.lathe_env(self.options)
         compiler = self._rustc(config) if kernel.language == "rs" else self._cc(kernel, config)
+        if self.training_size and config in ("stock", "lathe"):
+            inputs.append(self._profile(kernel, source, self.training_size))
+            compiler.append(f"-{'C' if kernel.language == 'rs' else 'f'}profile-use={inputs[-1]}")
         diagnostics = make(assembly, [*compiler, *kernel.flags, source, "-o", assembly], inputs, env)
         if warnings := toolchain.lathe_warnings(diagnostics):
             raise ToolError("\n".join(warnings))
@@ -111,6 +116,20 @@ class Builder:
             if (emulated := cached(home / f"{label}.check{n}", [*runner, *check], [program]).strip()) != native:
                 result_hash += f", and {emulated} under {toolchain.shell_line(runner)}"
         return Program(program, result_hash, diagnostics)
+
+    def _profile(self, kernel: Kernel, source: Path, size: int) -> Path:
+        """Counts from an instrumented stock build, on the data that is timed."""
+        program = source.with_name(f"instrumented-{self.march}")
+        assembly, raw, profile = (program.with_name(f"{program.name}.{end}") for end in ("s", "profraw", "profdata"))
+        is_rust = kernel.language == "rs"
+        compiler = self._rustc("stock") if is_rust else self._cc(kernel, "stock")
+        instrument = "-Cprofile-generate" if is_rust else "-fprofile-generate"
+        make(assembly, [*compiler, instrument, *kernel.flags, source, "-o", assembly], [source])
+        self._link(kernel, ["-fprofile-generate", assembly, *self._driver(kernel, source)], program)
+        train: Command = ["sh", "-c", f'echo {size} 200 | "$0" time typical', program]
+        make(raw, train, [program], {"LLVM_PROFILE_FILE": str(raw)})
+        make(profile, [llvm_tool("llvm-profdata"), "merge", raw, "-o", profile], [raw])
+        return profile
 
     @property
     def _sanitize(self) -> list[str]:
@@ -155,7 +174,7 @@ class Builder:
         make(output, command, [source, library, harness])
         return [output, harness]
 
-    def _link(self, kernel: Kernel, objects: list[Path], program: Path) -> None:
+    def _link(self, kernel: Kernel, objects: list[Path | str], program: Path) -> None:
         libraries = _rust_std() if kernel.language == "rs" else ["-lstdc++"] if kernel.language == "cpp" else []
         command: Command = [llvm_tool("clang"), "-fuse-ld=lld", *self._sanitize, *objects, *libraries, "-lm"]
-        make(program, [*command, "-o", program], objects)
+        make(program, [*command, "-o", program], [each for each in objects if isinstance(each, Path)])

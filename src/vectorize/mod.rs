@@ -19,12 +19,11 @@ pub use transform::assume::{caps::as_count, nests::last_iteration};
 
 use crate::analysis::profile::Outlook;
 use crate::contain::contain;
-use crate::host::Features;
 use crate::ir::{Attributes, Function, Loop};
-use crate::plan::{Feature, Kind, Node, Plan, Shapes};
+use crate::plan::{Plan, Shapes};
 use crate::verify::{self, plan::Subject};
 use itertools::Itertools;
-use policy::{tune, worth};
+use policy::{ordinary::is_ordinary, tune, worth};
 use std::collections::BTreeMap;
 
 /// An outer loop has to be this much better than its inner ones, since it is more code and needs longer counts.
@@ -102,7 +101,7 @@ fn choose(around: &mut Surroundings, id: Loop, levels: u32, best: &mut f32) -> R
     let mut cx = Context::new(around, scalar);
     check_heat(&cx)?;
     let plan = transform::plan_loop(&mut cx)?;
-    let is_ordinary = is_ordinary(&plan, &cx) && !options.force;
+    let is_ordinary = is_ordinary(&plan, &mut cx) && !options.force;
     // An ordinary loop is priced only for comparison with the one around it.
     if is_ordinary && analyses.loops[id].parent.is_none_or(|parent| build::scalar_loop(cx.around, parent).is_err()) {
         return Err(cx.handicap.unwrap_or(Reason::Ordinary.into()).into());
@@ -137,25 +136,11 @@ pub fn forecast(around: &mut Surroundings, id: Loop, levels: u32) -> Option<Fore
     let mut cx = Context::new(around, scalar);
     check_heat(&cx).ok()?;
     let plan = transform::plan_loop(&mut cx).ok()?;
-    let is_ordinary = is_ordinary(&plan, &cx);
+    let is_ordinary = is_ordinary(&plan, &mut cx);
     (!is_ordinary || cx.handicap.is_none()).then_some(())?;
     let estimate = tune::tune(&plan, &mut cx).ok()?;
     let is_taken = if is_ordinary { estimate.speed_up > 1.0 } else { worth::check(&plan, &cx, &estimate).is_ok() };
     is_taken.then_some(Forecast { outlook: cx.outlook, estimate, is_ordinary, rolled: plan.rolled })
-}
-
-/// Whether LLVM's vectorizer does all that the plan does.
-fn is_ordinary(plan: &Plan, cx: &Context) -> bool {
-    let stores = plan.find(|kind| matches!(kind, Kind::Store(_)));
-    let is_dot =
-        || cx.around.target.unit().features.contains(Features::DOT_PRODUCT) && cx.around.sums_bytes(cx.scalar.id);
-    let is_loaded = |&delayed: &Node| matches!(plan[plan[delayed].args[1]].kind, Kind::Load(_) | Kind::Previous);
-    let is_known = |feature: &Feature| match feature {
-        Feature::NarrowSum => is_dot(),
-        Feature::DelayedValue => plan.find(|kind| *kind == Kind::Previous).iter().all(is_loaded),
-        _ => false,
-    };
-    plan.features.iter().all(is_known) && stores.into_iter().all(|store| plan.is_true(plan[store].args[2]))
 }
 
 /// Before any time goes into a plan: no fast path is smaller than two copies of the loop.

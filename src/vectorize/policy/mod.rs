@@ -3,5 +3,6 @@
 mod backend;
 mod cores;
 pub mod cost;
+pub mod ordinary;
 pub mod tune;
 pub mod worth;

@@ -77,6 +77,7 @@ struct Flow {
 
 pub fn tune(plan: &Plan, cx: &mut Context) -> Result<Estimate, Reason> {
     let most = cx.around.scev.max_trip_count(cx.scalar.id).and_then(|count| count.checked_mul(plan.rolled.into()));
+    cx.outlook.run = worth::run_between_guards(plan, cx);
     let is_counted = matches!(&cx.around.scev.counts(cx.scalar.id).exits[..], [exit] if exit.count.exact().is_some());
     let allowed = plan.max_lanes.min(cx.around.target.unit().max_lanes());
     let max_lanes = allowed.min(most.and_then(|most| most.try_into().ok()).unwrap_or(u32::MAX));

@@ -2,8 +2,8 @@
 //! heat, against the instructions that it adds. What it can lose is bounded apart from this, by its `Stakes`.
 
 use super::tune::Estimate;
-use crate::analysis::profile::Outlook;
-use crate::ir::{BinOp, Emit, IntPred, Op};
+use crate::analysis::profile::{Outlook, odds};
+use crate::ir::{BinOp, Block, Emit, IntPred, Op};
 use crate::plan::{Cause, Kind, Node, Plan, Region};
 use crate::vectorize::{Reason, Refusal, context::Context};
 use itertools::Itertools;
@@ -59,6 +59,26 @@ fn odds_of_paying(plan: &Plan, outlook: Outlook) -> f32 {
         None if rests_on_guess(plan) => GOOD_GUESS,
         _ => 1.0,
     }
+}
+
+/// The outlook's run, shortened by the weights of the branches that the plan assumes to go one way.
+pub fn run_between_guards(plan: &Plan, cx: &Context) -> Option<f32> {
+    let function = cx.around.function();
+    let odds_of_failing = |guard: Node| {
+        let [fails] = plan.args(guard);
+        let test = plan[plan.negated(fails).unwrap_or(fails)].origin?;
+        let decides = |&&block: &&Block| function[function.terminator(block)].args[..] == [test];
+        let block = *cx.scalar.planned.iter().find(decides)?;
+        let taken = odds(function, block, |to| to == function[block].succs[0])?;
+        Some(match (&function[test].op, plan.comparison(fails, true)) {
+            (&Op::ICmp(own), Some((failing, ..))) if own == failing => taken,
+            (&Op::ICmp(own), Some((failing, ..))) if own == failing.inverse() => 1.0 - taken,
+            _ => taken.min(1.0 - taken),
+        })
+    };
+    let guards = plan.find(|kind| matches!(kind, Kind::Guard(Cause::Rare | Cause::Detour)));
+    let failing = guards.into_iter().filter_map(odds_of_failing).reduce(|a, b| a + b);
+    failing.map_or(cx.outlook.run, |failing| Some(1.0 / (failing + cx.outlook.run.map_or(1e-6, f32::recip))))
 }
 
 /// Whether the plan pays only if the data lets it run for long.

@@ -71,3 +71,12 @@ void histogram(unsigned *restrict counts, const unsigned char *a, long n) {
   for (long i = 0; i < n; i++)
     counts[a[i]]++;
 }
+
+int last_negative(const float *a, int n) {
+  int last = -1;
+  // CHECK: :[[@LINE+1]]:{{.*}} left to LLVM
+  for (int i = 0; i < n; i++)
+    if (a[i] < 0)
+      last = i;
+  return last;
+}
