@@ -14,6 +14,9 @@ endif()
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.21)
 
+# Only the archive has them.
+include("${CMAKE_CURRENT_LIST_DIR}/LatheLibraries.cmake" OPTIONAL)
+
 set(LATHE_OPTIONS "" CACHE STRING "Options for the Lathe plugin, separated by semicolons")
 get_filename_component(Lathe_COMMAND "${CMAKE_CURRENT_LIST_DIR}/../../../bin/lathe" ABSOLUTE)
 set(Lathe_COMMAND "${Lathe_COMMAND}" CACHE INTERNAL "The lathe command")
