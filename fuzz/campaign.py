@@ -19,8 +19,6 @@ from fuzz.shrink import shrink
 from testbed.toolchain import ToolError
 
 DETAIL_LINES = 25
-# The chance that each joins a set of options other than the default.
-EXTRA_OPTIONS = {"narrow-counters": 0.3}
 
 
 @dataclass
@@ -62,8 +60,12 @@ class Choices:
         widths = f"force;verify;vf={rng.choice((2, 4, 4, 8, 8, 16, 32))};uf={rng.choice((1, 1, 2, 4))}"
         mix = ["", "", "force;verify;no-speculate", *["force;verify"] * 5, *[widths] * 6]
         options = rng.choice(self.options or mix)
-        if options and not self.options:
-            options += "".join(f";{name}" for name, chance in EXTRA_OPTIONS.items() if rng.random() < chance)
+        if not self.options:
+            # Narrow counters change the code so much that the defaults are tested without them.
+            narrow = ["narrow-counters"] if options and rng.random() < 0.3 else []
+            # A machine with AVX2 would otherwise never run the code for older ones.
+            own_cpu = ["no-dispatch"] if rng.random() < 0.35 else []
+            options = ";".join(filter(None, [options, *narrow, *own_cpu]))
         march = rng.choice(self.marches)
         bare = self.pipeline == "bare" or (self.pipeline is None and rng.random() < 0.3)
         flags = self._flags(rng, base, language)

@@ -113,8 +113,8 @@ _NO_MEMORY_IDIOMS: dict[Language, str] = {
 _UNDEFINED = "signed-integer-overflow,integer-divide-by-zero,shift-exponent,array-bounds"
 
 _ALL = [
-    FlagSet("default-cpu", "cpu", languages=LANGUAGES, weight=4, needs=""),
-    FlagSet("every-cpu", "cpu", languages=LANGUAGES, weight=1.5, needs="", emulated=True),
+    FlagSet("default-cpu", "cpu", languages=LANGUAGES, weight=7, needs=""),
+    FlagSet("every-cpu", "cpu", languages=LANGUAGES, weight=3, needs="", emulated=True),
     # Without an instruction for it nothing is fused, so the results are those of strict arithmetic.
     FlagSet("contract-without-fma", "cpu float attribute", "-ffp-contract=on", languages=C, needs=""),
     FlagSet("fast-contract-without-fma", "cpu float attribute", "-ffp-contract=fast", languages=C, needs=""),
@@ -165,9 +165,9 @@ _ALL = [
     FlagSet("float-traps", "float", languages=LANGUAGES, promises=Promise.NO_FLOATS, extras=Extra.FLOAT_TRAPS),
     FlagSet("signalling-nans", "float", languages=C, extras=Extra.SIGNALLING_NANS),
     FlagSet("O2", "level", "-O2", "-Copt-level=2", LANGUAGES, 3),
-    FlagSet("Os", "level", "-Os", "-Copt-level=s", LANGUAGES, 1.5, attributes={"ir": "optsize"}),
-    FlagSet("Oz", "level", "-Oz", "-Copt-level=z", LANGUAGES, 0.3, attributes={"ir": "minsize"}),
-    FlagSet("O1", "level", "-O1", "-Copt-level=1", LANGUAGES, 0.5),
+    FlagSet("Os", "level", "-Os", "-Copt-level=s", LANGUAGES, 0.4, attributes={"ir": "optsize"}),
+    FlagSet("Oz", "level", "-Oz", "-Copt-level=z", LANGUAGES, 0.1, attributes={"ir": "minsize"}),
+    FlagSet("O1", "level", "-O1", "-Copt-level=1", LANGUAGES, 0.1),
     FlagSet("no-unrolling", "level", "-fno-unroll-loops"),
     FlagSet("library-calls", "library", languages=LANGUAGES, extras=Extra.LIBRARY_CALLS),
     FlagSet(
