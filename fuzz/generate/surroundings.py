@@ -17,7 +17,8 @@ PRAGMAS = ("vectorize(disable)", "interleave_count(2)", "interleave(disable)", "
 def library_function(scope: Scope) -> Block:
     """The result goes to memory or into a selection, where the vectorizer is free to pick its width."""
     value = scope.value(scope.float_type())
-    called: m.Expr = m.Unary(value.type, scope.pick("sin", "sin", "cos", "exp", "log", "sqrt"), value)
+    others = () if Extra.OWN_LIBRARY in scope.dialect.extras else ("cos", "exp", "log")
+    called: m.Expr = m.Unary(value.type, scope.pick("sin", "sin", "sqrt", *others), value)
     if scope.chance(0.25):
         called = m.Call(value.type, scope.pick(*LOOKALIKES[value.type]), value)
     if scope.chance(0.5):
@@ -60,7 +61,7 @@ def loop_of_locals(scope: Scope) -> Loop:
 
 FEATURES_OF: dict[Extra, dict[Feature, float]] = {
     Extra.LIBRARY_CALLS: {library_function: 60},
-    Extra.OWN_LIBRARY: {library_function: 40},
+    Extra.OWN_LIBRARY: {library_function: 60},
     Extra.SCOPED_LOCALS: {scoped_local: 15},
     Extra.SIGNALLING_NANS: {recurrences.unordered_extreme: 15},
     Extra.FLOAT_TRAPS: {variable_division: 20},
