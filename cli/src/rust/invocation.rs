@@ -54,8 +54,10 @@ impl Invocation {
 
     /// The arguments that decide which linker runs.
     pub fn linker_choice(&self) -> impl Iterator<Item = String> {
-        let settings =
-            self.values("-C").filter(|setting| setting.starts_with("link")).map(|setting| format!("-C{setting}"));
+        // A linker that knows no LTO would stop at its flags.
+        let is_choice =
+            |setting: &&str| setting.starts_with("link") && !setting.replace('_', "-").contains("plugin-lto");
+        let settings = self.values("-C").filter(is_choice).map(|setting| format!("-C{setting}"));
         let places =
             ["--target", "--sysroot"].into_iter().filter_map(|flag| Some(format!("{flag}={}", self.value(flag)?)));
         settings.chain(places)
