@@ -16,7 +16,8 @@ fn main() {
     println!("cargo::rustc-env=LLVM_MAJOR={}", version.major);
     println!("cargo::rustc-check-cfg=cfg(has_shim)");
     match lathe_build_scope::headers(version, &plugin.join("..")) {
-        Ok(headers) => compile(&plugin.join("shim"), &headers),
+        Ok(headers) if version.is_preferred() => compile(sources(&plugin.join("shim")), &headers),
+        Ok(headers) => compile(vec![joined(&sources(&plugin.join("shim")))], &headers),
         Err(advice) if version.is_preferred() => advice.lines().for_each(|line| println!("cargo::error={line}")),
         Err(_) => {
             // Commands for the whole workspace must work with one version's headers. A missing file is always new.
@@ -26,11 +27,23 @@ fn main() {
     }
 }
 
-fn compile(shim: &Path, headers: &str) {
+fn sources(shim: &Path) -> Vec<PathBuf> {
     let files = fs::read_dir(shim).expect("the shim is part of the package");
     let mut sources: Vec<_> = files.map(|entry| entry.expect("the shim is readable").path()).collect();
     sources.retain(|path| path.extension().is_some_and(|extension| extension == "cpp"));
     sources.sort();
+    sources
+}
+
+/// One file that includes the others, so that LLVM's headers, which take most of the time, are read once.
+fn joined(sources: &[PathBuf]) -> PathBuf {
+    let file = Path::new(&env::var_os("OUT_DIR").expect("Cargo sets this for build scripts")).join("shim.cpp");
+    let includes: String = sources.iter().map(|source| format!("#include \"{}\"\n", source.display())).collect();
+    fs::write(&file, includes).expect("the build folder is writable");
+    file
+}
+
+fn compile(sources: Vec<PathBuf>, headers: &str) {
     cc::Build::new()
         .cpp(true)
         .std("c++17")
