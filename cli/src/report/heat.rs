@@ -9,6 +9,9 @@ use itertools::Itertools;
 use std::collections::{BTreeMap, HashMap};
 use std::{ffi::OsStr, fs, io::Read, path::Path};
 
+/// What has less of the profile is not ranked.
+pub const LEAST_SHARE: f64 = 0.005;
+
 #[derive(Default)]
 pub struct Heat {
     /// What the shares are of.

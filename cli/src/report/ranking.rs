@@ -1,11 +1,10 @@
 //! The hottest loops and functions of a report that has a profile.
 
+use super::heat::LEAST_SHARE;
 use super::sites::{File, Report, Site};
 use super::symbol::demangle;
 use itertools::Itertools;
 
-/// What has less of the profile is not ranked.
-pub const LEAST_SHARE: f64 = 0.005;
 const MAX_SPOTS: usize = 20;
 
 pub struct Spot<'a> {

@@ -1,7 +1,7 @@
 //! Groups decisions by the source line that a user would look for them at.
 
 use super::records::{Decision, Location, Outcome, Record};
-use super::{heat::Heat, ranking::LEAST_SHARE, symbol};
+use super::{heat::Heat, heat::LEAST_SHARE, symbol};
 use itertools::Itertools;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
