@@ -25,7 +25,11 @@ static void respell([[maybe_unused]] IRBuilder<> &Builder, [[maybe_unused]] Stri
 
 extern "C" {
 
-bool lathe_has_intrinsic(Text Name) { return Intrinsic::lookupIntrinsicID(Name) != Intrinsic::not_intrinsic; }
+bool lathe_has_intrinsic(Text Name) {
+  // The lookup also takes the end of a name for a type suffix, and finds `vp.load` for `vp.load.ff`.
+  Intrinsic::ID Id = Intrinsic::lookupIntrinsicID(Name);
+  return Id != Intrinsic::not_intrinsic && Intrinsic::getBaseName(Id) == StringRef(Name);
+}
 
 // Works out the overloaded types. An `Alignment` other than 0 is that of the memory accessed.
 Value *lathe_build_intrinsic(IRBuilder<> *Builder, Text Spelling, Type *Result, Value **Operands, size_t Count,
