@@ -1,5 +1,6 @@
 // The part of `opt` that the tests use, for a release of LLVM that is packaged as a library without its tools.
 
+#include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/CodeGen/CommandFlags.h"
 #include "llvm/IR/Verifier.h"
@@ -56,6 +57,8 @@ int main(int Count, char **Arguments) {
   PassBuilder Builder(Machine.get(), PipelineTuningOptions(), std::nullopt, &Callbacks);
   if (!Plugin.empty())
     OrExit(PassPlugin::Load(Plugin)).registerPassBuilderCallbacks(Builder);
+  TargetLibraryInfoImpl Library(M->getTargetTriple(), codegen::getVectorLibrary());
+  Functions.registerPass([&] { return TargetLibraryAnalysis(Library); });
   Builder.registerLoopAnalyses(Loops);
   Builder.registerFunctionAnalyses(Functions);
   Builder.registerCGSCCAnalyses(Components);

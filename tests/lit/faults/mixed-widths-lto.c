@@ -28,3 +28,6 @@ int main(int argc, char **argv) {
     return (int)count_lines((const unsigned char *)argv[0], strlen(argv[0]));
 }
 #endif
+
+// LLVM 23 has no lld here.
+// UNSUPPORTED: llvm-23
