@@ -19,10 +19,10 @@ impl Win64Allocator {
     }
 }
 
-/// A vector of one lane travels as that lane.
+/// A vector of one lane travels as that lane, unless it is a 16-bit float, which the backend widens to eight lanes.
 fn scalarized(value: &Value) -> Vec<Leaf> {
     let scalar = |leaf: &Leaf| match &leaf.repr {
-        Repr::Vector(1, lane) => Leaf { repr: (**lane).clone(), ..*leaf },
+        Repr::Vector(1, lane) if leaf.size != 2 || **lane == Repr::Int(16) => Leaf { repr: (**lane).clone(), ..*leaf },
         _ => leaf.clone(),
     };
     value.leaves.iter().map(scalar).collect()
