@@ -52,7 +52,7 @@ fn heat(scev: &Scev, id: Loop) -> f32 {
     let share =
         SMALL_FUNCTION.max(3 * function.size(&data.blocks)) as f32 / function.size(analyses.dominators.order()) as f32;
     let rivals = analyses.loops.iter().filter(|&other| analyses.loops[other].children.is_empty()).count();
-    share.min(FEW_LOOPS / rivals as f32).clamp(LEAST_HEAT, 1.0)
+    share.clamp(LEAST_HEAT, 1.0).min(FEW_LOOPS / rivals as f32).max(LEAST_HEAT / 2.0)
 }
 
 /// The odds that `block` goes on to one of the chosen successors.
@@ -66,6 +66,7 @@ pub fn odds(function: &Function, block: Block, is_chosen: impl Fn(Block) -> bool
 fn run(scev: &mut Scev, id: Loop, usual: &[Block]) -> Option<f32> {
     let analyses = scev.analyses();
     let (function, loops) = (&analyses.function, &analyses.loops);
+    usual.iter().find(|&&block| !function[block].weights.is_empty())?;
     let (mut frequency, mut ending) = (SecondaryMap::<Block, f32>::new(), None);
     frequency[loops[id].header] = 1.0;
     for &block in usual {

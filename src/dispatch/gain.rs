@@ -3,13 +3,16 @@
 use super::level::Level;
 use crate::analysis::profile::Outlook;
 use crate::ir::{BinOp, Block, CastOp, Intrinsic, Loop, Op, Type};
-use crate::vectorize::{Costs, Surroundings, forecast, pays};
+use crate::vectorize::forecast::{Maker, NoGain, forecast};
+use crate::vectorize::{Costs, Surroundings, pays};
 
 /// Choosing and calling a version, with its registers' saves and `vzeroupper`.
 const CALL_CYCLES: f32 = 14.0;
 const MAX_START: u32 = 64;
 /// A version for a level that many processors lack has to be this much faster than the one below it.
 const UNUSUAL_GAIN: f32 = 1.5;
+/// The share of processors that have such a level.
+const UNUSUAL_SHARE: f32 = 0.4;
 /// What a loop that LLVM vectorizes gains from registers of twice the width.
 const DOUBLE_WIDTH_GAIN: f32 = 1.8;
 /// One dot product instruction does the work of at least this many, which the target's costs do not show.
@@ -34,42 +37,48 @@ pub fn gains(own: &mut Surroundings, levels: &mut [(Level, Surroundings)], id: L
     let (analyses, is_forced) = (own.analyses, own.options.force);
     let size = analyses.function.size(&analyses.loops[id].blocks);
     let scalar_cycles = |around: &Surroundings| Costs::new(around.target).iteration(analyses, id, &|_| true);
-    let own_cycles =
-        |own: &mut Surroundings| forecast(own, id, depth).map_or_else(|| scalar_cycles(own), |own| own.estimate.cycles);
+    let own_cycles = |own: &mut Surroundings| {
+        forecast(own, id, depth).map_or_else(|_| scalar_cycles(own), |own| own.estimate.cycles)
+    };
     let (mut gains, mut below) = (Vec::new(), None);
     for (level, around) in levels {
         if !may_gain(own, id, *level) {
             continue;
         }
         let forecast = forecast(around, id, depth);
+        let has_no_plan = forecast.as_ref().is_err_and(|why| *why == NoGain::NoPlan);
+        let forecast = forecast.ok();
         let (outlook, cycles, before, growth) = match &forecast {
-            // Lathe's own fast path for the function's target would be as much code, and is not made.
-            Some(it) if !it.is_ordinary && level.is_usual() => {
-                (it.outlook, it.estimate.cycles, it.estimate.scalar_cycles, 0)
-            }
-            Some(it) if level.is_usual() => {
-                let before = it.estimate.scalar_cycles.min(DOUBLE_WIDTH_GAIN * it.estimate.cycles);
-                (it.outlook, it.estimate.cycles, before, LLVM_COPIES * size)
-            }
             Some(it) => {
-                let growth = if it.is_ordinary { LLVM_COPIES * size } else { it.estimate.growth + size };
-                let before = below.unwrap_or_else(|| own_cycles(own));
-                let is_dot = *level == Level::DotProduct && it.is_ordinary;
-                (it.outlook, if is_dot { before / DOT_PRODUCT_GAIN } else { it.estimate.cycles }, before, growth)
+                let (cycles, scalar) = (it.estimate.cycles, it.estimate.scalar_cycles);
+                let before = match it.maker {
+                    _ if !level.is_usual() => below.unwrap_or_else(|| own_cycles(own)),
+                    // Lathe makes no fast path for the function's own target.
+                    Maker::Lathe => scalar,
+                    Maker::Llvm => scalar.min(DOUBLE_WIDTH_GAIN * cycles),
+                    Maker::LlvmMoving => cycles,
+                };
+                let is_dot = *level == Level::DotProduct && it.maker == Maker::Llvm;
+                let growth = if it.maker == Maker::Lathe { it.estimate.growth + size } else { LLVM_COPIES * size };
+                (it.outlook, if is_dot { before / DOT_PRODUCT_GAIN } else { cycles }, before, growth)
             }
             None if *level == Level::Avx2 && depth == 1 && has(own, id, suits_scalar_v3) => {
                 let outlook = Outlook::new(&mut own.scev, id, &analyses.loops[id].blocks);
                 (outlook, scalar_cycles(around), own_cycles(own), size)
             }
+            None if has_no_plan => break,
             None => continue,
         };
         let is_enough = level.is_usual() || before >= UNUSUAL_GAIN * cycles;
-        let is_worth = is_enough && pays(outlook, 1.0 - cycles / before, growth + CALL_INSTRUCTIONS);
+        let odds = forecast.as_ref().map_or(1.0, |it| it.odds);
+        let reach = Outlook { heat: outlook.heat * if level.is_usual() { 1.0 } else { UNUSUAL_SHARE }, ..outlook };
+        let is_worth = is_enough && pays(reach, odds * (1.0 - cycles / before), growth + CALL_INSTRUCTIONS);
         if is_worth || is_forced && (cycles < before || is_enough && forecast.is_some()) {
             let (entering, start) = forecast.map_or((0, 0), |it| {
                 let tuning = it.estimate.tuning;
                 // LLVM's main loop takes four vectors at a time, and beats the original only where it runs.
-                let block = if it.is_ordinary { 4 * tuning.main.lanes.min } else { tuning.narrowest().total() };
+                let block =
+                    if it.maker != Maker::Lathe { 4 * tuning.main.lanes.min } else { tuning.narrowest().total() };
                 // The call doubles what an attempt costs.
                 let start = (2 * tuning.stakes.start).min(MAX_START);
                 (tuning.stakes.break_even.max(block).div_ceil(it.rolled), start.div_ceil(it.rolled))

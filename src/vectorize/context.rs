@@ -89,6 +89,7 @@ pub struct ScalarLoop {
     pub phis: Vec<Value>,
     /// The blocks that the plan stands for. It leaves the others to the scalar loop.
     pub planned: Vec<Block>,
+    /// Found only for a loop that gets a scalar start.
     pub counted: Option<CountedExit>,
 }
 
@@ -108,8 +109,7 @@ pub struct Context<'a, 'b> {
 }
 
 impl<'a, 'b> Context<'a, 'b> {
-    pub fn new(around: &'b mut Surroundings<'a>, mut scalar: ScalarLoop) -> Self {
-        scalar.counted = CountedExit::of(&mut around.scev, scalar.id);
+    pub fn new(around: &'b mut Surroundings<'a>, scalar: ScalarLoop) -> Self {
         let outlook = Outlook::new(&mut around.scev, scalar.id, &scalar.planned);
         let (memory, handicap, endless, is_guess, first_fault) = Default::default();
         Self { around, scalar, outlook, memory, handicap, endless, is_guess, first_fault }

@@ -5,6 +5,7 @@ mod build;
 mod codegen;
 mod context;
 mod facts;
+pub mod forecast;
 pub mod memory;
 mod policy;
 mod refusal;
@@ -17,7 +18,6 @@ pub use policy::{cost::Costs, tune::Estimate, worth::pays};
 pub use refusal::{Reason, Refusal};
 pub use transform::assume::{caps::as_count, nests::last_iteration};
 
-use crate::analysis::profile::Outlook;
 use crate::contain::contain;
 use crate::ir::{Attributes, Function, Loop};
 use crate::plan::{Plan, Shapes};
@@ -30,6 +30,7 @@ use std::collections::BTreeMap;
 const OUTER_GAIN: f32 = 1.5;
 /// The most levels of loops in one plan.
 const MAX_NEST: u32 = 3;
+const UNROLLINGS: &[u32] = &[2, 4];
 /// Below this heat, a loop is called cold.
 const COLD: f32 = 0.1;
 
@@ -106,7 +107,7 @@ fn choose(around: &mut Surroundings, id: Loop, levels: u32, best: &mut f32) -> R
     if is_ordinary && analyses.loops[id].parent.is_none_or(|parent| build::scalar_loop(cx.around, parent).is_err()) {
         return Err(cx.handicap.unwrap_or(Reason::Ordinary.into()).into());
     }
-    let estimate = tune::tune(&plan, &mut cx)?;
+    let estimate = tune::tune(&plan, &mut cx, UNROLLINGS)?;
     if levels > 1 && estimate.speed_up < *best * OUTER_GAIN {
         return Err(Reason::InnerIsBetter.into());
     }
@@ -115,32 +116,12 @@ fn choose(around: &mut Surroundings, id: Loop, levels: u32, best: &mut f32) -> R
     if is_ordinary {
         return Err(cx.handicap.unwrap_or(Reason::Ordinary.into()).into());
     }
+    if estimate.tuning.stakes.start > 0 {
+        cx.scalar.counted = start::CountedExit::of(&mut cx.around.scev, id);
+    }
     let code = codegen::lower(&plan, &Shapes::new(&plan), cx.around, &cx.scalar, estimate.tuning).code;
     verify::code::check(&code, &Subject::new(&cx)).map_err(Verdict::Failed)?;
     Ok(Choice { scalar: cx.scalar, plan, estimate, code })
-}
-
-/// What vectors would make of one loop, whether Lathe's or LLVM's.
-pub struct Forecast {
-    pub outlook: Outlook,
-    pub estimate: Estimate,
-    /// LLVM's vectorizer would do the work.
-    pub is_ordinary: bool,
-    /// The plan's iterations in one of the loop's.
-    pub rolled: u32,
-}
-
-pub fn forecast(around: &mut Surroundings, id: Loop, levels: u32) -> Option<Forecast> {
-    check_allowed(around, id, levels, 0.0).ok()?;
-    let scalar = build::scalar_loop(around, id).ok()?;
-    let mut cx = Context::new(around, scalar);
-    check_heat(&cx).ok()?;
-    let plan = transform::plan_loop(&mut cx).ok()?;
-    let is_ordinary = is_ordinary(&plan, &mut cx);
-    (!is_ordinary || cx.handicap.is_none()).then_some(())?;
-    let estimate = tune::tune(&plan, &mut cx).ok()?;
-    let is_taken = if is_ordinary { estimate.speed_up > 1.0 } else { worth::check(&plan, &cx, &estimate).is_ok() };
-    is_taken.then_some(Forecast { outlook: cx.outlook, estimate, is_ordinary, rolled: plan.rolled })
 }
 
 /// Before any time goes into a plan: no fast path is smaller than two copies of the loop.

@@ -8,14 +8,15 @@ use crate::vectorize::context::Context;
 const MAX_INDEXED_COUNT: u64 = 1 << 31;
 
 pub fn is_ordinary(plan: &Plan, cx: &mut Context) -> bool {
-    let is_bounded = cx.around.scev.max_trip_count(cx.scalar.id).is_some_and(|count| count < MAX_INDEXED_COUNT);
+    let finds_last = finds_last_index(plan)
+        && cx.around.scev.max_trip_count(cx.scalar.id).is_some_and(|count| count < MAX_INDEXED_COUNT);
     let is_loaded = |&delayed: &Node| matches!(plan[plan[delayed].args[1]].kind, Kind::Load(_) | Kind::Previous);
     let is_known = |feature: &Feature| match feature {
         Feature::NarrowSum => {
             cx.around.target.unit().features.contains(Features::DOT_PRODUCT) && cx.around.sums_bytes(cx.scalar.id)
         }
         Feature::DelayedValue => plan.find(|kind| *kind == Kind::Previous).iter().all(is_loaded),
-        Feature::Selection => is_bounded && finds_last_index(plan),
+        Feature::Selection => finds_last,
         _ => false,
     };
     let stores = plan.find(|kind| matches!(kind, Kind::Store(_)));

@@ -75,7 +75,8 @@ struct Flow {
     is_wide: bool,
 }
 
-pub fn tune(plan: &Plan, cx: &mut Context) -> Result<Estimate, Reason> {
+/// Tries one vector in a block, and as many as each of `unrollings` says.
+pub fn tune(plan: &Plan, cx: &mut Context, unrollings: &[u32]) -> Result<Estimate, Reason> {
     let most = cx.around.scev.max_trip_count(cx.scalar.id).and_then(|count| count.checked_mul(plan.rolled.into()));
     cx.outlook.run = worth::run_between_guards(plan, cx);
     let is_counted = matches!(&cx.around.scev.counts(cx.scalar.id).exits[..], [exit] if exit.count.exact().is_some());
@@ -115,7 +116,12 @@ pub fn tune(plan: &Plan, cx: &mut Context) -> Result<Estimate, Reason> {
                 && (cycles <= max_block_cycles || tuner.is_nest())
         };
         let others = || {
-            [2, 4].into_iter().filter(fits).filter_map(|parts| tuner.trial(first.width.lanes.min, parts)).collect_vec()
+            unrollings
+                .iter()
+                .copied()
+                .filter(fits)
+                .filter_map(|parts| tuner.trial(first.width.lanes.min, parts))
+                .collect_vec()
         };
         asked.map_or_else(|| [vec![*first], others()].concat(), |asked| vec![asked])
     });
@@ -134,7 +140,11 @@ pub fn tune(plan: &Plan, cx: &mut Context) -> Result<Estimate, Reason> {
     let scalar = tuner.costs.baseline(analyses, cx.scalar.id, &planned, is_counted) / plan.rolled as f32;
     let scalar = through_memory.fold(scalar, f32::max);
     let quickest = tuner.costs.quickest_iteration(analyses, cx.scalar.id, &planned) / plan.rolled as f32;
-    let tail = if is_minimal && !best.width.lanes.scalable { None } else { tuner.tail(best.width, most) };
+    let tail = if (is_minimal || unrollings.is_empty()) && !best.width.lanes.scalable {
+        None
+    } else {
+        tuner.tail(best.width, most)
+    };
     let stakes = tuner.stakes(scalar, best, tail.unwrap_or(best));
     let failure = if worth::rests_on_guess(plan) { stakes.pause as f32 * scalar } else { best.overhead };
     let copies = 1 + usize::from(stakes.start > 0);

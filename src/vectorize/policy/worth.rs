@@ -53,7 +53,7 @@ fn is_all_serial(plan: &Plan) -> bool {
 }
 
 /// Where the length of a run is known, the estimate has it already.
-fn odds_of_paying(plan: &Plan, outlook: Outlook) -> f32 {
+pub fn odds_of_paying(plan: &Plan, outlook: Outlook) -> f32 {
     match outlook.run {
         None if is_search(plan) => LONG_SEARCH.max(GOOD_GUESS * outlook.heat),
         None if rests_on_guess(plan) => GOOD_GUESS,

@@ -1,0 +1,62 @@
+//! What vectors would make of one loop, whether Lathe's or LLVM's, with no code made.
+
+use super::policy::{ordinary::is_ordinary, tune, worth};
+use super::{Context, Estimate, Surroundings, UNROLLINGS, build, check_allowed, check_heat, transform};
+use crate::analysis::profile::Outlook;
+use crate::ir::{Loop, Op};
+use crate::plan::{Kind, Plan, Region};
+
+pub struct Forecast {
+    pub outlook: Outlook,
+    pub estimate: Estimate,
+    /// That the data lets the vectors run for long.
+    pub odds: f32,
+    pub maker: Maker,
+    /// The plan's iterations in one of the loop's.
+    pub rolled: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Maker {
+    Lathe,
+    Llvm,
+    /// LLVM, for a loop that only fills or copies, and so runs at the speed of memory.
+    LlvmMoving,
+}
+
+#[derive(PartialEq, Eq)]
+pub enum NoGain {
+    /// No other vector unit would change that.
+    NoPlan,
+    NotWorthIt,
+}
+
+/// The loop has `levels` levels.
+pub fn forecast(around: &mut Surroundings, id: Loop, levels: u32) -> Result<Forecast, NoGain> {
+    check_allowed(around, id, levels, 0.0).or(Err(NoGain::NoPlan))?;
+    let scalar = build::scalar_loop(around, id).or(Err(NoGain::NoPlan))?;
+    let mut cx = Context::new(around, scalar);
+    check_heat(&cx).or(Err(NoGain::NoPlan))?;
+    let plan = transform::plan_loop(&mut cx).or(Err(NoGain::NoPlan))?;
+    let maker = match is_ordinary(&plan, &mut cx) {
+        true if cx.handicap.is_some() => return Err(NoGain::NoPlan),
+        true if only_moves(&plan) => Maker::LlvmMoving,
+        true => Maker::Llvm,
+        false => Maker::Lathe,
+    };
+    let unrollings = if maker == Maker::Lathe { UNROLLINGS } else { &[] };
+    let estimate = tune::tune(&plan, &mut cx, unrollings).or(Err(NoGain::NotWorthIt))?;
+    let is_taken =
+        if maker == Maker::Lathe { worth::check(&plan, &cx, &estimate).is_ok() } else { estimate.speed_up > 1.0 };
+    let odds = worth::odds_of_paying(&plan, cx.outlook);
+    is_taken
+        .then_some(Forecast { outlook: cx.outlook, estimate, odds, maker, rolled: plan.rolled })
+        .ok_or(NoGain::NotWorthIt)
+}
+
+fn only_moves(plan: &Plan) -> bool {
+    plan[Region::BODY].nodes.iter().all(|&node| match plan[node].kind {
+        Kind::Induction(_) => plan[node].ty.is_ptr(),
+        ref kind => matches!(kind, Kind::Load(_) | Kind::Store(_) | Kind::Op(Op::Index(_))),
+    })
+}
