@@ -55,12 +55,16 @@ pub fn decide(
     for id in analyses.loops.iter() {
         depths.insert(id, 1 + analyses.loops[id].children.iter().map(|child| depths[child]).max().unwrap_or(0));
         let inside = regions.keys().copied().filter(|&root| analyses.loops.encloses(id, root)).collect_vec();
+        let takes_inner = !inside.is_empty()
+            && should_hoist(analyses, id, &inside)
+            && inside.iter().flat_map(|root| &regions[root]).all(|gain| gain.1.start == 0)
+            && count(&mut own.scev, id, id).is_some();
         let is_open = |level| is_movable(own, id, level) && can_move(id);
         if inside.is_empty() {
             let open = levels.iter().take_while(|level| is_open(level.0)).count();
             let gains = gain::gains(own, &mut levels[..open], id, depths[&id]);
             regions.extend((!gains.is_empty()).then(|| (id, gains.into_iter().map(|gain| (id, gain)).collect())));
-        } else if should_hoist(analyses, id, &inside)
+        } else if takes_inner
             && inside.iter().flat_map(|root| &regions[root]).map(|gain| gain.1.level).max().is_some_and(is_open)
         {
             let gains = inside.iter().flat_map(|root| regions.remove(root)).flatten().collect();
@@ -94,7 +98,8 @@ fn is_movable(own: &Surroundings, id: Loop, level: Level) -> bool {
         && fusion(own, id, level).is_some()
 }
 
-/// Beside a call that it makes each time round, choosing costs an outer loop nothing.
+/// Beside a call that it makes each time round, choosing costs an outer loop nothing. Nor does the choice leave a search,
+/// whose first steps avoid most calls, or a loop with no count to test.
 fn should_hoist(analyses: &Analyses, outer: Loop, inside: &[Loop]) -> bool {
     let (function, data) = (&analyses.function, &analyses.loops[outer]);
     let size = |id: Loop| function.size(&analyses.loops[id].blocks);

@@ -4,7 +4,7 @@ use super::policy::{ordinary::is_ordinary, tune, worth};
 use super::{Context, Estimate, Surroundings, UNROLLINGS, build, check_allowed, check_heat, transform};
 use crate::analysis::profile::Outlook;
 use crate::ir::{Loop, Op};
-use crate::plan::{Kind, Plan, Region};
+use crate::plan::{Kind, Plan, Region, Shapes};
 
 pub struct Forecast {
     pub outlook: Outlook,
@@ -20,7 +20,7 @@ pub struct Forecast {
 pub enum Maker {
     Lathe,
     Llvm,
-    /// LLVM, for a loop that only fills or copies, and so runs at the speed of memory.
+    /// LLVM, for a loop that only fills or copies, or accesses lane by lane, and so runs at the speed of memory.
     LlvmMoving,
 }
 
@@ -40,7 +40,7 @@ pub fn forecast(around: &mut Surroundings, id: Loop, levels: u32) -> Result<Fore
     let plan = transform::plan_loop(&mut cx).or(Err(NoGain::NoPlan))?;
     let maker = match is_ordinary(&plan, &mut cx) {
         true if cx.handicap.is_some() => return Err(NoGain::NoPlan),
-        true if only_moves(&plan) => Maker::LlvmMoving,
+        true if only_moves(&plan) || cx.is_guess || goes_by_lanes(&plan) => Maker::LlvmMoving,
         true => Maker::Llvm,
         false => Maker::Lathe,
     };
@@ -59,4 +59,10 @@ fn only_moves(plan: &Plan) -> bool {
         Kind::Induction(_) => plan[node].ty.is_ptr(),
         ref kind => matches!(kind, Kind::Load(_) | Kind::Store(_) | Kind::Op(Op::Index(_))),
     })
+}
+
+fn goes_by_lanes(plan: &Plan) -> bool {
+    let shapes = Shapes::new(plan);
+    let accesses = plan.find(|kind| matches!(kind, Kind::Load(_) | Kind::Store(_)));
+    accesses.into_iter().any(|access| shapes.of(plan[access].args[0]).stride().is_none())
 }

@@ -13,7 +13,7 @@ const LEAST_SAVING: f32 = 0.23;
 /// The instructions that saving all of a hot loop's time is worth.
 const PRICE: f32 = 2500.0;
 /// The odds that the data lets a guess run for long.
-const GOOD_GUESS: f32 = 0.5;
+const GOOD_GUESS: f32 = 0.4;
 /// Even in a large function, where a search is usually a skip to the next token, some are long.
 const LONG_SEARCH: f32 = 0.26;
 
