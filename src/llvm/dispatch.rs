@@ -39,7 +39,8 @@ impl Drop for Probe {
 pub fn levels(context: Context) -> Vec<Level> {
     // SAFETY: the function is live.
     let is_open = unsafe { ffi::lathe_can_have_versions(context.function) };
-    if !is_open || context.attribute(HEAT_ATTRIBUTE).is_some() {
+    // A function that names no processor has the target machine's, of whose features a plugin learns nothing.
+    if !is_open || context.attribute("target-cpu").is_none() || context.attribute(HEAT_ATTRIBUTE).is_some() {
         return Vec::new();
     }
     let features = context.attribute("target-features").unwrap_or_default();

@@ -10,7 +10,7 @@ const MAX_INSTRUCTIONS: usize = 12_000;
 pub fn can_digest(code: &Function, unit: VectorUnit) -> bool {
     let mut insts = code.blocks.values().flat_map(|block| &block.insts);
     insts.clone().count() <= MAX_INSTRUCTIONS
-        && !(unit.features.contains(Features::AVX512BW) && insts.any(|&inst| spreads_one_of_64(code, inst)))
+        && !(unit.features.contains(Features::SSE2) && insts.any(|&inst| spreads_one_of_64(code, inst)))
 }
 
 /// With VBMI, x86's legalizer never ends on a broadcast of one of the upper bytes of a 512-bit register.
