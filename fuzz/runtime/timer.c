@@ -5,7 +5,11 @@
  *   every-P, one-in-P  with an outlier at regular or random distances
  *   staggered          in arrays that start at different places in a line
  *   overlap+D          where the arrays that may overlap lie D elements apart */
-enum { MAX_STEPS = 1 << 25, MAX_INDEX = 1 << 25, ARENA = 1 << 30 };
+enum { MOST_WORK = 1 << 25, ARENA = 1 << 30 };
+/* It grows with the length, so that a program that never ends is soon given up. */
+static int allowed_work;
+#define MAX_STEPS allowed_work
+#define MAX_INDEX allowed_work
 #include "execute.h"
 
 #include <time.h>
@@ -31,6 +35,7 @@ static void read_data(const char *data) {
 /* Tries a few values of the scalars other than the length. */
 static int find_input(void *probe_code, u64 length) {
     static struct outcome probe;
+    allowed_work = (int)fmin(16000 + 4 * (f64)length * (f64)length, MOST_WORK);
     input.seed = mix(program->seed);
     input.data = CALM, input.stop = INT64_MIN, input.twins = 1;
     for (u64 k = 0; k < SCALARS_TRIED; k++) {
