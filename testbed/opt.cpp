@@ -3,6 +3,7 @@
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/CodeGen/CommandFlags.h"
+#include "llvm/IR/LLVMRemarkStreamer.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/IRReader/IRReader.h"
 #include "llvm/Passes/PassBuilder.h"
@@ -12,6 +13,7 @@
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/TargetSelect.h"
+#include "llvm/Support/ToolOutputFile.h"
 #include "llvm/Target/TargetMachine.h"
 
 using namespace llvm;
@@ -19,6 +21,7 @@ using namespace llvm;
 static codegen::RegisterCodeGenFlags ProcessorFlags;
 static cl::opt<std::string> Input(cl::Positional, cl::init("-")), Output("o", cl::init("-"));
 static cl::opt<std::string> Pipeline("passes"), Level("O", cl::Prefix), ChosenTriple("mtriple"), Plugin("load-pass-plugin");
+static cl::opt<std::string> RemarkFile("pass-remarks-output"), RemarkFilter("pass-remarks-filter");
 static cl::opt<bool> AsText("S"), Silent("disable-output");
 static ExitOnError OrExit("opt: ");
 
@@ -29,6 +32,9 @@ int main(int Count, char **Arguments) {
   cl::ParseCommandLineOptions(Count, Arguments);
 
   LLVMContext Context;
+  auto Remarks = OrExit(setupLLVMOptimizationRemarks(Context, RemarkFile, RemarkFilter, "yaml", /*RemarksWithHotness=*/false));
+  if (Remarks)
+    Remarks->keep();
   std::unique_ptr<TargetMachine> Machine;
   auto ChooseLayout = [&](StringRef Own, StringRef Layout) -> std::optional<std::string> {
     Triple Target(Triple::normalize(ChosenTriple.empty() ? Own : StringRef(ChosenTriple)));
