@@ -87,7 +87,9 @@ bitflags::bitflags! {
         const ALTIVEC = 1 << 9;
         const Z_VECTOR = 1 << 10;
         const SIMD128 = 1 << 11;
-        const FMA = 1 << 20;
+        /// x86's carry-less multiplication.
+const PCLMUL = 1 << 12;
+const FMA = 1 << 20;
         /// AVX-512's compress and expand for bytes and words.
         const VBMI2 = 1 << 21;
         /// AArch64's sums of products of bytes.

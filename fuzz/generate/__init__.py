@@ -43,6 +43,7 @@ from fuzz.model import (
 
 # The modules of this package that give weights to parts of a loop's body in FEATURES, or to whole loops in LOOPS.
 TOPICS = (
+    "addresses",
     "chains",
     "compositions",
     "control",

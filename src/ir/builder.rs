@@ -4,6 +4,7 @@ use super::{
     BinOp, Block, CastOp, Flags, FloatPred, Function, Inst, Int, IntPred, Intrinsic, Layout, Op, Sign, Type, Value,
     fold,
 };
+use cranelift_entity::{EntityRef, PrimaryMap};
 use dashu_int::IBig;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -230,6 +231,36 @@ impl Builder {
 
     pub fn branch(&mut self, condition: Value, if_true: Block, if_false: Block) {
         self.terminate(Op::Branch, &[condition], &[if_true, if_false]);
+    }
+
+    /// Continues the current block with a copy of a fragment, and gives its results. The current block is then the one
+    /// that had its `Return`.
+    pub fn inline(&mut self, fragment: &Function) -> Vec<Value> {
+        let copy_of = |(block, _)| if block == fragment.entry() { self.block } else { self.new_block() };
+        let blocks: PrimaryMap<Block, Block> = fragment.blocks.iter().map(copy_of).collect();
+        let first = self.function.values.len();
+        let value = |old: &Value| Value::new(first + old.index());
+        for inst in fragment.values.values() {
+            let op = match &inst.op {
+                Op::Phi(preds) => Op::Phi(preds.iter().map(|&pred| blocks[pred]).collect()),
+                op => op.clone(),
+            };
+            let (args, block) = (inst.args.iter().map(value).collect(), inst.block.map(|block| blocks[block]));
+            self.function.values.push(Inst { op, args, block, ..*inst });
+        }
+        let mut results = Vec::new();
+        for (old, data) in &fragment.blocks {
+            let own = &mut self.function[blocks[old]];
+            own.insts.extend(data.insts.iter().map(value));
+            own.preds.extend(data.preds.iter().map(|&pred| blocks[pred]));
+            (own.succs, own.weights, own.hints) =
+                (data.succs.iter().map(|&succ| blocks[succ]).collect(), data.weights.clone(), data.hints);
+            if let Some(&last) = data.insts.last().filter(|&&last| fragment[last].op == Op::Return) {
+                own.insts.pop();
+                (self.block, results) = (blocks[old], fragment[last].args.iter().map(value).collect());
+            }
+        }
+        results
     }
 
     /// Ends the current block with the fragment's only `Return`.

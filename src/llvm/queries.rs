@@ -18,6 +18,7 @@ const X86_FEATURES: &[(Features, &str)] = &[
     (Features::POPCNT, "+popcnt"),
     (Features::AVX2, "+avx2"),
     (Features::FMA, "+fma"),
+    (Features::PCLMUL, "+pclmul"),
     (Features::AVX512BW, "+avx512bw"),
     (Features::VBMI2, "+avx512vbmi2"),
 ];

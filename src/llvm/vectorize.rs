@@ -37,7 +37,8 @@ pub fn run(run: &mut Run) -> bool {
     run.announcer().announce(c"lathe-vectorize", &decisions);
     let mut editor = Editor::new(run.context, &run.analyses.function, &mut run.map);
     let mut changed = false;
-    for verdict in verdicts.values() {
+    // An outer loop's fast path may copy an inner loop, which has to be as it was imported.
+    for verdict in verdicts.values().rev() {
         if let Verdict::Vectorized(choice) = verdict {
             fast_path::emit(&mut editor, &run.analyses, choice);
             changed = true;

@@ -19,7 +19,7 @@ mod simplify;
 pub use algebra::{Algebra, BitMatrix, Composer, Step};
 pub use edit::Mapping;
 pub use print::Dot;
-pub use recipe::{Access, Cause, Fold, Group, Kind, Limit, Order, Reach, Retry};
+pub use recipe::{Access, BitOrder, Cause, Fold, Group, Kind, Limit, Order, Pace, Reach, Retry};
 pub use shape::{Shape, Shapes};
 
 use crate::ir::{Flags, Layout, Type, Value};
@@ -125,6 +125,14 @@ pub enum Feature {
     Table,
     #[strum(serialize = "packed fields")]
     PackedFields,
+    #[strum(serialize = "fractional stride")]
+    FractionalStride,
+    Bitmap,
+    Period,
+    #[strum(serialize = "conflict test")]
+    ConflictTest,
+    #[strum(serialize = "likely value")]
+    LikelyValue,
     /// The loads that reach a `Page` have no caps: they end their block before a lane that cannot be read.
     #[strum(serialize = "first-fault loads")]
     FirstFault,
@@ -143,6 +151,8 @@ pub struct Plan {
     pub min_lanes: u32,
     /// The plan's iterations in one of the scalar loop, which is more than one after re-rolling.
     pub rolled: u32,
+    /// The scalar loop's iterations in one of the plan, which is more than one after unrolling by a period.
+    pub period: u32,
     pub features: BTreeSet<Feature>,
     /// The origin that new recipes get.
     pub origin: Option<Value>,
@@ -160,10 +170,16 @@ impl Plan {
             max_lanes: u32::MAX,
             min_lanes: 1,
             rolled: 1,
+            period: 1,
             features: BTreeSet::new(),
             origin: None,
             floating: FxHashMap::default(),
         }
+    }
+
+    /// The plan's iterations for each of the scalar loop's.
+    pub fn density(&self) -> f32 {
+        self.rolled as f32 / self.period as f32
     }
 
     /// The type of iteration counts.

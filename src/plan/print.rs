@@ -31,6 +31,8 @@ impl fmt::Display for Kind {
                 write!(f, "{name} <{}> of {}", group.members.iter().format(", "), group.stride)
             }
             Self::Load(access) if access.reach != Reach::Certain => write!(f, "{name} ({})", access.reach),
+            Self::Spread(_, pace) => write!(f, "{name} (/ {} * {})", pace.divisor, pace.scale),
+            Self::LoadBit(order) | Self::StoreBit(order) => write!(f, "{name} ({order} first)"),
             Self::Call(callee) => write!(f, "{name} @{}", callee.name),
             _ => f.write_str(name),
         }

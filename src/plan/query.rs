@@ -120,6 +120,7 @@ impl Plan {
         match self[node].kind {
             Kind::Store(_) | Kind::StoreGroup(..) => self[self[node].args[1]].ty,
             Kind::Compress(_) => self[self[node].args[2]].ty,
+            Kind::LoadBit(_) | Kind::StoreBit(_) => Type::I8,
             _ => self[node].ty,
         }
     }
@@ -174,6 +175,18 @@ impl Plan {
         }
         let ty = self[node].ty;
         (self.is_outside(node, region) && (ty.is_int() || ty.is_ptr())).then(|| (node, self.int(ty.as_int(), 0)))
+    }
+
+    /// The iteration's number plus `start`.
+    pub fn counter(&mut self, start: Node) -> Node {
+        let one = self.int_like(start, 1);
+        self.induction(Region::BODY, start, one)
+    }
+
+    /// The values of the host and of memory that these invariants are computed from.
+    pub fn unknowns(&self, roots: &[Node]) -> Vec<Node> {
+        let is_unknown = |&node: &Node| !matches!(self.op(node), Some((Op::Const(_), _) | (_, [_, ..])));
+        self.floating_closure(roots).filter(is_unknown).collect()
     }
 
     /// `start + step * count`, for an unsigned count of any width.

@@ -68,6 +68,16 @@ pub enum Kind {
     StoreGroup(Access, Group),
     /// `[address]`: an integer whose bytes are loaded one by one, so that one that is poison spoils no other.
     LoadBytes(Access),
+    /// `[base, position]`: loads at the place that the pace gives. The position is an induction of the count's type,
+    /// which starts below the divisor, rises, and does not wrap.
+    Spread(Access, Pace),
+    /// `[base, position]`: the bit with this number. The position is an induction with a step of 1.
+    LoadBit(BitOrder),
+    /// `[base, position, clears, flips, mask]`: clears that bit if `clears` holds, and then flips it if `flips` does. The
+    /// position starts at a multiple of 8. A byte is accessed only if the mask holds for one of its bits.
+    StoreBit(BitOrder),
+    /// `[address, value]`: a load of what the lane stored as `value` in the block before. The plan has only one width.
+    Recall(Access),
     /// `[table, index]`: an element of a table of this length, which is loaded before the loop.
     Lookup(u32, Reach),
     /// `[index]`: one of these bytes. The index is below 16.
@@ -192,6 +202,25 @@ pub enum Reach {
     Neighbour,
 }
 
+/// An address that is `position / divisor * scale` bytes from its base.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Pace {
+    pub divisor: u32,
+    pub scale: u32,
+}
+
+impl Pace {
+    pub const BITS: Self = Self { divisor: 8, scale: 1 };
+}
+
+/// Where a byte's first bit is.
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Hash)]
+#[strum(serialize_all = "lowercase")]
+pub enum BitOrder {
+    Lowest,
+    Highest,
+}
+
 /// Accesses to the fields of one array of records.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Group {
@@ -207,6 +236,8 @@ impl Kind {
         use Kind::*;
         match self {
             Invariant(_) | Load(_) | LoadGroup(..) | LoadBytes(_) | Expand(_) => Effects::READS | Effects::TRAPS,
+            Spread(..) | LoadBit(_) | Recall(_) => Effects::READS | Effects::TRAPS,
+            StoreBit(_) => Effects::READS | Effects::WRITES | Effects::TRAPS,
             Lookup(..) => Effects::READS,
             Store(_) | StoreGroup(..) | Compress(_) => Effects::WRITES | Effects::TRAPS,
             Call(_) | Selection(..) => Effects::TRAPS,
@@ -243,7 +274,17 @@ impl Kind {
         match self {
             Invariant(access) | Load(access) | Store(access) | Expand(access) | Compress(access) => Some(*access),
             LoadGroup(access, _) | StoreGroup(access, _) | LoadBytes(access) => Some(*access),
+            Spread(access, _) | Recall(access) => Some(*access),
+            LoadBit(_) | StoreBit(_) => Some(Access { align: 1, reach: Reach::Certain }),
             Lookup(..) => Some(Access { align: 1, reach: Reach::Object }),
+            _ => None,
+        }
+    }
+
+    pub fn pace(&self) -> Option<Pace> {
+        match self {
+            Self::Spread(_, pace) => Some(*pace),
+            Self::LoadBit(_) | Self::StoreBit(_) => Some(Pace::BITS),
             _ => None,
         }
     }

@@ -106,19 +106,29 @@ pub struct Context<'a, 'b> {
     /// The plan rests on a guess about a run-time stride.
     pub is_guess: bool,
     pub first_fault: FirstFault,
+    /// The plan is one of several for its nest.
+    pub version: Option<Version>,
 }
 
 impl<'a, 'b> Context<'a, 'b> {
     pub fn new(around: &'b mut Surroundings<'a>, scalar: ScalarLoop) -> Self {
         let outlook = Outlook::new(&mut around.scev, scalar.id, &scalar.planned);
-        let (memory, handicap, endless, is_guess, first_fault) = Default::default();
-        Self { around, scalar, outlook, memory, handicap, endless, is_guess, first_fault }
+        let (memory, handicap, endless, is_guess, first_fault, version) = Default::default();
+        Self { around, scalar, outlook, memory, handicap, endless, is_guess, first_fault, version }
     }
 
     /// Whether the user has asked for vectors, whatever they are worth.
     pub fn is_forced(&self) -> bool {
         self.around.options.force || self.around.function()[self.scalar.latch].hints.vectorize == Some(true)
     }
+}
+
+/// A value for the unknown that says how many fields a record has.
+#[derive(Clone, Copy)]
+pub struct Version {
+    pub fields: u32,
+    /// The unknown, once the assumption is made.
+    pub unknown: Option<Value>,
 }
 
 /// Whether reading ahead may rest on first-fault loads, which only a scalable form has.

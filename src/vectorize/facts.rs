@@ -3,7 +3,7 @@
 use super::context::Context;
 use crate::analysis::scev::Expr;
 use crate::ir::{BinOp, CastOp, Emit, Int, Intrinsic, Op, Sign, Value};
-use crate::plan::{Kind, Node, Plan};
+use crate::plan::{Kind, Mapping, Node, Plan};
 use dashu_int::IBig;
 
 /// How far a range is traced back through operands.
@@ -17,6 +17,20 @@ impl<'a> Context<'a, '_> {
     pub fn constant_table(&self, plan: &Plan, load: Node) -> Option<&'a [u8]> {
         matches!(plan[load].kind, Kind::Load(_)).then_some(())?;
         self.around.function().facts[self.base(plan, plan[load].args[0])?].contents.as_deref()
+    }
+
+    /// An invariant as it is when the fast path is first entered, as far as the scalar loop starts from constants.
+    pub fn on_first_entry(&self, plan: &mut Plan, node: Node) -> Node {
+        let (function, mut mapping) = (self.around.function(), Mapping::default());
+        for state in plan.expression(&[node]) {
+            if let Kind::State(index) = plan[state].kind
+                && let Some(start) = function.incoming_from(self.scalar.phis[index as usize], self.scalar.preheader)
+                && let Some(int) = function.constant(start)
+            {
+                mapping.insert(state, plan.emit(Op::Const(int.clone()), plan[state].ty, &[]));
+            }
+        }
+        plan.substitute(node, &mut mapping)
     }
 
     /// An invariant as an expression that holds in the scalar loop's header.
@@ -36,6 +50,7 @@ impl<'a> Context<'a, '_> {
             (Kind::Op(Op::Binary(BinOp::Add)), &[a, b]) => scev.add(a, b),
             (Kind::Op(Op::Binary(BinOp::Sub)), &[a, b]) => scev.sub(a, b),
             (Kind::Op(Op::Binary(BinOp::Mul)), &[a, b]) => scev.mul(a, b),
+            (Kind::Op(Op::Binary(BinOp::Xor)), &[a, ones]) if plan.is_true(plan[node].args[1]) => scev.sub(ones, a),
             (Kind::Op(Op::Binary(BinOp::Shl)), &[a, b]) => {
                 let factor =
                     scev.as_constant(b).and_then(|by| crate::ir::fold::binary(BinOp::Shl, &Int::new(bits, 1), &by));

@@ -12,6 +12,7 @@ mod refusal;
 mod scalable;
 pub mod start;
 mod transform;
+mod versions;
 
 pub use context::{Context, ScalarLoop, Surroundings};
 pub use policy::{cost::Costs, tune::Estimate, worth::pays};
@@ -85,6 +86,12 @@ pub fn decide(around: &mut Surroundings) -> BTreeMap<Loop, Verdict> {
                 let nested = verdicts.iter_mut().filter(|(other, _)| analyses.loops.encloses(id, **other));
                 nested.for_each(|(_, verdict)| *verdict = Verdict::Refused(Reason::OuterIsBetter.into()));
             }
+            // These leave the inner loops their own fast paths, for the other counts.
+            let verdict = match verdict {
+                Verdict::Failed(_) => verdict,
+                _ if levels != 2 || check_allowed(around, id, levels, inner).is_err() => verdict,
+                _ => contain(|| versions::add(around, id, verdict)).unwrap_or_else(Verdict::Failed),
+            };
             verdicts.insert(id, verdict);
         }
         nests.insert(id, (levels, best));

@@ -1,7 +1,8 @@
 //! Library functions that are one exact operation, except for arguments that may set `errno`.
 
-use crate::ir::{Callee, CastOp, Effects, Emit, FloatPred, Function, Int, Intrinsic, Op, Sign, Type, Value};
+use crate::ir::{Callee, CastOp, Effects, Emit, FloatPred, Function, Int, IntPred, Intrinsic, Op, Sign, Type, Value};
 use crate::plan::{Node, Plan};
+use crate::vectorize::context::Surroundings;
 
 #[derive(Clone, Copy)]
 enum Exact {
@@ -16,6 +17,23 @@ pub fn is_pure(callee: &Callee) -> bool {
 
 pub fn has_exact_form(function: &Function, call: Value) -> bool {
     classify(function, call).is_some()
+}
+
+/// Whether the call compares two arrays in each iteration, and the loop only asks if they are equal.
+pub fn is_equality_test(around: &Surroundings, call: Value) -> bool {
+    let (function, analyses) = (around.function(), around.analyses);
+    let is_test = |&user: &Value| {
+        let is_zero = |arg: &Value| function.constant(*arg).is_some_and(Int::is_zero);
+        matches!(function[user].op, Op::ICmp(IntPred::Eq | IntPred::Ne)) && is_zero(&function[user].args[1])
+    };
+    let is_unavoidable = |block| {
+        let latch = analyses.loops.innermost(block).and_then(|id| analyses.loops[id].latch);
+        latch.is_some_and(|latch| analyses.dominators.dominates(block, latch))
+    };
+    matches!(&function[call].op, Op::Call(callee) if callee.is_library && matches!(&callee.name[..], "memcmp" | "bcmp"))
+        && function[call].args[..2].iter().all(|&pointer| function[pointer].ty == function.layout.pointer)
+        && around.users[call].iter().all(is_test)
+        && function[call].block.is_some_and(is_unavoidable)
 }
 
 fn classify(function: &Function, call: Value) -> Option<Exact> {

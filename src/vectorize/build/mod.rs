@@ -80,6 +80,9 @@ impl PlanBuilder<'_, '_, '_> {
                     Op::Jump | Op::Branch | Op::Switch => self.branch(step.block, region, local, mask),
                     _ if prune::is_needless(self.cx.around, inst) => {}
                     Op::Copy => self.copy(inst, region, mask),
+                    Op::Call(_) if calls::is_equality_test(self.cx.around, inst) => {
+                        self.assume_unequal(inst, region, mask)
+                    }
                     _ => self.instruction(inst, region, mask),
                 }
             }
@@ -240,6 +243,25 @@ impl PlanBuilder<'_, '_, '_> {
             let to = plan.advance_imm(to, offset);
             plan.append(region, Kind::Store(access), Type::VOID, &[to, byte, mask]);
         }
+    }
+
+    /// Two arrays differ if their first or their last bytes do. Those that agree in both are a rare case.
+    fn assume_unequal(&mut self, call: Value, region: Region, mask: Node) {
+        let [a, b, length] = [0, 1, 2].map(|index| self.value(self.function[call].args[index]));
+        let is_empty = self.plan.icmp_imm(IntPred::Eq, length, 0);
+        self.guard(region, Cause::Rare, mask, is_empty);
+        let (plan, load) = (&mut self.plan, Kind::Load(Access { align: 1, reach: Reach::Certain }));
+        let length = plan.resize(length, plan.count_type().bits(), Sign::Unsigned);
+        let [first, last] = [plan.int_like(length, 0), plan.advance_imm(length, -1)].map(|offset| {
+            let [a, b] = [a, b].map(|array| {
+                let address = plan.index(array, offset, 1);
+                plan.append(region, load.clone(), Type::I8, &[address, mask])
+            });
+            plan.icmp(IntPred::Eq, a, b)
+        });
+        let may_be_equal = plan.binary(BinOp::And, first, last);
+        self.guard(region, Cause::Rare, mask, may_be_equal);
+        self.values.insert(call, self.plan.int(self.function[call].ty, 1));
     }
 
     fn resume(&mut self) {

@@ -86,6 +86,7 @@ fn obstacle(around: &Surroundings, inst: Value) -> Option<Reason> {
     let is_inexact = function.attributes.contains(Attributes::STRICT_FP) || around.target.unit().floats_are_unsafe;
     match &data.op {
         _ if is_needless(around, inst) => None,
+        Op::Call(_) if calls::is_equality_test(around, inst) => None,
         Op::Call(callee) if !calls::is_pure(callee) && !calls::has_exact_form(function, inst) => {
             Some(Reason::Call(crate::analysis::demangle(&callee.name)))
         }

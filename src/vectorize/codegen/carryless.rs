@@ -12,19 +12,26 @@ const MAX_TABLE_BYTES: u32 = 16 << 10;
 impl Lowering<'_, '_> {
     pub(super) fn carryless(&mut self, node: Node, matrix: &BitMatrix) {
         let start = self.states[&node][0];
+        if let Some(folding) = self.folding(node, matrix) {
+            return self.fold_inputs(node, matrix, folding);
+        }
         let holder = self.hold(node, |this| this.freeze(start));
         let next = match self.plan[node].args.get(1) {
-            Some(&input) => self.absorb(matrix, holder, input),
+            Some(&input) => {
+                let inputs = self.vector(input);
+                self.absorb(matrix, holder, &inputs)
+            }
             None => self.generate(node, matrix, holder),
         };
         self.carry_on(holder, next);
     }
 
-    /// The state after the block. It takes the inputs in rounds, with one lookup for each of their bytes.
-    fn absorb(&mut self, matrix: &BitMatrix, mut state: Value, input: Node) -> Value {
-        let (ty, size, lanes) = (self.type_of(state), self.plan[input].ty.bytes(), self.width.lanes.min);
+    /// The state after these inputs. It takes them in rounds, with one lookup for each of their bytes.
+    pub(super) fn absorb(&mut self, matrix: &BitMatrix, mut state: Value, inputs: &[Value]) -> Value {
+        let (ty, size, lanes) =
+            (self.type_of(state), self.type_of(inputs[0]).bytes(), self.type_of(inputs[0]).lane_count());
         let round = (MAX_TABLE_BYTES / (256 * ty.bytes() * size)).clamp(1, lanes);
-        for part in self.vector(input) {
+        for &part in inputs {
             let part = self.freeze(part);
             let word = Type::int((8 * size * lanes).min(self.plan.count_type().bits()));
             let words = self.reinterpret(part, word);
@@ -34,6 +41,8 @@ impl Lowering<'_, '_> {
                     let place = (first + lane) * size + byte;
                     let index = self.count(place / word.bytes());
                     let own = self.extract(&[words], index);
+                    // Or LLVM would take each byte out of the vector by itself.
+                    let own = if word.bits() >= 32 { self.emit(Op::Hide, word, &[own]) } else { own };
                     let columns = columns.iter().map(|&column| matrix.carry(column, round - 1 - lane)).collect_vec();
                     shares.push((columns, self.digit(own, 8 * (place % word.bytes()), 8)));
                 }
@@ -48,8 +57,12 @@ impl Lowering<'_, '_> {
                 }
                 // The state's shares come last, which keeps the chain from round to round short.
                 state = self.int(ty, matrix.drift(round));
-                for (columns, digit) in shares.into_iter().filter(|share| share.0.iter().any(|&column| column != 0)) {
-                    let table = self.table(ty, (0..256).map(|digit| BitMatrix::combine(&columns, digit)));
+                shares.retain(|share| share.0.iter().any(|&column| column != 0));
+                let entries =
+                    shares.iter().cartesian_product(0..256).map(|(share, digit)| BitMatrix::combine(&share.0, digit));
+                let tables = self.table(ty, entries);
+                for (table, (_, digit)) in (0..).zip(shares) {
+                    let table = self.advance_imm(tables, 256 * table * i64::from(ty.bytes()));
                     let place = self.index(table, digit, ty.bytes().into());
                     let share = self.emit(Op::Load { align: ty.bytes() }, ty, &[place]);
                     state = self.binary(BinOp::Xor, state, share);

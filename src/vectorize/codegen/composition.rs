@@ -1,44 +1,14 @@
 //! Recurrences whose steps compose. The uses decide the code: a tree if only the last state is needed, else a scan.
 
-use super::{Lowering, Wide};
-use crate::host::Features;
-use crate::ir::{BinOp, CastOp, Emit, Int, IntPred, Lanes, Op, Sign, Type, Value, fold};
+use super::{Lowering, Wide, hoisting::Hoisting};
+
+use crate::ir::{BinOp, CastOp, Emit, Int, IntPred, Lanes, Op, Sign, Type, Value};
 use crate::plan::{Algebra, Composer, Node, Step};
 use itertools::Itertools;
 
-/// Emits what does not change before the loop, and folds what is constant in each lane.
-struct Hoisting<'a, 'b, 'c>(&'a mut Lowering<'b, 'c>);
-
-impl Emit for Hoisting<'_, '_, '_> {
-    type Value = Value;
-
-    fn emit(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
-        if let Some(lanes) = self.fold(&op, ty, args) {
-            return match lanes.iter().all_equal_value() {
-                Ok(same) => self.0.emit(Op::Const(same.clone()), ty, &[]),
-                Err(_) => self.0.constants(ty.lane(), lanes.into_iter()),
-            };
-        }
-        if args.iter().all(|&arg| self.is_fixed(arg)) {
-            self.0.before_loop(|this| this.emit(op, ty, args))
-        } else {
-            self.0.emit(op, ty, args)
-        }
-    }
-
-    fn type_of(&self, value: Value) -> Type {
-        self.0.type_of(value)
-    }
-
-    fn as_constant(&self, value: Value) -> Option<&Int> {
-        self.0.as_constant(value)
-    }
-}
-
 impl Composer for Hoisting<'_, '_, '_> {
-    /// The loop's blocks are made after its preheader.
     fn is_fixed(&self, value: Value) -> bool {
-        self.0.builder.function[value].block.is_none_or(|block| block <= self.0.current.preheader)
+        self.0.is_fixed(value)
     }
 
     fn pick_bytes(&mut self, table: Value, places: Value) -> Option<Value> {
@@ -50,42 +20,12 @@ impl Composer for Hoisting<'_, '_, '_> {
         let [table, places] = [table, places].map(|value| code.reinterpret(value, Type::I8));
         let own_lane = code.constants(Type::I8, (0..bytes).map(|byte| Int::new(8, byte % 16 - byte % ty.bytes())));
         let places = code.binary(BinOp::Or, places, own_lane);
-        let piece = if bytes >= 32 && code.unit.features.contains(Features::AVX2) { 32 } else { 16 };
-        let [tables, places] = [table, places].map(|value| code.split(value, piece));
-        let picked = code.zip(&tables, &places, |code, table, places| match piece {
-            32 => code.named("x86.avx2.pshuf.b", code.type_of(table), &[table, places]),
-            _ => code.pick(table, places),
-        });
-        let picked = code.concatenate(&picked);
+        let picked = code.pick_within_16(table, places);
         Some(code.cast(CastOp::Bitcast, picked, ty))
     }
 }
 
 impl Hoisting<'_, '_, '_> {
-    fn constant_lane(&self, value: Value, lane: u32) -> Option<&Int> {
-        match &self.0.builder.function[value].op {
-            Op::Const(int) => Some(int),
-            Op::ConstVector(ints) => ints.get(lane as usize),
-            _ => None,
-        }
-    }
-
-    fn fold(&self, op: &Op, ty: Type, args: &[Value]) -> Option<Vec<Int>> {
-        let count = self.type_of(*args.first()?).lane_count();
-        let lane = |lane: u32| match op {
-            Op::Shuffle(sources) => {
-                let source = sources[lane as usize];
-                self.constant_lane(args[(source / count) as usize], source % count).cloned()
-            }
-            Op::ExtractLane => self.constant_lane(args[0], self.as_constant(args[1])?.to_u64()? as u32).cloned(),
-            _ => {
-                let known: Option<Vec<_>> = args.iter().map(|&arg| self.constant_lane(arg, lane)).collect();
-                fold::constant(op, ty, &known?)
-            }
-        };
-        (0..ty.lane_count()).map(lane).collect()
-    }
-
     /// Lanes of the steps `a` followed by `b`.
     fn shuffle(&mut self, a: &[Value], b: &[Value], lanes: &[u32]) -> Step<Value> {
         let pick = |(&a, &b): (&Value, &Value)| {
@@ -159,7 +99,7 @@ impl Lowering<'_, '_> {
             return self.bit_scan(node);
         }
         let steps = self.steps_by_register(node, distance);
-        let is_fixed = steps[0].iter().all(|&coefficient| Hoisting(self).is_fixed(coefficient));
+        let is_fixed = steps[0].iter().all(|&coefficient| self.is_fixed(coefficient));
         if distance == 1 && self.plan.is_only_final(node) && !is_fixed {
             return self.composed_reduction(node, algebra, &steps);
         }

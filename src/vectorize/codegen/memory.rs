@@ -131,6 +131,20 @@ impl Lowering<'_, '_> {
             && (is_masked || is_fast())
     }
 
+    /// Only the first block's values come from memory. The loop gives each later one those of the block before.
+    pub(super) fn recall(&mut self, node: Node, access: Access) {
+        let (address, ty) = (self.plan[node].args[0], self.plan[node].ty.vector(self.width.lanes));
+        let phi = self.carry(|this| {
+            let (first, ahead) =
+                (this.first_in_loop(address), this.shapes.of(address).stride().is_some_and(|stride| stride > 0));
+            let back = if ahead { 0 } else { (ty.lane_count() - 1) * ty.bytes() };
+            let place = this.advance_imm(first, -i64::from(back));
+            let loaded = this.read(place, ty, access);
+            if ahead { loaded } else { this.reverse(loaded) }
+        });
+        self.current.vectors[node] = Some(self.each_part(|_, _| phi));
+    }
+
     pub(super) fn load_bytes(&mut self, node: Node, access: Access) {
         if self.width.is_predicated() {
             self.current.vectors[node] = Some(self.predicated_bytes(node, access));

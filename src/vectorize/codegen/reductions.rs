@@ -226,6 +226,7 @@ impl Lowering<'_, '_> {
             Kind::Compress(_) => return self.flush(node, held),
             Kind::Previous | Kind::Scan(_) => vec![self.last_of(held[0])],
             &Kind::Compose(_, distance) => self.composed_states(held[0], distance),
+            Kind::Carryless(matrix) if self.type_of(held[0]).is_vector() => vec![self.unfold(node, matrix, held)],
             Kind::Reduce(fold) => self.conclude_reduction(node, fold, held),
             _ => held.to_vec(),
         };

@@ -43,6 +43,17 @@ impl Lowering<'_, '_> {
         self.with_lanes(joined, ty.lane_count())
     }
 
+    /// For each 16 bytes of `places`, those that they name of the same 16 of `table`.
+    pub(super) fn pick_within_16(&mut self, table: Value, places: Value) -> Value {
+        let is_double = self.type_of(table).lane_count() >= 32 && self.unit.features.contains(Features::AVX2);
+        let [tables, places] = [table, places].map(|value| self.split(value, if is_double { 32 } else { 16 }));
+        let picked = self.zip(&tables, &places, |this, table, places| match is_double {
+            true => this.named("x86.avx2.pshuf.b", this.type_of(table), &[table, places]),
+            false => this.pick(table, places),
+        });
+        self.concatenate(&picked)
+    }
+
     fn shuffle_by(&mut self, name: &'static str, table: Value, indices: Value) -> Value {
         let (ty, features) = (self.type_of(indices), self.unit.features);
         if features.contains(Features::ALTIVEC) {

@@ -58,7 +58,7 @@ impl Lowering<'_, '_> {
                     .lasting
             });
         if stakes.start > 0 {
-            let steps = stakes.start.div_ceil(plan.rolled);
+            let steps = stakes.start.div_ceil(plan.rolled) * plan.period;
             if let Some(has_room) = scalar.has_room_to_start(&self.around.scev, &mut self.builder, steps) {
                 let is_short = self.not(has_room);
                 self.go_to_if(is_short, Odds::Rare, &ways.leave, &state);
@@ -251,6 +251,7 @@ impl Lowering<'_, '_> {
         let steps = self.intrinsic(Intrinsic::UMax, &[*needed, one]);
         let steps = self.advance_imm(steps, i64::from(self.plan.rolled) - 1);
         let steps = self.binary_imm(BinOp::UDiv, steps, self.plan.rolled);
+        let steps = self.binary_imm(BinOp::Mul, steps, self.plan.period);
         let state = self.scalar_run(steps, state);
         // A second run of the pass, as in LTO, must not take the way back for one of the user's loops.
         self.builder.function[self.builder.block].hints =

@@ -3,7 +3,7 @@
 use super::control::Odds;
 use super::{Lowering, Wide};
 use crate::ir::{BinOp, Callee, CastOp, Emit, Flags, Int, IntPred, Intrinsic, Lanes, Op, Sign, Type, Value};
-use crate::plan::{Kind, Node, Region, Shape};
+use crate::plan::{Kind, Node, Reach, Region, Shape};
 
 impl Lowering<'_, '_> {
     /// An invariant, or the first lane of a value that is not varying.
@@ -50,10 +50,8 @@ impl Lowering<'_, '_> {
     /// A phi of its own, since adding to a vector is cheaper than making one.
     fn vector_induction(&mut self, node: Node, step: Value) -> Wide {
         let phi = self.current.holders.get(&node).map(|holders| holders[0]).unwrap_or_else(|| {
-            let first_block =
-                self.builder.function.incoming_from(self.done, self.current.preheader).expect("the counter is a phi");
             self.hold(node, |this| {
-                let first = this.induction_at(node, first_block);
+                let first = this.first_in_loop(node);
                 let (first, offsets) = (this.splat(first), this.steps(step, 0));
                 this.add(first, offsets)
             })
@@ -84,6 +82,12 @@ impl Lowering<'_, '_> {
 
     pub(super) fn induction(&mut self, node: Node) {
         self.scalars[node] = Some(self.induction_at(node, self.done));
+    }
+
+    /// An induction in the first lane of the current loop's first block.
+    pub(super) fn first_in_loop(&mut self, node: Node) -> Value {
+        let done = self.builder.function.incoming_from(self.done, self.current.preheader);
+        self.induction_at(node, done.expect("the counter is a phi"))
     }
 
     fn induction_at(&mut self, node: Node, count: Value) -> Value {
@@ -137,6 +141,10 @@ impl Lowering<'_, '_> {
             self.scalars[node] = Some(self.apply(node, recipe.ty, &args));
             return;
         }
+        if let Some(parts) = self.low_bits_of_induction(node) {
+            self.current.vectors[node] = Some(parts);
+            return;
+        }
         if recipe.kind == Kind::Op(Op::Cast(CastOp::PtrToInt)) {
             let addresses = self.addresses(recipe.args[0]);
             let resized =
@@ -154,7 +162,10 @@ impl Lowering<'_, '_> {
             if matches!(recipe.kind, Kind::Op(Op::Index(_))) && this.shapes.is_uniform(recipe.args[0]) {
                 args[0] = this.scalar(recipe.args[0]);
             }
-            this.apply(node, ty, &args)
+            match args.iter().all(|&arg| this.is_fixed(arg)) {
+                true => this.before_loop(|this| this.apply(node, ty, &args)),
+                false => this.apply(node, ty, &args),
+            }
         }));
     }
 
@@ -226,6 +237,12 @@ impl Lowering<'_, '_> {
         self.builder.origin = recipe.origin;
         let op = match &recipe.kind {
             Kind::Op(_) => return Some(self.apply(node, ty, args)),
+            Kind::Invariant(access) if access.reach == Reach::Page => {
+                self.emit(Op::Fence, Type::VOID, args);
+                let loaded = self.read(args[0], ty, *access);
+                self.emit(Op::Fence, Type::VOID, args);
+                return Some(loaded);
+            }
             Kind::Invariant(access) => return Some(self.emit(Op::Load { align: access.align }, ty, args)),
             Kind::Load(access) => Op::Load { align: access.align },
             Kind::Store(access) => Op::Store { align: access.align },

@@ -89,6 +89,10 @@ impl Lowering<'_, '_> {
             self.recipe(node);
         }
         self.test_guards();
+        for recall in plan.find(|kind| matches!(kind, Kind::Recall(_))) {
+            let [phi, stored] = [recall, plan[recall].args[1]].map(|node| self.vector(node)[0]);
+            self.carry_on(phi, stored);
+        }
         let block = self.live_in(width.parts);
         let next = self.add(self.done, block);
         self.current.live = None;
@@ -209,6 +213,10 @@ impl Lowering<'_, '_> {
             Kind::Store(access) => self.store(node, *access),
             Kind::LoadGroup(access, group) => self.load_group(node, *access, group),
             Kind::StoreGroup(access, group) => self.store_group(node, *access, group),
+            Kind::Spread(access, pace) => self.spread(node, *access, *pace),
+            Kind::LoadBit(order) => self.load_bit(node, *order),
+            Kind::StoreBit(order) => self.store_bit(node, *order),
+            Kind::Recall(access) => self.recall(node, *access),
             Kind::Lookup(length, reach) => self.lookup(node, *length, *reach),
             Kind::Pick(bytes) => self.pick_constant(node, bytes),
             Kind::Call(callee) => self.call(node, callee),

@@ -1,8 +1,8 @@
 //! Sorts accesses into streams, and adds the tests that keep the streams apart.
 
 use super::walk::{Extent, Walk};
-use super::{Conflict, Member, Stream, nests::keep_to_columns};
-use crate::ir::{BinOp, Emit, IntPred, Intrinsic, Sign};
+use super::{Conflict, Member, Stream, blocks::guard_against, nests::keep_to_columns};
+use crate::ir::{BinOp, Emit, IntPred, Intrinsic, Op, Sign};
 use crate::plan::{Feature, Kind, Limit, Node, Plan, Region, Retry};
 use crate::vectorize::{Context, Reason, Refusal, as_count};
 use itertools::{Itertools, iproduct};
@@ -53,8 +53,13 @@ pub fn separate_streams(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal
     }
     for (i, j, place) in pairs {
         plan.origin = place;
-        let Some(conflict) = between_streams(plan, cx, &drafts[i], &drafts[j]).unwrap_or(Some(Conflict::Unknown))
-        else {
+        let tested = between_streams(plan, cx, &drafts[i], &drafts[j]).or_else(|| {
+            let mut ways = [(&drafts[i], &drafts[j]), (&drafts[j], &drafts[i])]
+                .into_iter()
+                .filter(|(own, _)| own.members.len() == 1);
+            ways.find_map(|(own, other)| guard_against(plan, own.members[0].node, other.walk.as_ref()?)).map(|()| None)
+        });
+        let Some(conflict) = tested.unwrap_or(Some(Conflict::Unknown)) else {
             continue;
         };
         if conflict == Conflict::Unknown
@@ -74,7 +79,7 @@ pub fn separate_streams(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal
 /// Whether the access happens at another time than the scalar loop's, so that no order can make up for it.
 fn is_moved_out(plan: &Plan, member: &Member) -> bool {
     matches!(plan[member.node].region, Region::ENTRY | Region::RESUME)
-        || matches!(plan[member.node].kind, Kind::Lookup(..) | Kind::Compress(_))
+        || matches!(plan[member.node].kind, Kind::Lookup(..) | Kind::Compress(_) | Kind::StoreBit(_))
 }
 
 fn find_streams(plan: &mut Plan, cx: &mut Context) -> Vec<Draft> {
@@ -85,6 +90,10 @@ fn find_streams(plan: &mut Plan, cx: &mut Context) -> Vec<Draft> {
             continue;
         }
         let (walk, bytes) = (Walk::of(plan, cx, node), plan.accessed_type(node).bytes().into());
+        if let Some(ended) = drafts.iter_mut().find(|draft| terminates(plan, node, draft.members[0].node)) {
+            ended.walk.iter_mut().for_each(|walk| walk.high += bytes);
+            continue;
+        }
         let is_exact = |walk: &Option<Walk>| walk.as_ref().is_some_and(|walk| walk.is_exact);
         let home = drafts.iter_mut().filter(|draft| is_exact(&walk) && is_exact(&draft.walk)).find_map(|draft| {
             let offset = cx.difference(plan, plan[node].args[0], plan[draft.members[0].node].args[0])?;
@@ -99,6 +108,16 @@ fn find_streams(plan: &mut Plan, cx: &mut Context) -> Vec<Draft> {
         }
     }
     drafts
+}
+
+/// Whether `store` comes after the loop, just behind what a compressing store has kept.
+fn terminates(plan: &Plan, store: Node, compress: Node) -> bool {
+    let (Kind::Compress(_), Some((Op::Index(_), &[base, total]))) =
+        (&plan[compress].kind, plan.op(plan[store].args[0]))
+    else {
+        return false;
+    };
+    plan[total].kind == Kind::Final && [base, plan[total].args[0]] == plan.args(compress)
 }
 
 fn all_keep_to_columns(plan: &mut Plan, cx: &mut Context, a: &Draft, b: &Draft) -> bool {
@@ -151,7 +170,7 @@ fn between_streams(plan: &mut Plan, cx: &mut Context, a: &Draft, b: &Draft) -> O
     let (x_below, y_below) = (steps_to_meet(plan, x, y), steps_to_meet(plan, y, x));
     let mut count = plan.intrinsic(Intrinsic::UMin, &[x_below, y_below]);
     // Stores that start behind the loads and are no faster stay behind them, as when packing in place.
-    let may_trail = is_ordered && stride_a.zip(stride_b).is_some_and(|(a, b)| 0 < b && b <= a);
+    let may_trail = is_ordered && walk_b.period == 1 && stride_a.zip(stride_b).is_some_and(|(a, b)| 0 < b && b <= a);
     if may_trail {
         let (written, unread) = (plan.add(y.first, y.size), plan.add(x.first, x.step));
         let (trails, unbounded) = (plan.icmp(IntPred::Ule, written, unread), plan.int_like(count, -1));
@@ -213,6 +232,12 @@ fn steps_to_meet(plan: &mut Plan, lower: Extent, upper: Extent) -> Node {
     let slack = plan.intrinsic(Intrinsic::USubSat, &[sizes, speed]);
     let (room, speed) =
         (plan.intrinsic(Intrinsic::USubSat, &[span, slack]), plan.intrinsic(Intrinsic::UMax, &[speed, one]));
-    let steps = plan.binary(BinOp::UDiv, room, speed);
+    let mut steps = plan.binary(BinOp::UDiv, room, speed);
+    if lower.period > 1 && plan.is_zero(fall) {
+        let all = plan.int_like(steps, -1);
+        let most = plan.binary_imm(BinOp::UDiv, all, lower.period);
+        steps = plan.intrinsic(Intrinsic::UMin, &[steps, most]);
+        steps = plan.binary_imm(BinOp::Mul, steps, lower.period);
+    }
     as_count(plan, steps)
 }

@@ -1,8 +1,10 @@
 //! Which accesses of a plan may touch the same bytes, and the tests that rule it out.
 //!
 //! Accesses that stay a constant distance apart form a *stream*. Within a stream, dependences are
-//! computed. Between streams they are excluded by alias analysis or by a test in the plan's entry.
+//! computed. Between streams they are excluded by alias analysis, by a test in the plan's entry or, where the
+//! data gives the addresses, by a test in each block.
 
+mod blocks;
 mod checks;
 mod nests;
 mod slots;

@@ -1,7 +1,7 @@
 //! How an access moves through memory.
 
 use crate::ir::{BinOp, Emit, IntPred, Intrinsic, Op, Sign};
-use crate::plan::{Kind, Node, Plan, Region, Retry};
+use crate::plan::{Kind, Node, Pace, Plan, Region, Retry};
 use crate::vectorize::{Context, last_iteration};
 
 /// A window wider than this says too little to be worth testing.
@@ -17,6 +17,8 @@ pub struct Walk {
     pub high: i64,
     /// Otherwise it may touch any part of those bytes, or lag behind.
     pub is_exact: bool,
+    /// It takes at least this many iterations for each step.
+    pub period: u32,
 }
 
 /// The bytes that a walk may touch in one iteration, as integers.
@@ -25,6 +27,7 @@ pub struct Extent {
     pub first: Node,
     pub size: Node,
     pub step: Node,
+    pub period: u32,
 }
 
 impl Walk {
@@ -35,14 +38,24 @@ impl Walk {
             Kind::Compress(_) | Kind::Expand(_) => {
                 Self { step: plan.int_like(walk.step, bytes), is_exact: false, ..walk }
             }
+            ref kind if let Some(pace) = kind.pace() => walk.at_pace(plan, plan[plan[access].args[1]].args[1], pace),
             Kind::Lookup(length, _) => Self { high: bytes * i64::from(length), is_exact: false, ..walk },
             _ => walk,
         })
     }
 
+    /// The position starts anywhere below the divisor, so the first step may come at once.
+    fn at_pace(self, plan: &mut Plan, rise: Node, Pace { divisor, scale }: Pace) -> Self {
+        let rounded = plan.advance_imm(rise, i64::from(divisor) - 1);
+        let quotients = plan.binary_imm(BinOp::UDiv, rounded, divisor);
+        let (step, period) =
+            (plan.binary_imm(BinOp::Mul, quotients, scale), plan.small(rise).map_or(1, |rise| divisor / rise as u32));
+        Self { step, high: self.high + 2 * i64::from(scale), is_exact: false, period: period.max(1), ..self }
+    }
+
     fn along(plan: &mut Plan, cx: &mut Context, address: Node, bytes: i64) -> Option<Self> {
         if let Some((start, step)) = plan.as_induction(address, Region::BODY) {
-            return Some(Self { start, step, inner: Vec::new(), low: 0, high: bytes, is_exact: true });
+            return Some(Self { start, step, inner: Vec::new(), low: 0, high: bytes, is_exact: true, period: 1 });
         }
         let (&[base, offset], kind) = (&plan[address].args[..], plan[address].kind.clone()) else { return None };
         match kind {
@@ -66,7 +79,7 @@ impl Walk {
         cx.around.function().facts[cx.base(plan, address)?].is_object.then_some(())?;
         let (start, size) = cx.object(plan, address)?;
         let step = plan.int(plan[start].ty.as_int(), 0);
-        Some(Self { start, step, inner: Vec::new(), low: 0, high: size.try_into().ok()?, is_exact: false })
+        Some(Self { start, step, inner: Vec::new(), low: 0, high: size.try_into().ok()?, is_exact: false, period: 1 })
     }
 
     /// May add requirements, for the lengths of inner loops.
@@ -88,6 +101,6 @@ impl Walk {
             let backwards = plan.intrinsic(Intrinsic::SMin, &[step, zero]);
             (first, size) = (plan.stepped(first, backwards, last), plan.stepped(size, magnitude, last));
         }
-        Some(Extent { first, size, step: self.step })
+        Some(Extent { first, size, step: self.step, period: self.period })
     }
 }

@@ -78,6 +78,7 @@ struct Flow {
 /// Tries one vector in a block, and as many as each of `unrollings` says.
 pub fn tune(plan: &Plan, cx: &mut Context, unrollings: &[u32]) -> Result<Estimate, Reason> {
     let most = cx.around.scev.max_trip_count(cx.scalar.id).and_then(|count| count.checked_mul(plan.rolled.into()));
+    let most = most.map(|most| most / u64::from(plan.period));
     cx.outlook.run = worth::run_between_guards(plan, cx);
     let is_counted = matches!(&cx.around.scev.counts(cx.scalar.id).exits[..], [exit] if exit.count.exact().is_some());
     let allowed = plan.max_lanes.min(cx.around.target.unit().max_lanes());
@@ -91,7 +92,7 @@ pub fn tune(plan: &Plan, cx: &mut Context, unrollings: &[u32]) -> Result<Estimat
     let is_minimal = !is_ample && worth::rests_on_guess(plan);
     let (wider_gain, max_block_cycles) =
         if is_ample { (WIDER_GAIN, MAX_BLOCK_CYCLES) } else { (WIDER_GAIN_IF_TIGHT, MAX_BLOCK_CYCLES_IF_TIGHT) };
-    let run = cx.outlook.run.map(|run| run * plan.rolled as f32).into_iter().chain(most.map(|most| most as f32));
+    let run = cx.outlook.run.map(|run| run * plan.density()).into_iter().chain(most.map(|most| most as f32));
     let run = run.fold(f32::INFINITY, f32::min);
     let (options, hints) = (cx.around.options, cx.around.function()[cx.scalar.latch].hints);
 
@@ -102,6 +103,11 @@ pub fn tune(plan: &Plan, cx: &mut Context, unrollings: &[u32]) -> Result<Estimat
         .filter_map(|lanes| tuner.trial(lanes, 1))
         .collect_vec();
     let narrower = [32, 4, 2].into_iter().filter(|&lanes| lanes <= 4 || wanted == Some(MAX_LANES));
+    let narrower = narrower.chain([if plan.min_lanes == plan.max_lanes {
+        plan.min_lanes
+    } else {
+        plan.min_lanes.next_power_of_two().max(2)
+    }]);
     let fallback = || narrower.into_iter().find_map(|lanes| tuner.trial(lanes, 1));
     let narrow = if narrow.is_empty() { Vec::from_iter(fallback()) } else { narrow };
     let unrolled = narrow.iter().flat_map(|first| {
@@ -137,9 +143,9 @@ pub fn tune(plan: &Plan, cx: &mut Context, unrollings: &[u32]) -> Result<Estimat
 
     let (analyses, planned) = (cx.around.analyses, |block| cx.scalar.planned.contains(&block));
     let through_memory = tuner.flows.iter().map(|flow| tuner.costs.core.scalar_forwarding / flow.distance as f32);
-    let scalar = tuner.costs.baseline(analyses, cx.scalar.id, &planned, is_counted) / plan.rolled as f32;
+    let scalar = tuner.costs.baseline(analyses, cx.scalar.id, &planned, is_counted) / plan.density();
     let scalar = through_memory.fold(scalar, f32::max);
-    let quickest = tuner.costs.quickest_iteration(analyses, cx.scalar.id, &planned) / plan.rolled as f32;
+    let quickest = tuner.costs.quickest_iteration(analyses, cx.scalar.id, &planned) / plan.density();
     let tail = if (is_minimal || unrollings.is_empty()) && !best.width.lanes.scalable {
         None
     } else {
@@ -150,8 +156,8 @@ pub fn tune(plan: &Plan, cx: &mut Context, unrollings: &[u32]) -> Result<Estimat
     let copies = 1 + usize::from(stakes.start > 0);
     Ok(Estimate {
         tuning: Tuning { main: best.width, tail: tail.map(|tail| tail.width), stakes },
-        scalar_cycles: scalar * plan.rolled as f32,
-        cycles: best.cycles * plan.rolled as f32,
+        scalar_cycles: scalar * plan.density(),
+        cycles: best.cycles * plan.density(),
         speed_up: scalar / (best.cycles + failure / run),
         worst_speed_up: if tuner.is_nest()
             || cx.scalar.planned.iter().any(|&block| analyses.function[block].heat.is_some())
@@ -213,13 +219,13 @@ impl Tuner<'_, '_, '_> {
     fn stakes(&self, scalar: f32, main: Trial, narrowest: Trial) -> Stakes {
         let (plan, cx, core) = (self.plan, self.cx, self.costs.core);
         // The first vectors wait for scalar stores that were just made, and the result for the last vector.
-        let scans = !plan.find(|kind| matches!(kind, Kind::Scan(_))).is_empty();
+        let scans = !plan.find(|kind| matches!(kind, Kind::Scan(_) | Kind::Compose(..))).is_empty();
         let entering = narrowest.overhead + core.vector_latency + if scans { core.vector_forwarding } else { 0.0 };
         let attempt = entering + main.cycles * main.width.total() as f32;
         let break_even = |scalar: f32| (entering / (scalar - narrowest.cycles).max(0.01)).min(256.0);
         // The chain of a short loop runs beside the code around it, and so costs less than its length.
         let blocks = cx.scalar.planned.iter().map(|&block| self.costs.straight_line(cx.around.function(), block));
-        let issue = (blocks.sum::<f32>() / plan.rolled as f32).clamp(scalar / 4.0, scalar);
+        let issue = (blocks.sum::<f32>() / plan.density()).clamp(scalar / 4.0, scalar);
         let break_even = break_even(issue).min(OVERLAPPING_STEPS).max(break_even(scalar));
         let pause = (attempt + core.misprediction) / scalar;
         let fallback = if self.llvm_reduces_it() && !cx.around.options.force { main.cycles } else { scalar };

@@ -116,7 +116,7 @@ pub fn refuse_filling(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> 
 
 /// Whether each iteration pushes the phi up by three bits or more, so that its old ones are soon lost.
 fn fills_up(plan: &Plan, phi: Node) -> bool {
-    let cycle = plan.expression(&plan[phi].args[1..]);
+    let cycle = plan.slice(&plan[phi].args[1..]);
     let pushes = |user: &Node| match plan.op(*user) {
         Some((Op::Binary(BinOp::Shl), &[_, bits])) => plan.small(bits).is_some_and(|bits| bits >= 3),
         Some((Op::Binary(BinOp::Mul), &[_, factor])) => {

@@ -2,7 +2,7 @@
 
 use super::recurrences::compose_at_distance;
 use crate::ir::{Emit, Type};
-use crate::plan::{Feature, Kind, Node, Plan, Reach, Region};
+use crate::plan::{Access, Feature, Kind, Node, Plan, Reach, Region};
 use crate::vectorize::memory::{Member, Stream};
 use crate::vectorize::{Refusal, context::Context};
 use itertools::Itertools;
@@ -17,7 +17,16 @@ pub fn forward(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
         if stream.in_order(plan).iter().all(|member| plan[member.node].region == Region::BODY) {
             while simplify_one(plan, stream, stride) {}
             let members = stream.in_order(plan);
-            members.iter().for_each(|&load| _ = from_distance(plan, cx, &members, load, stride));
+            let mut distant =
+                members.iter().filter_map(|&load| Distant::of(plan, &members, load, stride)).collect_vec();
+            distant.sort_by_key(|load| load.distance);
+            // Composing one of several would leave the others a cycle that cannot even run lane by lane.
+            if let Some(nearest) = distant.first() {
+                _ = (distant.len() == 1)
+                    .then(|| nearest.compose(plan, cx))
+                    .flatten()
+                    .or_else(|| nearest.recall(plan, cx));
+            }
         }
     }
     Ok(())
@@ -124,29 +133,75 @@ fn from_last_iteration(plan: &mut Plan, members: &[Member], index: usize, stride
     Some(())
 }
 
-/// A load of what the stream's one store wrote a few iterations before is a recurrence at that distance.
-fn from_distance(plan: &mut Plan, cx: &mut Context, members: &[Member], load: Member, stride: i64) -> Option<()> {
-    let Kind::Load(access) = plan[load.node].kind else { return None };
-    let store = *members.iter().filter(|member| plan[member.node].kind.writes()).exactly_one().ok()?;
-    let distance =
-        (2..=MAX_DISTANCE).find(|distance| stride.checked_mul(*distance) == Some(store.offset - load.offset))?;
-    let ([address, mask], [_, stored, written], ty) = (plan.args(load.node), plan.args(store.node), plan[load.node].ty);
-    let is_plain = plan.is_true(mask) && plan.is_true(written) && plan.accessed_type(store.node) == ty;
-    let is_certain = access.reach == Reach::Certain && !may_stop_between(plan, 0, plan[Region::BODY].nodes.len());
-    let is_narrow = 2 * distance * i64::from(ty.bits()) <= cx.around.target.unit().bits.into();
-    (is_plain && is_certain && is_narrow && load.bytes <= stride.abs()).then_some(())?;
+/// A load of what the stream's one store wrote a few iterations before, and from which that store's value is computed.
+struct Distant {
+    load: Node,
+    access: Access,
+    stored: Node,
+    distance: u32,
+    stride: i64,
+}
 
-    // A block has at least that many iterations, so the scalar loop would make these loads.
-    let mut trial = plan.clone();
-    trial.origin = plan[load.node].origin;
-    trial.append(Region::ENTRY, Kind::Enough, Type::VOID, &[]);
-    let first = |iteration| {
-        let address = trial.advance_imm(plan[address].args[0], iteration * stride);
-        trial.append(Region::ENTRY, Kind::Load(access), ty, &[address, mask])
-    };
-    let starts = (0..distance).map(first).collect();
-    compose_at_distance(&mut trial, cx, load.node, stored, starts)?;
-    trial.features.insert(Feature::Forwarding);
-    *plan = trial;
-    Some(())
+impl Distant {
+    fn of(plan: &Plan, members: &[Member], load: Member, stride: i64) -> Option<Self> {
+        let Kind::Load(access) = plan[load.node].kind else { return None };
+        let store = *members.iter().filter(|member| plan[member.node].kind.writes()).exactly_one().ok()?;
+        let distance =
+            (2..=MAX_DISTANCE).find(|distance| stride.checked_mul(*distance) == Some(store.offset - load.offset))?;
+        let ([_, mask], [_, stored, written]) = (plan.args(load.node), plan.args(store.node));
+        let is_plain =
+            plan.is_true(mask) && plan.is_true(written) && plan.accessed_type(store.node) == plan[load.node].ty;
+        let is_certain = access.reach == Reach::Certain && !may_stop_between(plan, 0, plan[Region::BODY].nodes.len());
+        (is_plain && is_certain && load.bytes <= stride.abs() && plan.slice(&[stored]).contains(&load.node))
+            .then_some(Self { load: load.node, access, stored, distance: distance as u32, stride })
+    }
+
+    /// As that many interleaved recurrences, if their steps compose.
+    fn compose(&self, plan: &mut Plan, cx: &mut Context) -> Option<()> {
+        let ([address, mask], ty) = (plan.args(self.load), plan[self.load].ty);
+        (2 * self.distance * ty.bits() <= cx.around.target.unit().bits && plan.min_lanes != plan.max_lanes)
+            .then_some(())?;
+        // A block has at least that many iterations, so the scalar loop would make these loads.
+        let mut trial = plan.clone();
+        trial.origin = plan[self.load].origin;
+        trial.append(Region::ENTRY, Kind::Enough, Type::VOID, &[]);
+        let first = |iteration| {
+            let address = trial.advance_imm(plan[address].args[0], iteration * self.stride);
+            trial.append(Region::ENTRY, Kind::Load(self.access), ty, &[address, mask])
+        };
+        let starts = (0..self.distance.into()).map(first).collect();
+        compose_at_distance(&mut trial, cx, self.load, self.stored, starts)?;
+        trial.features.insert(Feature::Forwarding);
+        *plan = trial;
+        Some(())
+    }
+
+    /// With a lane for each of those recurrences, they are carried in a register.
+    fn recall(&self, plan: &mut Plan, cx: &Context) -> Option<()> {
+        let (ty, lanes) = (plan[self.load].ty, self.distance);
+        let is_adjacent = |access: Node| {
+            let (address, size) = (plan[access].args[0], plan.accessed_type(access).bits());
+            let step = (plan[address].kind == Kind::Induction(Region::BODY)).then(|| plan.small(plan[address].args[1]));
+            size.is_power_of_two() && step.flatten().is_some_and(|step| 8 * step.unsigned_abs() == u64::from(size))
+        };
+        // Only these have a form for any number of lanes.
+        let is_plain = |node: Node| match plan[node].kind {
+            Kind::Load(_) | Kind::Store(_) => {
+                is_adjacent(node) && plan.mask(node).is_some_and(|mask| plan.is_true(mask))
+            }
+            Kind::Recall(_) => true,
+            _ => false,
+        };
+        let fits = (plan.min_lanes..=plan.max_lanes).contains(&lanes) && lanes % plan.rolled == 0;
+        let has_form = lanes.is_power_of_two() || plan[Region::BODY].nodes.iter().all(|&node| is_plain(node));
+        let is_serial = plan.phis().into_iter().any(|phi| plan.slice(&plan[phi].args).contains(&phi));
+        (fits && has_form && !is_serial && is_adjacent(self.load) && lanes * ty.bits() <= cx.around.target.unit().bits)
+            .then_some(())?;
+        let recall =
+            plan.insert_before(self.load, Kind::Recall(self.access), ty, &[plan[self.load].args[0], self.stored]);
+        plan.replace_and_erase(self.load, recall);
+        (plan.min_lanes, plan.max_lanes) = (lanes, lanes);
+        plan.features.insert(Feature::Forwarding);
+        Some(())
+    }
 }

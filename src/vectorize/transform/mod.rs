@@ -1,6 +1,7 @@
 //! The transforms, in order.
 
 pub mod assume;
+mod bitmaps;
 mod bits;
 mod byte_sets;
 mod expand;
@@ -8,6 +9,7 @@ mod formula;
 mod forward;
 pub mod groups;
 mod narrow;
+pub mod paces;
 mod recurrences;
 mod reroll;
 mod schedule;
@@ -24,12 +26,14 @@ type Transform = fn(&mut Plan, &mut Context) -> Result<(), Refusal>;
 const TRANSFORMS: &[(&str, Transform)] = &[
     ("refuse-long-shots", worth::refuse_long_shots),
     ("straighten", assume::straighten),
+    ("require-version", assume::likely::require_version),
     ("drop-excluded-stores", assume::drop_excluded_stores),
     ("refuse-filling", worth::refuse_filling),
     ("hoist-inner-guards", assume::hoist_inner_guards),
     ("resolve-finish", assume::resolve_finish),
     ("cap-guards", assume::cap_guards),
     ("require-work", require_work),
+    ("find-paces", paces::find_paces),
     ("classify-recurrences", recurrences::classify),
     ("reroll", reroll::reroll),
     ("test-by-shuffles", byte_sets::test_by_shuffles),
@@ -55,6 +59,7 @@ pub fn plan_loop(cx: &mut Context) -> Result<Plan, Verdict> {
     }
     (cx.first_fault, cx.memory, cx.handicap) = (FirstFault::Forbidden, <_>::default(), None);
     cx.endless.clear();
+    cx.version.iter_mut().for_each(|version| version.unknown = None);
     transformed(cx)
 }
 

@@ -11,7 +11,7 @@ pub fn reroll(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
     let body = plan[Region::BODY].nodes.clone();
     let is_plain = |&node: &Node| matches!(plan[node].kind, Kind::Load(_) | Kind::Store(_) | Kind::Guard(_));
     let sinks = body.iter().copied().filter(|&node| !matches!(plan[node].kind, Kind::Load(_))).collect_vec();
-    if !body.iter().all(is_plain) {
+    if plan.period > 1 || !body.iter().all(is_plain) {
         return Ok(());
     }
     for copies in (2..=MAX_COPIES.min(sinks.len())).rev().filter(|copies| sinks.len() % copies == 0) {

@@ -61,7 +61,7 @@ fn dependence_graph(plan: &Plan, cx: &Context) -> Graph {
         }
     };
     for node in plan.slice(&plan.within(Region::BODY)) {
-        plan[node].args.iter().for_each(|&arg| add(arg, node, 0));
+        operands_in_block(plan, node).iter().for_each(|&arg| add(arg, node, 0));
     }
     cx.memory
         .dependences(plan)
@@ -99,6 +99,12 @@ fn dependence_graph(plan: &Plan, cx: &Context) -> Graph {
     graph
 }
 
+/// A recall's value is that of the block before.
+fn operands_in_block(plan: &Plan, node: Node) -> &[Node] {
+    let args = &plan[node].args;
+    if matches!(plan[node].kind, Kind::Recall(_)) { &args[..1] } else { args }
+}
+
 fn restrict(graph: &Graph, lanes: u64) -> Graph {
     graph.all_edges().filter(|edge| *edge.2 < lanes).collect()
 }
@@ -133,7 +139,7 @@ fn order_entry(plan: &mut Plan) {
     let mut first = Vec::from_iter(ends.min_by_key(|&cap| plan.slice(&[cap]).len()));
     let needed = plan.slice(&first);
     let may_trap = |node: &Node| {
-        needed.contains(node) && plan[*node].kind.access().is_some_and(|access| access.reach == Reach::Certain)
+        needed.contains(node) && plan[*node].kind.access().is_some_and(|access| access.reach != Reach::Object)
     };
     let before_loads = &entry[..entry.iter().rposition(may_trap).unwrap_or(0)];
     first.extend(before_loads.iter().filter(|&&node| matches!(plan[node].kind, Kind::Require(_))));
@@ -225,7 +231,7 @@ impl Placer<'_> {
     }
 
     fn place_operands(&mut self, node: Node) {
-        for arg in self.plan[node].args.clone() {
+        for arg in operands_in_block(self.plan, node).to_vec() {
             if self.plan[arg].status == Status::Floating {
                 self.place(arg);
             }

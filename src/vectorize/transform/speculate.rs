@@ -1,6 +1,7 @@
 //! Makes it safe to run the loads that a guard needs, in lanes that the guard may cancel.
 
 use super::assume::{caps::steps_within, hoist::reach_first_iteration};
+use super::paces::keep_windows_inside;
 use crate::ir::{BinOp, Effects, Emit, IntPred, Intrinsic, Sign, Type};
 use crate::plan::{Access, Feature, Kind, Limit, Node, Plan, Reach, Region};
 use crate::vectorize::{
@@ -24,6 +25,9 @@ pub fn speculate(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
     let guards = plan.find(|kind| matches!(kind, Kind::Guard(cause) if cause.cancels()));
     // An inner loop that never ends cancels the later lanes too.
     let needed = plan.slice(&[&guards[..], &cx.endless].concat());
+    for spread in plan.find(|kind| matches!(kind, Kind::Spread(..))) {
+        keep_windows_inside(plan, spread).ok_or(Reason::Speculation.at(plan[spread].origin))?;
+    }
     let mut leaders: Vec<Node> = Vec::new();
     for node in plan.find(|kind| kind.effects().contains(Effects::TRAPS)) {
         let (is_needed, origin) = (needed.contains(&node), plan[node].origin);

@@ -4,7 +4,7 @@
 //!   or a selection only as a part, and the body only as a final value. A serial region is open.
 //! - What a recurrence starts from, and what an induction steps by, is fixed in its loop.
 //! - The loop does not use a reduction or a selection, which have no value until it ends.
-//! - Once the plan is scheduled, an operand comes before its user, except for a phi's next value.
+//! - Once the plan is scheduled, an operand comes before its user, except for what a phi or a recall gets next.
 
 use super::{Checked, Fault, owners, recipes, section};
 use crate::plan::{Fold, Kind, Node, Plan, Region};
@@ -24,7 +24,7 @@ pub fn check(plan: &Plan) -> Checked {
             ensure!(is_fixed || !must_be_fixed(&plan[node].kind, index), fault("a value that is fixed in the loop"));
             let is_hand_over = matches!(plan[node].kind, Kind::Final | Kind::Part(_));
             ensure!(is_hand_over || !is_only_final(plan, arg), fault("a value that exists while the loop runs"));
-            let is_back_edge = plan[node].kind == Kind::Phi && index == 1;
+            let is_back_edge = matches!(plan[node].kind, Kind::Phi | Kind::Recall(_)) && index == 1;
             ensure!(!plan.is_scheduled || is_back_edge || ranks[arg] < ranks[node], fault("an earlier recipe"));
         }
     }
@@ -58,7 +58,7 @@ fn must_be_fixed(kind: &Kind, operand: usize) -> bool {
     use Kind::*;
     match kind {
         Induction(_) | Active => true,
-        Phi | Lookup(..) | Expand(_) | Compress(_) => operand == 0,
+        Phi | Spread(..) | LoadBit(_) | StoreBit(_) | Lookup(..) | Expand(_) | Compress(_) => operand == 0,
         Previous | Scan(_) | Reduce(_) | Carryless(_) => operand != 1,
         Compose(_, distance) => operand < *distance as usize,
         Selection(..) => operand >= 2,

@@ -84,6 +84,19 @@ fn recipe(plan: &Plan, node: Node, subject: &Subject) -> signature::Checked {
         Kind::Load(_) => (Value, vec![address, mask]),
         Kind::Store(_) => (void, vec![address, Value, mask]),
         Kind::StoreGroup(_, group) => (void, [vec![address], vec![Is(arg(1)); group.stride as usize]].concat()),
+        Kind::Spread(..) | Kind::LoadBit(_) | Kind::StoreBit(_) if !matches!(kind_of(1), Some(Kind::Induction(_))) => {
+            return Err(wrong(Some(1), "an induction"));
+        }
+        Kind::Spread(..) => (Value, vec![address, count]),
+        Kind::LoadBit(_) => (mask, vec![address, count]),
+        Kind::StoreBit(_) => {
+            expect(plan.min_lanes >= 8, "vectors of whole bytes")?;
+            (void, vec![address, count, mask, mask, mask])
+        }
+        Kind::Recall(_) => {
+            expect(plan.min_lanes == plan.max_lanes, "a plan with only one width")?;
+            (Value, vec![address, same])
+        }
         Kind::Pick(_) => (Is(Type::I8), vec![Is(Type::I8)]),
         Kind::Lookup(..) => (Value, vec![address, Int(None)]),
         Kind::Expand(_) | Kind::Compress(_) if kind_of(1) != Some(&Kind::Count) => {

@@ -22,15 +22,22 @@ LOOP(may_overlap_at_two_speeds, u16, .overlaps = 1) {
   return 0;
 }
 
+LOOP(distance_of_nine, u32) {
+  for (long i = 9; i < n; i++) // expected-remark {{vectorized loop (vf=8, uf=1}}
+    a[i] = a[i - 9] * 3 + 1;
+  return 0;
+}
+
 LOOP(distance_of_five, u32) {
-  for (long i = 5; i < n; i++) // expected-remark {{vectorized loop (vf=4, uf=1}}
+  for (long i = 5; i < n; i++) // expected-remark {{vectorized loop (vf=5, uf=1}}
     a[i] = a[i - 5] * 3 + 1;
   return 0;
 }
 
 LOOP(distance_of_two, u32) {
   for (long i = 2; i < n; i++) // expected-remark {{serial part}}
-    b[i] = 1 + (a[i] = a[i - 2] * 3 ^ c[i]);
+    if (c[i] != 7)
+      b[i] = 1 + (a[i] = a[i - 2] * 3 ^ c[i]);
   return 0;
 }
 

@@ -59,9 +59,9 @@ void insisted(char *restrict to, const char *from, long n) {
     COPY_WORD
 }
 
-// A vector would load what two stores have just written, and lane by lane it is no faster.
+// Each of the three chains is quicker in a scalar register than in a lane.
 void third_back(unsigned *a, long n) {
-  // CHECK: :[[@LINE+2]]:{{.*}} loop not vectorized
+  // CHECK: :[[@LINE+1]]:{{.*}} loop not vectorized
   for (long i = 3; i < n; i++)
     a[i] += a[i - 3] * a[i - 3];
 }

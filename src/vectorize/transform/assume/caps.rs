@@ -95,6 +95,21 @@ pub fn count_while(plan: &mut Plan, condition: Node, value: bool, region: Region
         return Some(if value { plan.select(condition, all, none) } else { plan.select(condition, none, all) });
     }
     let (pred, a, b) = comparison(plan, condition, value)?;
+    // A cursor that moves or stands still is counted for each case.
+    let choice = |&node: &Node| match plan
+        .op(*plan[node].args.get(1).filter(|_| plan[node].kind == Kind::Induction(region))?)?
+    {
+        (Op::Select, &[moves, a, b]) if plan.small(a).and(plan.small(b)).is_some() => Some(moves),
+        _ => None,
+    };
+    if let Some(moves) = [a, b].iter().find_map(choice) {
+        let [if_true, if_false] = [true, false].map(|case| {
+            let case = plan.truth(case);
+            let condition = plan.with(condition, moves, case);
+            count_while(plan, condition, value, region)
+        });
+        return Some(plan.select(moves, if_true?, if_false?));
+    }
     let mut motion = |node: Node| {
         let (start, step) = plan.as_induction(node, region)?;
         Some((plan.resize(start, plan[start].ty.bits(), Sign::Unsigned), plan.small(step)?))
@@ -111,11 +126,11 @@ pub fn count_while(plan: &mut Plan, condition: Node, value: bool, region: Region
     }
     let gap = plan.sub(high.0, low.0);
     let Some(sign) = pred.sign() else {
-        if closing == 0 {
-            let holds = plan.icmp(pred, low.0, high.0);
-            return Some(plan.select(holds, all, none));
+        if closing == 0 || pred == IntPred::Eq {
+            let (holds, once) = (plan.icmp(pred, low.0, high.0), plan.int_like(all, 1));
+            return Some(plan.select(holds, if closing == 0 { all } else { once }, none));
         }
-        let steps = (pred == IntPred::Ne && closing > 0).then(|| plan.binary_imm(BinOp::UDiv, gap, closing))?;
+        let steps = (closing > 0).then(|| plan.binary_imm(BinOp::UDiv, gap, closing))?;
         return Some(as_count(plan, steps));
     };
 

@@ -1,19 +1,24 @@
 //! Moves loads from a fixed address to the entry. `memory` later checks that no store reaches them.
 
-use crate::ir::{Emit, Type};
+use crate::ir::{BinOp, Emit, IntPred, Sign, Type};
 use crate::plan::{Access, Feature, Kind, Mapping, Node, Plan, Reach, Region, Retry};
 use crate::vectorize::context::Context;
 
+/// Two fields this close are seldom in different pages.
+const MAX_GAP: u64 = 16;
+
 /// Returns whether it moved any.
 pub fn hoist_loads(plan: &mut Plan, cx: &mut Context) -> bool {
-    let mut changed = false;
-    for load in plan.find(|kind| matches!(kind, Kind::Load(_))) {
+    let (mut changed, mut loads) = (false, plan.find(|kind| matches!(kind, Kind::Load(_))));
+    // A certain load may vouch for the page of another.
+    loads.sort_by_key(|&load| !plan.is_true(plan[load].args[1]));
+    for load in loads {
         let address = plan[load].args[0];
         let is_cell =
             || plan[address].users.iter().any(|&user| plan[user].kind.writes() && plan[user].args[0] == address);
         if plan.is_invariant(address)
             && !is_cell()
-            && let Some(access) = make_safe(plan, cx, load)
+            && let Some(access) = make_safe(plan, cx, load).or_else(|| make_conditional_safe(plan, cx, load))
         {
             plan.origin = plan[load].origin;
             // Two names for one pointer would need an overlap test between them, which could never pass.
@@ -37,6 +42,42 @@ pub fn make_safe(plan: &mut Plan, cx: &mut Context, load: Node) -> Option<Access
         return Some(Access { align: 1, reach: Reach::Object });
     }
     plan.is_true(mask).then(|| reach_first_iteration(plan, cx, load))??;
+    plan[load].kind.access()
+}
+
+/// For a load that only some iterations make. It may share its page with a load that is certain. Otherwise, where it
+/// gives an address or a stride or decides an exit, the fast path waits for an iteration that makes it.
+fn make_conditional_safe(plan: &mut Plan, cx: &mut Context, load: Node) -> Option<Access> {
+    let [address, mask] = Some(plan.args(load)).filter(|_| plan[load].region == Region::BODY)?;
+    let certain = plan[Region::ENTRY]
+        .nodes
+        .iter()
+        .copied()
+        .filter(|&node| matches!(plan[node].kind, Kind::Invariant(access) if access.reach == Reach::Certain));
+    let is_near = |&other: &Node| cx.difference(plan, address, other).is_some_and(|gap| gap.unsigned_abs() <= MAX_GAP);
+    let neighbour = certain.map(|load| plan[load].args[0]).find(is_near);
+    let page = cx
+        .around
+        .target
+        .unit()
+        .readable_span
+        .filter(|&page| cx.around.may_speculate() && u64::from(page) >= 16 * MAX_GAP);
+    if let Some((neighbour, page)) = neighbour.zip(page) {
+        let [first, known] =
+            [address, neighbour].map(|pointer| plan.resize(pointer, plan[address].ty.bits(), Sign::Unsigned));
+        let last = plan.advance_imm(first, i64::from(plan[load].ty.bytes()) - 1);
+        let [low, high] = [first, last].map(|end| plan.binary(BinOp::Xor, end, known));
+        let differs = plan.binary(BinOp::Or, low, high);
+        let is_in_page = plan.icmp_imm(IntPred::Ult, differs, page);
+        plan.require(is_in_page, Retry::Never);
+        return Some(Access { align: 1, reach: Reach::Page });
+    }
+    let addresses: Vec<_> =
+        plan.find(|kind| kind.access().is_some()).into_iter().map(|access| plan[access].args[0]).collect();
+    let is_tested =
+        || plan.slice(&plan.find(|kind| matches!(kind, Kind::Guard(cause) if cause.cancels()))).contains(&load);
+    let is_needed = plan.expression(&addresses).contains(&load) || plan.is_invariant(mask) && is_tested();
+    (!plan.is_zero(mask) && is_needed).then(|| reach_first_iteration(plan, cx, load))??;
     plan[load].kind.access()
 }
 

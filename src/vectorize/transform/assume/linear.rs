@@ -2,9 +2,11 @@
 
 use super::caps::{steps_before_wrap, steps_within};
 use super::choices::{alternatives, periodic_premise};
+use super::likely::assume_unit_stride;
 use crate::ir::{BinOp, CastOp, Emit, Int, IntPred, Op, Sign, Type};
-use crate::plan::{Cause, Feature, Kind, Limit, Node, Plan, Region, Retry};
+use crate::plan::{Access, Cause, Feature, Kind, Limit, Mapping, Node, Plan, Region, Retry};
 use crate::vectorize::context::Context;
+use crate::vectorize::transform::paces::has_quotient;
 
 /// Turns an access through `select(c, p, q)` into one through `p` and one through `q`.
 pub fn split_chosen_address(plan: &mut Plan, _: &mut Context) -> bool {
@@ -35,11 +37,56 @@ pub fn split_chosen_address(plan: &mut Plan, _: &mut Context) -> bool {
     false
 }
 
+/// A window that slides by less than its length, and is only compared with something fixed, is compared piece by piece.
+/// The pieces are adjacent from lane to lane.
+pub fn split_overlapping_load(plan: &mut Plan) -> bool {
+    let loads = plan.find(|kind| matches!(kind, Kind::Load(_)));
+    loads.into_iter().any(|load| split_window(plan, load).is_some())
+}
+
+fn split_window(plan: &mut Plan, load: Node) -> Option<()> {
+    let ([address, mask], ty, access) = (plan.args(load), plan[load].ty, plan[load].kind.access()?);
+    (plan[address].kind == Kind::Induction(Region::BODY) && ty.is_int() && ty.bits() <= 64 && ty.bits() % 8 == 0)
+        .then_some(())?;
+    let size = plan.small(plan[address].args[1])?.unsigned_abs();
+    let size = u32::try_from(size)
+        .ok()
+        .filter(|&size| size.is_power_of_two() && size < ty.bytes() && ty.bytes() % size == 0)?;
+    let test = |&user: &Node| match plan.op(user)? {
+        (&Op::ICmp(pred @ (IntPred::Eq | IntPred::Ne)), &[a, b]) => {
+            Some((user, pred, if a == load { b } else { a })).filter(|test| plan.is_invariant(test.2))
+        }
+        _ => None,
+    };
+    let tests: Vec<_> = plan[load].users.iter().map(test).collect::<Option<_>>()?;
+    let piece = |offset: u32| {
+        let (address, kind) = (plan.advance_imm(address, offset.into()), Kind::Load(Access { align: 1, ..access }));
+        let place = if plan.layout.big_endian { ty.bytes() - size - offset } else { offset };
+        (plan.insert_before(load, kind, Type::int(8 * size), &[address, mask]), 8 * place)
+    };
+    let pieces: Vec<_> = (0..ty.bytes()).step_by(size as usize).map(piece).collect();
+    let mut mapping = Mapping::default();
+    for (test, pred, wanted) in tests {
+        let is_same = pieces.iter().fold(plan.truth(true), |all, &(piece, shift)| {
+            let own = plan.binary_imm(BinOp::LShr, wanted, shift);
+            let own = plan.resize(own, 8 * size, Sign::Unsigned);
+            let is_same = plan.icmp(IntPred::Eq, piece, own);
+            plan.binary(BinOp::And, all, is_same)
+        });
+        mapping.insert(test, if pred == IntPred::Eq { is_same } else { plan.not(is_same) });
+    }
+    plan.substitute_all(mapping);
+    plan.erase(load);
+    Some(())
+}
+
 /// Makes one assumption that brings an address or a guard's operand closer to an induction.
 pub fn straighten_operand(plan: &mut Plan, cx: &mut Context) -> bool {
     for node in plan.find(|kind| matches!(kind, Kind::Load(_) | Kind::Store(_) | Kind::Guard(_))) {
         let (operand, is_guard) = (plan[node].args[0], matches!(plan[node].kind, Kind::Guard(_)));
         let roots = match is_guard {
+            // A test of a position's two digits is capped by its quotient, and needs no pause at each remainder of 0.
+            true if plan.conjuncts(operand, true).len() > 1 && has_quotient(plan, operand) => Vec::new(),
             true => compared(plan, operand),
             false => vec![operand],
         };
@@ -181,34 +228,26 @@ pub fn assume_no_wrap(plan: &mut Plan, start: Node, stride: i64, sign: Sign) {
     plan.cap(count, if plan[start].ty.bits() <= 16 { Limit::Pause } else { Limit::Check });
 }
 
-/// Assumes that the run-time factor in an address's step is 1, if the accesses are then adjacent.
-fn assume_unit_stride(plan: &mut Plan, access: Node) -> bool {
-    let address = plan[access].args[0];
-    if !plan.inputs(address).is_empty() {
-        return false;
+/// `node` as an invariant plus a multiple of a count, which starts at 0 and rises by at most `speed` in each iteration.
+/// Assumes that narrow indices do not wrap.
+pub fn linear_in(plan: &mut Plan, mut node: Node, count: Node, speed: i64) -> Option<(Node, i64)> {
+    let extensions = plan.expression(&[node]).intersection(&plan.dependents(count)).copied().collect::<Vec<_>>();
+    let extension =
+        |node| Some((node, if let (Op::Cast(cast), _) = plan.op(node)? { cast.extension()? } else { None? }));
+    if let Some((extension, sign)) = extensions.into_iter().rev().find_map(extension) {
+        let (start, stride) =
+            linear_in(plan, plan[extension].args[0], count, speed).filter(|&(_, stride)| stride > 0)?;
+        assume_no_wrap(
+            plan,
+            start,
+            stride.checked_mul(speed).filter(|&most| most >> (plan[start].ty.bits() - 1).min(62) == 0)?,
+            sign,
+        );
+        let (start, step) = (plan.copy_with(extension, &[start]), plan.int_like(extension, stride));
+        let wide = plan.stepped(start, step, count);
+        node = plan.with(node, extension, wide);
     }
-    let inductions =
-        plan.expression(&[address]).into_iter().filter(|&node| plan[node].kind == Kind::Induction(Region::BODY));
-    let steps: Vec<_> = inductions.map(|induction| plan[induction].args[1]).collect();
-    let mut leaves = plan
-        .expression(&steps)
-        .into_iter()
-        .filter(|&node| !matches!(plan.op(node), Some((Op::Const(_), _) | (_, [_, ..]))));
-    let (Some(factor), None) = (leaves.next(), leaves.next()) else { return false };
-    // In a nest, a run-time step is the length of a row.
-    if !matches!(plan[factor].kind, Kind::Op(Op::Host(_))) || !plan[factor].ty.is_int() || plan.regions.len() > 3 {
-        return false;
-    }
-    let (one, size) = (plan.int_like(factor, 1), plan.accessed_type(access).bytes());
-    let is_unit = |step| {
-        let step = plan.with(step, factor, one);
-        plan.small(step).is_some_and(|step| step.unsigned_abs() == 1 || step.unsigned_abs() == u64::from(size))
-    };
-    if !steps.into_iter().all(is_unit) {
-        return false;
-    }
-    plan.replace(factor, one);
-    let holds = plan.icmp(IntPred::Eq, factor, one);
-    plan.insert(Region::ENTRY, 0, Kind::Require(Retry::Never), Type::VOID, &[holds]);
-    true
+    let stride = plan.coefficient(node, count, &plan.dependents(count))?.value(Sign::Signed).try_into().ok()?;
+    let zero = plan.int_like(count, 0);
+    Some((plan.with(node, count, zero), stride)).filter(|&(start, _)| plan.is_invariant(start))
 }

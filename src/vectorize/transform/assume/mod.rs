@@ -8,8 +8,12 @@ mod cursors;
 mod finish;
 pub mod hoist;
 mod inductions;
+pub mod likely;
 pub mod linear;
 pub mod nests;
+mod periods;
+mod phases;
+mod unroll;
 
 pub use caps::cap_guards;
 pub use choices::Assumption;
@@ -25,16 +29,24 @@ const MAX_ROUNDS: usize = 200;
 /// Turns as many values as it can into invariants and inductions.
 pub fn straighten(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
     let rules: [fn(&mut Plan, &mut Context) -> bool; _] = [
+        |plan, _| inductions::as_digits(plan),
         |plan, _| inductions::recognize(plan),
+        |plan, _| unroll::drop_unentered(plan),
         |plan, _| nests::drop_uniform_masks(plan),
         nests::hoist_inner_load,
         hoist::hoist_loads,
         cells::promote_cell,
+        periods::unroll_period,
+        |plan, _| phases::settle_phase(plan),
         |plan, _| choices::settle_choice(plan),
         chosen::free_chosen_phi,
         |plan, _| choices::settle_index_test(plan),
         linear::split_chosen_address,
+        |plan, _| linear::split_overlapping_load(plan),
         linear::straighten_operand,
+        |plan, _| phases::settle_refill(plan),
+        likely::assume_count,
+        unroll::assume_brief,
         |plan, _| cursors::settle_cursor(plan),
     ];
     for _ in 0..MAX_ROUNDS {

@@ -59,7 +59,7 @@ fn attempt(plan: &mut Plan, cx: &mut Context, phi: Node, methods: &[Method]) -> 
         }
     }
     let phis = cycle(&trial).into_iter().filter(|&node| trial[node].kind == Kind::Phi).collect_vec();
-    let first = phis.iter().map(|&phi| first_value(&trial, cx, phi)).collect_vec();
+    let first = phis.iter().map(|&phi| first_value(&mut trial, cx, phi)).collect_vec();
     let (machine, step) = methods.iter().find_map(|method| {
         let mut machine = Machine { phis: phis.clone(), states: vec![first.clone()], most_states: MAX_STATES };
         trial.origin = trial[trial[phi].args[1]].origin;
@@ -72,14 +72,9 @@ fn attempt(plan: &mut Plan, cx: &mut Context, phi: Node, methods: &[Method]) -> 
 }
 
 /// What the phi starts from if that is a constant, and else the likeliest state.
-fn first_value(plan: &Plan, cx: &Context, phi: Node) -> Int {
-    let (start, function) = (plan[phi].args[0], cx.around.function());
-    let known = match plan[start].kind {
-        Kind::State(index) => (function.incoming_from(cx.scalar.phis[index as usize], cx.scalar.preheader))
-            .and_then(|value| function.constant(value)),
-        _ => plan.as_constant(start),
-    };
-    known.cloned().unwrap_or(Int::new(plan[phi].ty.bits(), 0))
+fn first_value(plan: &mut Plan, cx: &Context, phi: Node) -> Int {
+    let start = cx.on_first_entry(plan, plan[phi].args[0]);
+    plan.as_constant(start).cloned().unwrap_or(Int::new(plan[phi].ty.bits(), 0))
 }
 
 /// Puts each state in the phis' place, and splits on the conditions that are left.

@@ -38,6 +38,7 @@ pub fn classify(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
         recast::as_remainder,
         modular::defer_modulo,
         recast::as_float_induction,
+        selection::assume_number,
         selection::drop_else,
     ];
     let kinds: [Rule; _] = [

@@ -4,8 +4,9 @@ use super::{Update, associative::operation, update};
 use crate::ir::{BinOp, Effects, Emit, Int, IntPred, Op, Sign, Type, fold};
 use crate::plan::{Cause, Feature, Kind, Limit, Mapping, Node, Plan, Region};
 use crate::vectorize::context::Context;
-use crate::vectorize::transform::assume::{caps::count_while, linear::assume_no_wrap};
+use crate::vectorize::transform::assume::{caps::count_while, linear::linear_in};
 use crate::vectorize::transform::speculate::MIN_PAGE;
+use itertools::Itertools;
 
 pub fn as_count(plan: &mut Plan, cx: &mut Context, phi: Node) -> Option<()> {
     let ([start, next], ty) = (plan.args(phi), plan[phi].ty);
@@ -26,7 +27,28 @@ pub fn as_count(plan: &mut Plan, cx: &mut Context, phi: Node) -> Option<()> {
         .into_iter()
         .for_each(|guard| _ = cap_check(plan, cx, guard, count));
     plan.phis().into_iter().for_each(|other| _ = follow_count(plan, other, count));
+    let stores = plan.find(|kind| matches!(kind, Kind::Compress(_)));
+    stores.iter().cartesian_product(&stores).find_map(|(&kept, &end)| sink_terminator(plan, cx, kept, end));
     plan.features.insert(Feature::Packing);
+    Some(())
+}
+
+/// A fixed value that is stored behind each kept element, as a string's terminator is, lasts only behind the last.
+fn sink_terminator(plan: &mut Plan, cx: &mut Context, kept: Node, end: Node) -> Option<()> {
+    let ([base, count, _, mask], [behind, own_count, value, own_mask], ty) =
+        (plan.args(kept), plan.args(end), plan.accessed_type(kept));
+    let is_alike = (own_count, own_mask, plan[value].ty) == (count, mask, ty) && mask == plan[count].args[0];
+    (is_alike && plan.is_invariant(value) && cx.difference(plan, behind, base)? == i64::from(ty.bytes()))
+        .then_some(())?;
+    // Alias questions are asked of the element's store for both.
+    let mut others =
+        plan.placed().into_iter().filter(|&node| plan[node].kind.access().is_some() && node != kept && node != end);
+    others.all(|other| !cx.may_alias(plan, end, other) || cx.may_alias(plan, kept, other)).then_some(())?;
+    let total = plan.float(Kind::Final, plan.count_type(), &[count]);
+    let (address, has_kept) = (plan.index(base, total, ty.bytes().into()), plan.icmp_imm(IntPred::Ne, total, 0));
+    plan.origin = plan[end].origin;
+    plan.insert(Region::RESUME, 0, Kind::Store(plan[end].kind.access()?), Type::VOID, &[address, value, has_kept]);
+    plan.erase(end);
     Some(())
 }
 
@@ -35,8 +57,8 @@ fn cap_check(plan: &mut Plan, cx: &Context, guard: Node, count: Node) -> Option<
     let (test, value) = plan.conjuncts(plan[guard].args[0], true).pop()?;
     let is_induction = |node: Node| matches!(plan[node].kind, Kind::Induction(_));
     (plan.inputs(test) == [count] && !plan.expression(&[test]).into_iter().any(is_induction)).then_some(())?;
-    let [zero, one] = [0, 1].map(|value| plan.int_like(count, value));
-    let iteration = plan.induction(Region::BODY, zero, one);
+    let zero = plan.int_like(count, 0);
+    let iteration = plan.counter(zero);
     let test = plan.with(test, count, iteration);
     let passing = count_while(plan, test, !value, Region::BODY)?;
     let ([fails], [mask]) = (plan.args(guard), plan.args(count));
@@ -118,7 +140,7 @@ fn pack(plan: &mut Plan, access: Node, count: Node) -> Option<()> {
         plan.conjuncts(mask, true).into_iter().filter(|&(condition, _)| !plan.is_true(condition)).collect::<Vec<_>>();
     let mut known: Mapping = conditions.into_iter().map(|(condition, value)| (condition, plan.truth(value))).collect();
     let address = plan.substitute(plan[access].args[0], &mut known);
-    let (base, stride) = linear(plan, address, count)?;
+    let (base, stride) = linear_in(plan, address, count, 1)?;
     (stride == i64::from(ty.bytes())).then_some(())?;
     let (kind, args) = match plan[access].kind {
         Kind::Store(how) => {
@@ -129,21 +151,4 @@ fn pack(plan: &mut Plan, access: Node, count: Node) -> Option<()> {
     plan.recipes[access].kind = kind;
     plan.set_operands(access, &args);
     Some(())
-}
-
-/// `node` as an invariant plus a multiple of the count, assuming that narrow indices do not wrap.
-fn linear(plan: &mut Plan, mut node: Node, count: Node) -> Option<(Node, i64)> {
-    let extensions = plan.expression(&[node]).intersection(&plan.dependents(count)).copied().collect::<Vec<_>>();
-    let extension =
-        |node| Some((node, if let (Op::Cast(cast), _) = plan.op(node)? { cast.extension()? } else { None? }));
-    if let Some((extension, sign)) = extensions.into_iter().rev().find_map(extension) {
-        let (start, stride) = linear(plan, plan[extension].args[0], count).filter(|&(_, stride)| stride > 0)?;
-        assume_no_wrap(plan, start, stride, sign);
-        let (start, step) = (plan.copy_with(extension, &[start]), plan.int_like(extension, stride));
-        let wide = plan.stepped(start, step, count);
-        node = plan.with(node, extension, wide);
-    }
-    let stride = plan.coefficient(node, count, &plan.dependents(count))?.value(Sign::Signed).try_into().ok()?;
-    let zero = plan.int_like(count, 0);
-    Some((plan.with(node, count, zero), stride)).filter(|&(start, _)| plan.is_invariant(start))
 }

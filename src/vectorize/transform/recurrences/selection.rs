@@ -1,6 +1,6 @@
 //! Phis that keep the values of one chosen iteration: the best by some key, or the last that met a condition.
 
-use crate::ir::{BinOp, Emit, FloatPred, IntPred, Intrinsic, Op, Type};
+use crate::ir::{BinOp, Emit, FloatPred, Int, IntPred, Intrinsic, Op, Type};
 use crate::plan::{Cause, Feature, Kind, Mapping, Node, Order, Plan, Region, Retry, Status};
 use crate::vectorize::context::Context;
 
@@ -67,6 +67,29 @@ pub fn drop_else(plan: &mut Plan, _: &mut Context, phi: Node) -> Option<()> {
     Some(())
 }
 
+/// A best value that is a number stays one if only ordered comparisons replace it, so a test of it for NaN is needless.
+pub fn assume_number(plan: &mut Plan, _: &mut Context, phi: Node) -> Option<()> {
+    let is_number =
+        |node: Node| node == phi || plan.as_constant(node).and_then(Int::to_float).is_some_and(|value| !value.is_nan());
+    let outcome = |&test: &Node| match plan.op(test)? {
+        (&Op::FCmp(pred), &[a, b]) if [pred, !pred].contains(&FloatPred::UNORDERED) && is_number(a) && is_number(b) => {
+            Some((test, pred != FloatPred::UNORDERED))
+        }
+        _ => None,
+    };
+    let tests: Vec<_> = plan[phi].users.iter().filter_map(outcome).collect();
+    tests.first()?;
+    let known: Mapping = tests.into_iter().map(|(test, holds)| (test, plan.truth(holds))).collect();
+    let Update { hit, value, .. } = update(plan, phi);
+    let [hit, value] = [hit, value].map(|node| plan.substitute(node, &mut known.clone()));
+    let is_ordered = |(test, holds): (Node, bool)| matches!(plan.op(test), Some((Op::FCmp(pred), args)) if args.contains(&value) && pred.contains(FloatPred::UNORDERED) != holds);
+    plan.conjuncts(hit, true).into_iter().any(is_ordered).then_some(())?;
+    let is_number = plan.fcmp(!FloatPred::UNORDERED, plan[phi].args[0], plan[phi].args[0]);
+    plan.require(is_number, Retry::Later);
+    plan.substitute_all(known);
+    Some(())
+}
+
 pub fn by_key(plan: &mut Plan, cx: &mut Context, phi: Node) -> Option<()> {
     let hit = update(plan, phi).hit;
     let conditions = plan.conjuncts(hit, true);
@@ -114,7 +137,7 @@ fn contest(plan: &Plan, test: Node, value: bool) -> Option<(Node, Node, Order, b
     let outcomes = if key == a { outcomes } else { outcomes.swapped() };
     let prefers_less = outcomes.contains(FloatPred::LESS);
     let order = Order { sign, prefers_less, last_wins_tie: outcomes.contains(FloatPred::EQUAL) };
-    let is_supported = sign.is_some() || crate::ir::Int::from_float(plan[key].ty, 0.0).is_some();
+    let is_supported = sign.is_some() || Int::from_float(plan[key].ty, 0.0).is_some();
     let nan_wins = sign.is_none() && outcomes.contains(FloatPred::UNORDERED);
     (prefers_less != outcomes.contains(FloatPred::GREATER) && is_supported).then_some((best, key, order, nan_wins))
 }

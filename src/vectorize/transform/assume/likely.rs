@@ -1,0 +1,154 @@
+//! Gives an unknown the value that it most likely has: a stride is one element, and a record has few fields.
+
+use super::{nests::last_iteration, unroll};
+use crate::ir::{BinOp, CastOp, Emit, Function, Int, IntPred, Intrinsic, Op, Type, Value, fold};
+use crate::plan::{Cause, Feature, Kind, Node, Plan, Region, Retry, Status};
+use crate::vectorize::context::{Context, Version};
+use crate::vectorize::{Reason, Refusal, transform::paces::has_quotient};
+use itertools::Itertools;
+
+/// An inner loop is unrolled to at most this many copies.
+const MAX_COPIES: i64 = 16;
+
+/// The test comes before all that is computed from the value.
+fn assume_value(plan: &mut Plan, unknown: Node, value: u32) {
+    let likely = plan.int_like(unknown, value);
+    plan.replace(unknown, likely);
+    let holds = plan.icmp(IntPred::Eq, unknown, likely);
+    let place = if plan[unknown].status == Status::Placed { plan.position(unknown) + 1 } else { 0 };
+    plan.insert(Region::ENTRY, place, Kind::Require(Retry::Never), Type::VOID, &[holds]);
+}
+
+/// Assumes that the run-time factor in an address's step, in elements or in bytes, makes the accesses adjacent.
+pub fn assume_unit_stride(plan: &mut Plan, access: Node) -> bool {
+    let (address, size) = (plan[access].args[0], plan.accessed_type(access).bytes());
+
+    // In a nest, a run-time step is the length of a row.
+    if !plan.inputs(address).is_empty() || has_quotient(plan, address) || plan.regions.len() > 3 {
+        return false;
+    }
+    let inductions =
+        plan.expression(&[address]).into_iter().filter(|&node| plan[node].kind == Kind::Induction(Region::BODY));
+    let steps = inductions.map(|induction| plan[induction].args[1]).collect_vec();
+    let &[factor] = &plan.unknowns(&steps)[..] else { return false };
+    if !matches!(plan[factor].kind, Kind::Op(Op::Host(_)) | Kind::Invariant(_)) || !plan[factor].ty.is_int() {
+        return false;
+    }
+    // An index that is still to be widened counts elements.
+    let (values, strides) =
+        if plan[address].kind == Kind::Induction(Region::BODY) { ([1, size], [size; 2]) } else { ([1; 2], [1, size]) };
+    let mut is_adjacent = |value: u32, step: Node| {
+        let value = plan.int_like(factor, value);
+        let step = plan.with(step, factor, value);
+        plan.small(step).is_some_and(|step| strides.map(u64::from).contains(&step.unsigned_abs()))
+    };
+    let Some(value) = values.into_iter().find(|&value| steps.iter().all(|&step| is_adjacent(value, step))) else {
+        return false;
+    };
+    assume_value(plan, factor, value);
+    // LLVM tries a stride of 1 by itself.
+    plan.features.extend((value > 1 || plan[factor].status == Status::Placed).then_some(Feature::LikelyValue));
+    true
+}
+
+/// In a version of a nest, unrolls an inner loop over the fields of a record. Returns whether it did.
+pub fn assume_count(plan: &mut Plan, cx: &mut Context) -> bool {
+    let Some(version) = cx.version else { return false };
+    for owner in unroll::innermost_loops(plan) {
+        let Kind::Loop(region) = plan[owner].kind else { continue };
+        let is_counted = plan.conjuncts(plan[plan.terminator(region)].args[0], true).len() == 1;
+        let Some((last, stops)) =
+            last_iteration(plan, region).filter(|&(last, _)| is_counted && plan.is_invariant(last))
+        else {
+            continue;
+        };
+        if version.unknown.is_none() {
+            let function = cx.around.function();
+            let Some(size) = record_size(plan, function, owner, last) else { continue };
+            let fields = Int::new(function[size].ty.bits(), version.fields);
+            plan.rewrite(|plan, node| {
+                let Kind::Op(Op::Host(value)) = plan[node].kind else { return None };
+                let known = (source(function, value) == size).then(|| evaluate(function, value, &fields))??;
+                Some(plan.emit(Op::Const(known), plan[node].ty, &[]))
+            });
+            let unknown = plan.emit(Op::Host(size), function[size].ty, &[]);
+            assume_value(plan, unknown, version.fields);
+            cx.version = Some(Version { unknown: Some(size), ..version });
+            plan.features.insert(Feature::LikelyValue);
+            return true;
+        }
+        // The count of a loop between two pointers is a constant only to LLVM.
+        let is_open = plan.unknowns(&[last]).into_iter().any(|unknown| plan[unknown].ty.is_int());
+        let copies = plan.small(last).map_or(version.fields.into(), |last| last.saturating_add(1));
+        if !is_open && (1..=MAX_COPIES).contains(&copies) {
+            let is_right = plan.icmp_imm(IntPred::Eq, last, copies - 1);
+            plan.require(is_right, Retry::Never);
+            let goes_on = plan.not(stops);
+            plan.insert_before(owner, Kind::Guard(Cause::Panic), Type::VOID, &[goes_on]);
+            unroll::unroll(plan, owner, copies as u32, unroll::End::Counted);
+            return true;
+        }
+    }
+    false
+}
+
+/// A version in which an inner loop is left would be no better than the plan for all counts.
+pub fn require_version(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
+    let is_nest = !plan.find(|kind| matches!(kind, Kind::Loop(_))).is_empty();
+    if cx.version.is_some_and(|version| is_nest || version.unknown.is_none()) {
+        Err(Reason::InnerIsBetter.into())
+    } else {
+        Ok(())
+    }
+}
+
+/// The one unknown in an inner loop's count, if the outer loop moves through memory by it too.
+fn record_size(plan: &Plan, function: &Function, owner: Node, last: Node) -> Option<Value> {
+    let only_source = |node: Node| {
+        let numbers = plan.unknowns(&[node]).into_iter().filter(|&unknown| plan[unknown].ty.is_int());
+        let sources = numbers.map(|unknown| {
+            if let Kind::Op(Op::Host(value)) = plan[unknown].kind { Some(source(function, value)) } else { None }
+        });
+        sources.dedup().exactly_one().ok()?
+    };
+    let size = only_source(last).filter(|&size| function[size].ty.bits() >= 8)?;
+    let accesses = plan[plan[owner].kind.region()?].nodes.iter().filter(|&&node| plan[node].kind.access().is_some());
+    let moves_by_it = |node: Node| match plan[node].kind {
+        Kind::Induction(Region::BODY) => only_source(plan[node].args[1]) == Some(size),
+        // As `*out++` does, which goes on from where the inner loop left it.
+        Kind::Phi => plan[node].region == Region::BODY && plan.inputs(plan[node].args[1]).contains(&owner),
+        _ => false,
+    };
+    plan.expression(&accesses.map(|&node| plan[node].args[0]).collect_vec())
+        .into_iter()
+        .any(moves_by_it)
+        .then_some(size)
+}
+
+/// What a value of the host is a multiple or an extension of. LLVM has moved such arithmetic out of the loops.
+fn source(function: &Function, value: Value) -> Value {
+    use {BinOp::*, CastOp::*, Intrinsic::*};
+    let data = &function[value];
+    let is_scaled =
+        matches!(data.op, Op::Cast(ZExt | SExt) | Op::Binary(Mul | Shl) | Op::Freeze | Op::Intrinsic(UMax | SMax));
+    match data.args.split_first() {
+        Some((&first, rest))
+            if is_scaled
+                && function.constant(first).is_none()
+                && rest.iter().all(|&arg| function.constant(arg).is_some()) =>
+        {
+            source(function, first)
+        }
+        _ => value,
+    }
+}
+
+/// The value, given that of its source.
+fn evaluate(function: &Function, value: Value, of_source: &Int) -> Option<Int> {
+    if source(function, value) == value {
+        return Some(function.constant(value).unwrap_or(of_source).clone());
+    }
+    let args: Vec<_> =
+        function[value].args.iter().map(|&arg| evaluate(function, arg, of_source)).collect::<Option<_>>()?;
+    fold::constant(&function[value].op, function[value].ty, &args.iter().collect_vec())
+}
