@@ -12,7 +12,7 @@ const MAX_BYTES: u64 = 1 << 16;
 /// iteration. The two then need no order.
 pub fn guard_against(plan: &mut Plan, access: Node, walk: &Walk) -> Option<()> {
     let (address, mask) = (plan[access].args[0], plan.mask(access)?);
-    let stride = plan.small(walk.step).filter(|&stride| walk.inner.is_empty() && (walk.is_exact || stride == 0))?;
+    let stride = plan.small(walk.step).filter(|_| walk.inner.is_empty() && walk.is_exact)?;
     let (size, bytes) = (walk.high.abs_diff(walk.low), u64::from(plan.accessed_type(access).bytes()));
     let is_small = stride.unsigned_abs().max(size) <= MAX_BYTES && plan[address].ty == plan[walk.start].ty;
     (is_small && plan[access].region == Region::BODY && !plan.inputs(address).is_empty()).then_some(())?;
