@@ -103,7 +103,7 @@ def periodic(scope: Scope) -> Block:
 
 
 def channels_at_a_distance(scope: Scope) -> Block:
-    cells, distance = scope.array(scope.any_type()), scope.pick(2, 3, 4, 6, 8)
+    cells, distance = scope.array(scope.any_type()), scope.operand(2, 3, 4, 6, 8, SMALL, SMALL)
     earlier = scope.element(cells, scope.counter)
     mean = binary("div", binary("add", earlier, scope.value(earlier.type)), 2)
     return (scope.write(scope.element(cells, scope.offset(scope.counter, distance)), mean),)

@@ -51,7 +51,16 @@ def affine(scope: Scope) -> Block:
 def modular(scope: Scope) -> Block:
     """With some types and factors a step wraps before it is reduced."""
     type_, modulus = scope.pick(U64, U64, I64, U32, I32), scope.pick(97, 65521, 1_000_000_007, 2**31 - 1, 2**31 + 11)
-    factor = scope.operand(1, 131, 48271, 2**31 - 2, scope.leaf(U16), cast(U16, scope.invariant(U32)))
+    factor = scope.operand(
+        1,
+        131,
+        48271,
+        2**31 - 2,
+        scope.leaf(U16),
+        scope.leaf(type_),
+        scope.invariant(type_),
+        cast(U16, scope.invariant(U32)),
+    )
     term = scope.operand(0, 11, scope.leaf(U8), scope.leaf(I8), scope.leaf(U32))
     return _carried(
         scope, _start(scope, type_), lambda s: binary("rem", binary("add", binary("mul", s, factor), term), modulus)

@@ -106,7 +106,7 @@ pub struct Context<'a, 'b> {
     /// The plan rests on a guess about a run-time stride.
     pub is_guess: bool,
     pub first_fault: FirstFault,
-    /// The plan is one of several for its nest.
+    /// The plan is one of several for its loop.
     pub version: Option<Version>,
 }
 

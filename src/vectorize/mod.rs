@@ -89,7 +89,9 @@ pub fn decide(around: &mut Surroundings) -> BTreeMap<Loop, Verdict> {
             // These leave the inner loops their own fast paths, for the other counts.
             let verdict = match verdict {
                 Verdict::Failed(_) => verdict,
-                _ if levels != 2 || check_allowed(around, id, levels, inner).is_err() => verdict,
+                _ if !versions::may_apply(around, id, levels) || check_allowed(around, id, levels, inner).is_err() => {
+                    verdict
+                }
                 _ => contain(|| versions::add(around, id, verdict)).unwrap_or_else(Verdict::Failed),
             };
             verdicts.insert(id, verdict);

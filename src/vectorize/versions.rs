@@ -1,17 +1,43 @@
-//! Gives a nest a fast path for each likely length of its inner loop, where that goes over the channels of a sample or
-//! the bytes of a value. With the length known, the inner loop is unrolled and the outer one's accesses form groups.
+//! Gives a loop a fast path for each likely size of its records, such as the channels of a sample or the bytes of a pixel.
+//! With the size known, an inner loop over the fields is unrolled, and a dependence on the record before has a distance.
 
 use super::context::{Context, Surroundings, Version};
 use super::policy::{tune, worth};
 use super::{Choice, UNROLLINGS, Verdict, build, codegen, transform};
-use crate::ir::{Builder, Emit, Function, IntPred, Loop, Value};
+use crate::ir::{Builder, Emit, Function, IntPred, Loop, Op, Value};
 use crate::plan::Shapes;
 use crate::verify::{self, plan::Subject};
+use std::iter::successors;
 
+const MAX_STORES: usize = 4;
 /// The likeliest first.
 const FIELDS: [u32; 5] = [4, 2, 3, 1, 8];
-/// The odds that a nest of this shape has such a length, and is not a matrix.
+/// The odds that a loop of this shape has such a size, and is not a matrix or a long delay.
 const ODDS: f32 = 0.5;
+
+/// A quick test that spares most loops a further plan: there is an inner loop, or a load at an unknown distance from a
+/// store to the same array.
+pub fn may_apply(around: &mut Surroundings, id: Loop, levels: u32) -> bool {
+    let function = around.function();
+    let addresses = |is_wanted: fn(&Op) -> bool| {
+        let insts = around.analyses.loops[id].blocks.iter().flat_map(|&block| &function[block].insts);
+        insts.filter(|&&inst| is_wanted(&function[inst].op)).map(|&inst| function[inst].args[0]).collect::<Vec<_>>()
+    };
+    let root = |address: Value| {
+        successors(Some(address), |&value| matches!(function[value].op, Op::Index(_)).then(|| function[value].args[0]))
+            .last()
+    };
+    let (loads, stores) =
+        (addresses(|op| matches!(op, Op::Load { .. })), addresses(|op| matches!(op, Op::Store { .. })));
+    let is_apart = |(from, to): (Value, Value)| {
+        root(from) == root(to) && {
+            let [from, to] = [from, to].map(|address| around.scev.expr(address));
+            let distance = around.scev.sub(to, from);
+            around.scev.as_constant(distance).is_none() && around.scev.is_invariant(distance, id)
+        }
+    };
+    levels == 2 || levels == 1 && stores.len() <= MAX_STORES && itertools::iproduct!(loads, stores).any(is_apart)
+}
 
 /// Puts the versions that pay in front of whatever the nest has got so far.
 pub fn add(around: &mut Surroundings, id: Loop, general: Verdict) -> Verdict {

@@ -1,5 +1,6 @@
 //! Removes loads and stores within a stream whose values are at hand or overwritten.
 
+use super::assume::hoist::reach_first_iteration;
 use super::recurrences::compose_at_distance;
 use crate::ir::{Emit, Type};
 use crate::plan::{Access, Feature, Kind, Node, Plan, Reach, Region};
@@ -15,7 +16,7 @@ pub fn forward(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
     for stream in cx.memory.streams.clone().iter().filter(|stream| !stream.is_entangled) {
         let Some(stride) = stream.stride.filter(|&stride| stride != 0) else { continue };
         if stream.in_order(plan).iter().all(|member| plan[member.node].region == Region::BODY) {
-            while simplify_one(plan, stream, stride) {}
+            while simplify_one(plan, cx, stream, stride) {}
             let members = stream.in_order(plan);
             let mut distant =
                 members.iter().filter_map(|&load| Distant::of(plan, &members, load, stride)).collect_vec();
@@ -32,12 +33,12 @@ pub fn forward(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
     Ok(())
 }
 
-fn simplify_one(plan: &mut Plan, stream: &Stream, stride: i64) -> bool {
+fn simplify_one(plan: &mut Plan, cx: &mut Context, stream: &Stream, stride: i64) -> bool {
     let members = stream.in_order(plan);
     let rules = [unmask, from_same_iteration, absorb_earlier_store];
     let indices = 0..members.len();
     itertools::iproduct!(rules, indices.clone()).any(|(rule, index)| rule(plan, &members, index).is_some())
-        || indices.into_iter().any(|index| from_last_iteration(plan, &members, index, stride).is_some())
+        || indices.into_iter().any(|index| from_last_iteration(plan, cx, &members, index, stride).is_some())
 }
 
 fn is_twin(plan: &Plan, a: Member, b: Member) -> bool {
@@ -106,13 +107,13 @@ fn absorb_earlier_store(plan: &mut Plan, members: &[Member], index: usize) -> Op
 }
 
 /// A load of what the iteration before stored becomes a phi.
-fn from_last_iteration(plan: &mut Plan, members: &[Member], index: usize, stride: i64) -> Option<()> {
+fn from_last_iteration(plan: &mut Plan, cx: &mut Context, members: &[Member], index: usize, stride: i64) -> Option<()> {
     let load = members[index];
     let (Kind::Load(access), [address, mask]) = (plan[load.node].kind.clone(), plan.args(load.node)) else {
         return None;
     };
     let is_certain = access.reach == Reach::Certain && !may_stop_between(plan, 0, plan.position(load.node));
-    (plan.is_true(mask) && is_certain).then_some(())?;
+    is_certain.then_some(())?;
     let writes = |place: Member| move |other: &&Member| other.overlaps(place);
     let stores = |members: &[Member]| -> Vec<Member> {
         members.iter().copied().filter(|other| plan[other.node].kind.writes()).collect()
@@ -124,9 +125,17 @@ fn from_last_iteration(plan: &mut Plan, members: &[Member], index: usize, stride
     (is_twin(plan, ahead, store) && plan.is_true(written)).then_some(())?;
 
     let (ty, start) = (plan[load.node].ty, plan[address].args[0]);
+    (plan.is_true(mask) || plan.slice(&[stored]).contains(&load.node)).then_some(())?;
+    let mut trial = plan.clone();
+    trial.append(Region::ENTRY, Kind::Enough, Type::VOID, &[]);
+    // Under a condition, the fast path waits for an iteration that makes the load.
+    if !plan.is_true(mask) {
+        reach_first_iteration(&mut trial, cx, load.node)?;
+    }
+    *plan = trial;
     plan.origin = plan[load.node].origin;
-    plan.append(Region::ENTRY, Kind::Enough, Type::VOID, &[]);
-    let first = plan.append(Region::ENTRY, Kind::Load(access), ty, &[start, mask]);
+    let all = plan.truth(true);
+    let first = plan.append(Region::ENTRY, Kind::Load(access), ty, &[start, all]);
     let phi = plan.insert(Region::BODY, 0, Kind::Phi, ty, &[first, stored]);
     plan.replace_and_erase(load.node, phi);
     plan.features.insert(Feature::Forwarding);

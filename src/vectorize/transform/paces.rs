@@ -16,6 +16,9 @@ const MAX_SPEED: u32 = 8;
 /// With such a step, each few lanes are shuffled out of this many bytes.
 pub const WINDOW_BYTES: u32 = 16;
 
+/// The windows end this much before the last byte that is certainly read.
+const MAX_GAP: u32 = 8;
+
 /// An induction divided by a constant, as an invariant plus `passed`.
 pub struct Quotient {
     /// The induction that was divided.
@@ -87,8 +90,11 @@ fn convert(plan: &mut Plan, cx: &mut Context, node: Node) -> Option<Node> {
         let (base, pace) = place(plan, store, &quotient)?;
         bitmaps::store_bit(plan, cx, store, base, pace, &quotient)?;
     }
-    for load in at_quotient(plan) {
-        let (base, pace) = place(plan, load, &quotient).filter(|_| plan.is_true(plan[load].args[1]))?;
+    let (certain, conditional): (Vec<_>, Vec<_>) =
+        at_quotient(plan).into_iter().partition(|&load| plan.is_true(plan[load].args[1]));
+    for load in certain.into_iter().chain(conditional) {
+        let (base, pace) = place(plan, load, &quotient)?;
+        (plan.is_true(plan[load].args[1]) || follows_window(plan, cx, base, pace, &quotient)).then_some(())?;
         bitmaps::load_bit(plan, cx, load, base, pace, &quotient)
             .or_else(|| spread(plan, cx, load, base, pace, &quotient))?;
     }
@@ -183,6 +189,16 @@ fn place(plan: &mut Plan, access: Node, quotient: &Quotient) -> Option<(Node, Pa
     ))
 }
 
+/// Whether a load needs no mask, as that of a field's second word does not: it is just behind one that is read ahead anyway.
+fn follows_window(plan: &Plan, cx: &mut Context, base: Node, pace: Pace, quotient: &Quotient) -> bool {
+    let first = plan
+        .find(|kind| matches!(kind, Kind::Spread(_, own) if *own == pace))
+        .into_iter()
+        .find(|&spread| plan[spread].args[1] == quotient.position);
+    let gap = first.and_then(|spread| cx.difference(plan, base, plan[spread].args[0]));
+    plan.small(plan[quotient.position].args[1]).is_none() && gap.is_some_and(|gap| (0..=MAX_GAP.into()).contains(&gap))
+}
+
 fn spread(plan: &mut Plan, cx: &Context, load: Node, base: Node, pace: Pace, quotient: &Quotient) -> Option<()> {
     let (ty, step, Pace { divisor, scale }) = (plan[load].ty, plan[quotient.position].args[1], pace);
     (matches!(ty.bits(), 8 | 16 | 32 | 64) && !ty.is_ptr()).then_some(())?;
@@ -220,7 +236,8 @@ pub fn keep_windows_inside(plan: &mut Plan, spread: Node) -> Option<()> {
     }
     plan.find(|kind| matches!(kind, Kind::Guard(_))).is_empty().then_some(())?;
     let (last, zeros) = (plan.int_like(step, plan[step].ty.bits() - 1), plan.intrinsic(Intrinsic::Ctlz, &[step]));
-    let (span, log) = (plan.int_like(step, WINDOW_BYTES / pace.scale * pace.divisor), plan.sub(last, zeros));
+    let (span, log) =
+        (plan.int_like(step, (WINDOW_BYTES + MAX_GAP) / pace.scale * pace.divisor), plan.sub(last, zeros));
     let margin = plan.binary(BinOp::LShr, span, log);
     let margin = plan.advance_imm(margin, 1);
     let is_shortened = |count: Node| plan.op(count).is_some_and(|(_, args)| args.last() == Some(&margin));

@@ -338,3 +338,23 @@ LOOP(short_orbit, int) {
     b[i] = x = (x * 31 + 12345) & 254;
   return x;
 }
+
+// The left cell is read only where the letters differ.
+LOOP(common_subsequence, u16) {
+  const u16 *restrict above = a, *restrict letters = c;
+  for (long i = 1; i < n; i++) { // expected-remark {{scan}}
+    u16 cell = above[i - 1] + 1;
+    if (letters[i] & 3)
+      cell = above[i] > b[i - 1] ? above[i] : b[i - 1];
+    b[i] = cell;
+  }
+  return 0;
+}
+
+// Some factors are too large, and make the product wrap.
+LOOP(product_of_wide_residues, u64) {
+  u64 product = 1;
+  for (long i = 0; i < n; i++) // expected-remark {{checksum}}
+    product = (product * a[i] + 1) % 1000000007;
+  return product;
+}

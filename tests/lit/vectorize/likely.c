@@ -161,3 +161,11 @@ LOOP(stereo_smoothing_backwards, float) {
     b[i] = a[i] + 0.5f * b[i + 2] - 0.25f * b[i + 4];
   return 0;
 }
+
+LOOP(filter_on_pixels_of_any_size, u8) {
+  long size = 1 + k % 9;
+  asm("" : "+r"(size));
+  for (long i = size; i < n; i++) // expected-remark {{likely value}}
+    a[i] += a[i - size];
+  return 0;
+}

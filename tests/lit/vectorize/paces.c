@@ -180,3 +180,16 @@ LOOP(pack_from_any_phase, u8) {
   }
   return byte;
 }
+
+LOOP(fields_across_words, u32) {
+  unsigned long width = 1 + k % 31;
+  const u32 *words = a + n - (n * width + 31) / 32;
+  for (unsigned long i = 0; i < n; i++) { // expected-remark {{fractional stride}}
+    unsigned long word = i * width / 32, shift = i * width % 32;
+    u32 field = words[word] >> shift;
+    if (shift + width > 32)
+      field |= words[word + 1] << (32 - shift);
+    b[i] = field;
+  }
+  return 0;
+}

@@ -63,18 +63,8 @@ pub fn assume_count(plan: &mut Plan, cx: &mut Context) -> bool {
             continue;
         };
         if version.unknown.is_none() {
-            let function = cx.around.function();
-            let Some(size) = record_size(plan, function, owner, last) else { continue };
-            let fields = Int::new(function[size].ty.bits(), version.fields);
-            plan.rewrite(|plan, node| {
-                let Kind::Op(Op::Host(value)) = plan[node].kind else { return None };
-                let known = (source(function, value) == size).then(|| evaluate(function, value, &fields))??;
-                Some(plan.emit(Op::Const(known), plan[node].ty, &[]))
-            });
-            let unknown = plan.emit(Op::Host(size), function[size].ty, &[]);
-            assume_value(plan, unknown, version.fields);
-            cx.version = Some(Version { unknown: Some(size), ..version });
-            plan.features.insert(Feature::LikelyValue);
+            let Some(size) = record_size(plan, cx.around.function(), owner, last) else { continue };
+            assume_fields(plan, cx, size, version.fields);
             return true;
         }
         // The count of a loop between two pointers is a constant only to LLVM.
@@ -90,6 +80,47 @@ pub fn assume_count(plan: &mut Plan, cx: &mut Context) -> bool {
         }
     }
     false
+}
+
+/// In a version of a single loop, assumes how far back it reads what it has stored, as a filter on pixels of any size
+/// does. Returns whether it did.
+pub fn assume_distance(plan: &mut Plan, cx: &mut Context) -> bool {
+    let Some(Version { fields, unknown: None }) = cx.version.filter(|_| plan.regions.len() == 3) else { return false };
+    let [loads, stores] =
+        [false, true].map(|writes| plan.find(|kind| kind.access().is_some() && kind.writes() == writes));
+    let function = cx.around.function();
+    let assumed = loads.into_iter().cartesian_product(stores).find_map(|(load, store)| {
+        let ([from], [to, value]) = (plan.args(load), plan.args(store));
+        (plan[from].kind == Kind::Induction(Region::BODY) && value != load && plan.slice(&[value]).contains(&load))
+            .then_some(())?;
+        let hosts = plan.unknowns(&[from, to]).into_iter().filter(|&unknown| plan[unknown].ty.is_int());
+        let sources = hosts.filter_map(|unknown| {
+            if let Kind::Op(Op::Host(value)) = plan[unknown].kind { Some(source(function, value)) } else { None }
+        });
+        sources.unique().collect_vec().into_iter().find_map(|size| {
+            let mut trial = plan.clone();
+            assume_fields(&mut trial, cx, size, fields);
+            let is_settled = cx.difference(&trial, trial[store].args[0], trial[load].args[0]).is_some();
+            (is_settled && cx.difference(plan, to, from).is_none()).then_some((trial, size))
+        })
+    });
+    cx.version = Some(Version { fields, unknown: assumed.as_ref().map(|&(_, size)| size) });
+    assumed.map(|(assumed, _)| *plan = assumed).is_some()
+}
+
+/// Gives `size` the version's value, and with it all that the host has computed from that.
+fn assume_fields(plan: &mut Plan, cx: &mut Context, size: Value, fields: u32) {
+    let function = cx.around.function();
+    let of_size = Int::new(function[size].ty.bits(), fields);
+    plan.rewrite(|plan, node| {
+        let Kind::Op(Op::Host(value)) = plan[node].kind else { return None };
+        let known = (source(function, value) == size).then(|| evaluate(function, value, &of_size))??;
+        Some(plan.emit(Op::Const(known), plan[node].ty, &[]))
+    });
+    let unknown = plan.emit(Op::Host(size), function[size].ty, &[]);
+    assume_value(plan, unknown, fields);
+    plan.features.insert(Feature::LikelyValue);
+    cx.version = Some(Version { fields, unknown: Some(size) });
 }
 
 /// A version in which an inner loop is left would be no better than the plan for all counts.
@@ -131,13 +162,20 @@ fn source(function: &Function, value: Value) -> Value {
     let data = &function[value];
     let is_scaled =
         matches!(data.op, Op::Cast(ZExt | SExt) | Op::Binary(Mul | Shl) | Op::Freeze | Op::Intrinsic(UMax | SMax));
-    match data.args.split_first() {
-        Some((&first, rest))
+    match data.args[..] {
+        [zero, own]
+            if data.op == Op::Binary(Sub)
+                && function.constant(zero).is_some_and(Int::is_zero)
+                && function.constant(own).is_none() =>
+        {
+            source(function, own)
+        }
+        [own, ref rest @ ..]
             if is_scaled
-                && function.constant(first).is_none()
+                && function.constant(own).is_none()
                 && rest.iter().all(|&arg| function.constant(arg).is_some()) =>
         {
-            source(function, first)
+            source(function, own)
         }
         _ => value,
     }

@@ -46,6 +46,7 @@ pub fn straighten(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
         linear::straighten_operand,
         |plan, _| phases::settle_refill(plan),
         likely::assume_count,
+        likely::assume_distance,
         unroll::assume_brief,
         |plan, _| cursors::settle_cursor(plan),
     ];

@@ -71,13 +71,18 @@ fn affine(plan: &mut Plan, cx: &mut Context, cycle: &Cycle) -> Option<()> {
     let modulus = divisor.or_else(|| Some(all().map(kept).min()? + 1))?;
     (modulus >= 2 && modulus - 1 <= most(plan, cycle.state) && (modulus.is_power_of_two() || modulus < 1 << 31))
         .then_some(())?;
-    let mut ring = Ring { cx, modulus, signed: Vec::new() };
+    let mut ring = Ring { cx, modulus, assumed: Vec::new() };
     let (step, bounds) = cycle.read(plan, &mut ring)?;
     (bounds.largest < modulus).then_some(())?;
 
-    for input in ring.signed {
-        let is_negative = plan.icmp_imm(IntPred::Slt, input, 0);
-        cycle::detour_if(plan, is_negative);
+    for (input, most) in ring.assumed {
+        let is_large = plan.icmp_imm(IntPred::Ugt, input, most);
+        if plan.is_invariant(input) {
+            let is_small = plan.not(is_large);
+            plan.require(is_small, Retry::Never);
+        } else {
+            cycle::detour_if(plan, is_large);
+        }
     }
     for &start in &cycle.starts {
         if modulus <= most(plan, start) {
@@ -121,8 +126,8 @@ fn most(plan: &Plan, node: Node) -> u128 {
 struct Ring<'a, 'b, 'c> {
     cx: &'a mut Context<'b, 'c>,
     modulus: u128,
-    /// Inputs that are assumed not to be negative.
-    signed: Vec<Node>,
+    /// Inputs that are assumed to be at most this.
+    assumed: Vec<(Node, u128)>,
 }
 
 #[derive(Clone, Copy)]
@@ -153,10 +158,19 @@ impl Reading for Ring<'_, '_, '_> {
 
     fn constant(&mut self, plan: &mut Plan, mut value: Node) -> Option<(Step<Node>, Bounds)> {
         let (low, high) = self.cx.range(plan, value, Sign::Signed);
-        // As a `char` in a hash.
-        if !self.modulus.is_power_of_two() && low < 0 && 0 < high && (high as u128) < most(plan, value) / 2 {
-            self.signed.push(value);
-            value = plan.binary_imm(BinOp::And, value, (high as u128 + 1).next_power_of_two() - 1);
+        let most = match plan[value].ty.bits() {
+            _ if self.modulus.is_power_of_two() || plan.as_constant(value).is_some() => None,
+            // As a `char` in a hash.
+            _ if low < 0 && 0 < high && (high as u128) < most(plan, value) / 2 => {
+                Some((high as u128 + 1).next_power_of_two() - 1)
+            }
+            // A residue in a wide variable.
+            64 if high >> 32 > 0 => Some(self.modulus.next_power_of_two() - 1),
+            _ => None,
+        };
+        if let Some(most) = most {
+            self.assumed.push((value, most));
+            value = plan.binary_imm(BinOp::And, value, most);
         }
         let (least, largest) = self.cx.range(plan, value, Sign::Unsigned);
         Some((smallvec![plan.int_like(value, 0), value], Bounds { least: least as u128, largest: largest as u128 }))
