@@ -94,8 +94,16 @@ pub struct LoopRecord<'a> {
     pub counts: Option<Counts>,
 }
 
-/// One pass's decisions in one function.
+/// The one place in a module that calls a function.
 #[derive(Serialize)]
+pub struct Call {
+    pub callee: String,
+    pub caller: String,
+    pub locations: Vec<SourceLocation>,
+}
+
+/// One pass's decisions in one function, or the `calls` of a module.
+#[derive(Default, Serialize)]
 pub struct Record<'a> {
     pub version: u32,
     pub pass: &'a str,
@@ -105,6 +113,8 @@ pub struct Record<'a> {
     /// The only call of the function in its module, and the calls that lead to that one, while each is the only one.
     pub callers: Vec<SourceLocation>,
     pub loops: Vec<LoopRecord<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub calls: Vec<Call>,
 }
 
 impl Record<'_> {

@@ -14,13 +14,29 @@ use crate::report::{Decision, FORMAT_VERSION, LoopRecord, Outcome, Record};
 use crate::vectorize::Verdict;
 use crate::vectorize::advice::{Adviser, Language};
 use llvm_sys::{core::*, prelude::*};
-use std::{collections::BTreeMap, ffi::CStr, ptr::null_mut};
+use std::{collections::BTreeMap, ffi::CStr, path::Path, ptr::null_mut};
 
 impl Context {
     pub fn complain(self, severity: Severity, message: &str) {
         let message = format!("lathe: {message}");
         // SAFETY: warnings and errors use neither the pass's name nor a place.
         unsafe { ffi::lathe_diagnose(self.host, severity, c"".as_ptr(), Text::new(&message), null_mut(), null_mut()) }
+    }
+
+    /// Once for a module.
+    pub fn record_calls(self, folder: &Path) {
+        let calls = self.library_calls();
+        if !calls.is_empty() {
+            self.save(Record { pass: "calls", calls, ..Record::default() }, folder);
+        }
+    }
+
+    fn save(self, record: Record, folder: &Path) {
+        // SAFETY: the module is live.
+        let module = unsafe { Text::fetch(|size| LLVMGetSourceFileName(self.module, size)) };
+        if let Err(error) = (Record { version: FORMAT_VERSION, module: &module, ..record }).save(folder) {
+            self.complain(Severity::Error, &format!("cannot write a report in {}: {error}", folder.display()));
+        }
     }
 }
 
@@ -37,8 +53,6 @@ impl Announcer<'_> {
     pub fn announce(&self, pass: &'static CStr, decisions: &[Decision]) {
         decisions.iter().for_each(|decision| self.remark(pass, decision));
         let Some(folder) = self.options.report.as_deref().filter(|_| !decisions.is_empty()) else { return };
-        // SAFETY: the module is live.
-        let module = unsafe { Text::fetch(|size| LLVMGetSourceFileName(self.context.module, size)) };
         let (context, analyses, map) = (self.context, self.analyses, self.map);
         let loops = decisions.iter().map(|decision| LoopRecord {
             id: format!("{:#018x}", analyses.loop_id(decision.target)),
@@ -51,17 +65,14 @@ impl Announcer<'_> {
             counts: counts(context, analyses, map, decision.target),
         });
         let record = Record {
-            version: FORMAT_VERSION,
             pass: &pass.to_string_lossy(),
-            module: &module,
             function: self.function_name(),
             symbol: &analyses.function.name,
             callers: context.callers(),
             loops: loops.collect(),
+            ..Record::default()
         };
-        if let Err(error) = record.save(folder) {
-            self.context.complain(Severity::Error, &format!("cannot write a report in {}: {error}", folder.display()));
-        }
+        context.save(record, folder);
     }
 
     /// Advice takes several times as long as the verdicts did, so there is none unless somebody will read it.

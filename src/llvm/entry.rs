@@ -33,6 +33,7 @@ pub struct Job {
     pass: Pass,
     options: Result<Options, OptionError>,
     has_complained: Cell<bool>,
+    has_recorded_calls: Cell<bool>,
 }
 
 /// A pass's view of one function.
@@ -69,7 +70,7 @@ impl Job {
         let (pass, parameters) = spelling.parse().ok().map(|pass| (pass, "")).or_else(with_parameters)?;
         let environment = std::env::var_os(ENVIRONMENT_VARIABLE).unwrap_or_default();
         let options = Options::parse(&environment.to_string_lossy(), parameters);
-        Some(Self { pass, options, has_complained: Cell::new(false) })
+        Some(Self { pass, options, has_complained: Cell::new(false), has_recorded_calls: Cell::new(false) })
     }
 
     /// Returns whether the function changed.
@@ -83,6 +84,10 @@ impl Job {
                 return false;
             }
         };
+        let folder = options.report.as_deref().filter(|_| self.pass == Pass::Vectorize);
+        if let Some(folder) = folder.filter(|_| !self.has_recorded_calls.replace(true)) {
+            context.record_calls(folder);
+        }
         if self.pass == Pass::Simplify && options.no_simplify || self.pass == Pass::Vectorize && options.no_vectorize {
             return false;
         }

@@ -4,9 +4,9 @@ use super::constants::Context;
 use super::ffi::{self, Text};
 use super::import::{ValueMap, present};
 use super::metadata::source_locations;
-use crate::analysis::Analyses;
+use crate::analysis::{Analyses, demangle};
 use crate::ir::{Block, Loop};
-use crate::report::{Counts, Extent, SourceLocation};
+use crate::report::{Call, Counts, Extent, SourceLocation};
 use crate::vectorize::advice::{Language, Source};
 use itertools::Itertools;
 use llvm_sys::{core::*, debuginfo::*, prelude::*};
@@ -60,6 +60,29 @@ impl Context {
         });
         calls.take(MAX_CALLERS).filter_map(location_of).flat_map(source_locations).collect()
     }
+
+    /// rustc compiles a generic function of its library in another module than the code that asked for it.
+    pub fn library_calls(self) -> Vec<Call> {
+        if !matches!(self.language(), Language::StableRust | Language::NightlyRust) {
+            return Vec::new();
+        }
+        // SAFETY: each step is from one of the module's functions, and a call is in a function.
+        unsafe {
+            let name = |function| Text::fetch(|size| LLVMGetValueName2(function, size));
+            let first = present(LLVMGetFirstFunction(self.module));
+            let functions = successors(first, |&function| present(LLVMGetNextFunction(function)));
+            let call = |function| {
+                let call = only_call(function)?;
+                let caller = name(LLVMGetBasicBlockParent(LLVMGetInstructionParent(call)));
+                Some(Call { callee: name(function), caller, locations: source_locations(location_of(call)?) })
+            };
+            functions.filter(|&function| is_of_rust_library(&name(function))).filter_map(call).collect()
+        }
+    }
+}
+
+fn is_of_rust_library(symbol: &str) -> bool {
+    ["alloc::", "core::", "std::"].iter().any(|root| demangle(symbol).trim_start_matches('<').starts_with(root))
 }
 
 /// Unrolling makes several calls of one in the source.

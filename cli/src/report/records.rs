@@ -1,12 +1,16 @@
 //! Reads the records that the plugin's `src/report.rs` writes: one JSON file for each pass and function.
 
+use super::symbol::original;
 use anyhow::{Context, Result, anyhow, ensure};
 use itertools::Itertools;
 use serde::Deserialize;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::{collections::HashSet, fmt, fs, num::ParseIntError, time::SystemTime};
+use std::{fmt, fs, iter::successors, num::ParseIntError, time::SystemTime};
 
 const FORMAT_VERSION: u64 = 1;
+/// `collect` reaches its loop through fewer calls than this.
+const MAX_CALLERS: usize = 4;
 
 #[derive(Deserialize)]
 pub struct Record {
@@ -18,8 +22,18 @@ pub struct Record {
     #[serde(default)]
     pub callers: Vec<Location>,
     pub loops: Vec<Decision>,
+    #[serde(default)]
+    calls: Vec<Call>,
     #[serde(skip)]
     pub written: Option<SystemTime>,
+}
+
+/// The one place in a module that calls a function of Rust's library.
+#[derive(Deserialize)]
+struct Call {
+    callee: String,
+    caller: String,
+    locations: Vec<Location>,
 }
 
 #[derive(Deserialize)]
@@ -61,7 +75,7 @@ pub enum Outcome {
     Missed,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub struct Location {
     directory: PathBuf,
     pub file: PathBuf,
@@ -111,7 +125,22 @@ pub fn read(folder: &Path) -> Result<Contents> {
     files.sort();
     let read = |file: &PathBuf| read_one(file).with_context(|| file.display().to_string());
     let (records, damaged) = files.iter().map(read).partition_result();
-    Ok(Contents { records, damaged })
+    Ok(Contents { records: with_callers_in_other_modules(records), damaged })
+}
+
+/// Uses up the records of calls. Where several modules call a function, the one that was compiled last counts.
+fn with_callers_in_other_modules(records: Vec<Record>) -> Vec<Record> {
+    let (mut records, modules): (Vec<_>, Vec<_>) = records.into_iter().partition(|record| record.calls.is_empty());
+    let calls = modules.iter().sorted_by_key(|module| module.written).flat_map(|module| &module.calls);
+    let calls: HashMap<_, _> = calls.map(|call| (original(&call.callee), call)).collect();
+    for record in &mut records {
+        let chain = successors(calls.get(original(&record.symbol)), |call| calls.get(original(&call.caller)));
+        let callers = chain.take(MAX_CALLERS).flat_map(|call| call.locations.clone()).collect_vec();
+        if callers.len() > record.callers.len() {
+            record.callers = callers;
+        }
+    }
+    records
 }
 
 fn read_one(file: &Path) -> Result<Record> {

@@ -158,7 +158,7 @@ impl<'a> File<'a> {
 impl<'a> Site<'a> {
     fn new(mut entries: Vec<Entry<'a>>, heat: Option<&Heat>) -> Self {
         let share = |(_, decision): &Entry| heat.map_or(0.0, |heat| heat.of_loop(decision));
-        entries.sort_by_key(|(_, decision)| (decision.outcome, &decision.message));
+        entries.sort_by_key(|(_, decision)| (decision.outcome, decision.plan.is_none(), &decision.message));
         let results = entries.chunk_by(|(_, a), (_, b)| a.message == b.message).map(|copies| {
             let &(record, decision) = copies.iter().rev().max_by(|a, b| share(a).total_cmp(&share(b))).expect("a copy");
             Finding { record, decision, copies: copies.len(), share: copies.iter().map(share).sum() }
