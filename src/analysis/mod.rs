@@ -2,8 +2,10 @@
 
 pub mod profile;
 pub mod scev;
+mod slots;
 mod symbol;
 
+pub use slots::Slots;
 pub use symbol::demangle;
 
 use crate::ir::{Block, Dominators, Function, Loop, Loops};

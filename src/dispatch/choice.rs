@@ -9,7 +9,7 @@
 use super::level::Level;
 use crate::analysis::scev::{Expander, Expr, Scev};
 use crate::ir::{Block, Builder, Emit, Function, IntPred, Op, Type, Value};
-use crate::vectorize::ScalarLoop;
+use crate::plan::ScalarLoop;
 
 /// Returns the values that the loop starts with.
 pub fn build(scev: &Scev, scalar: &ScalarLoop, is_long: Option<Expr>, start: u32, levels: &[Level]) -> Function {

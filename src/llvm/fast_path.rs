@@ -4,7 +4,8 @@ use super::emit::{Editor, add_incoming};
 use super::{ffi, metadata::FALLBACK};
 use crate::analysis::Analyses;
 use crate::ir::{Block, Function, Int, LoopHints, Op, Type, Value};
-use crate::vectorize::{Choice, ScalarLoop};
+use crate::plan::ScalarLoop;
+use crate::vectorize::Choice;
 use llvm_sys::{LLVMIntPredicate, core::*, debuginfo::LLVMInstructionGetDebugLoc, prelude::*};
 use rustc_hash::FxHashMap;
 

@@ -22,7 +22,8 @@ pub use print::Dot;
 pub use recipe::{Access, BitOrder, Cause, Fold, Group, Kind, Limit, Order, Pace, Reach, Retry};
 pub use shape::{Shape, Shapes};
 
-use crate::ir::{Flags, Layout, Type, Value};
+use crate::analysis::scev::Expr;
+use crate::ir::{Block, Flags, Layout, Loop, Type, Value};
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -136,6 +137,28 @@ pub enum Feature {
     /// The loads that reach a `Page` have no caps: they end their block before a lane that cannot be read.
     #[strum(serialize = "first-fault loads")]
     FirstFault,
+}
+
+/// The loop that a plan stands for. It has one way in and one back edge.
+#[derive(Clone, Debug)]
+pub struct ScalarLoop {
+    pub id: Loop,
+    pub preheader: Block,
+    pub header: Block,
+    pub latch: Block,
+    pub phis: Vec<Value>,
+    /// The blocks that the plan stands for. It leaves the others to the scalar loop.
+    pub planned: Vec<Block>,
+    /// Found only for a loop that gets a scalar start.
+    pub counted: Option<CountedExit>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct CountedExit {
+    /// Ends in a branch between the loop and the exit.
+    pub from: Block,
+    /// The back edges that are taken before it, in 64 bits.
+    pub edges: Expr,
 }
 
 #[derive(Clone)]

@@ -1,13 +1,14 @@
 //! What the transforms know about the loop and its surroundings.
 
-use super::{Refusal, start::CountedExit};
-use crate::analysis::Analyses;
+use super::Refusal;
+use crate::analysis::{Analyses, Slots};
 use crate::analysis::{profile::Outlook, scev::Scev};
 use crate::host::{Aliasing, Target};
 use crate::ir::{Attributes, BinOp, Block, CastOp, Function, Loop, Op, Type, Value};
 use crate::options::Options;
-use crate::plan::Node;
-use crate::vectorize::memory::{Memory, Slots};
+use crate::plan::{Node, ScalarLoop};
+use crate::vectorize::memory::Memory;
+use crate::verify::plan::Subject;
 use cranelift_entity::SecondaryMap;
 
 /// What is the same for all loops of a function.
@@ -79,20 +80,6 @@ impl<'a> Surroundings<'a> {
     }
 }
 
-/// A loop with one way in and one back edge.
-#[derive(Clone, Debug)]
-pub struct ScalarLoop {
-    pub id: Loop,
-    pub preheader: Block,
-    pub header: Block,
-    pub latch: Block,
-    pub phis: Vec<Value>,
-    /// The blocks that the plan stands for. It leaves the others to the scalar loop.
-    pub planned: Vec<Block>,
-    /// Found only for a loop that gets a scalar start.
-    pub counted: Option<CountedExit>,
-}
-
 pub struct Context<'a, 'b> {
     pub around: &'b mut Surroundings<'a>,
     pub scalar: ScalarLoop,
@@ -138,4 +125,17 @@ pub enum FirstFault {
     Allowed,
     Tried,
     Forbidden,
+}
+
+impl Context<'_, '_> {
+    /// What the verifier checks plans against.
+    pub fn subject(&self) -> Subject<'_> {
+        Subject {
+            analyses: self.around.analyses,
+            scalar: &self.scalar,
+            slots: &self.around.slots,
+            may_speculate: self.around.may_speculate(),
+            is_thorough: self.around.options.verify,
+        }
+    }
 }

@@ -2,7 +2,8 @@
 
 use super::context::Context;
 use crate::analysis::scev::Expr;
-use crate::ir::{BinOp, CastOp, Emit, Int, Intrinsic, Op, Sign, Value};
+use crate::host::Footprint;
+use crate::ir::{BinOp, CastOp, Emit, Int, Intrinsic, Marker, Op, Sign, Value};
 use crate::plan::{Kind, Mapping, Node, Plan};
 use dashu_int::IBig;
 
@@ -191,6 +192,17 @@ impl<'a> Context<'a, '_> {
             }
             _ => None,
         }
+    }
+
+    /// Whether two accesses may touch the same bytes, in any two iterations of the fast path.
+    pub fn may_alias(&self, plan: &Plan, a: Node, b: Node) -> bool {
+        let (function, loops) = (self.around.function(), &self.around.analyses.loops);
+        let footprint =
+            |node: Node| Some(Footprint { access: plan[node].origin?, base: self.base(plan, plan[node].args[0])? });
+        let Some((a, b)) = footprint(a).zip(footprint(b)) else { return true };
+        let insts = loops[self.scalar.id].blocks.iter().flat_map(|&block| &function[block].insts).copied();
+        let scopes = insts.filter(|&inst| function[inst].op == Op::Marker(Marker::ScopeDecl)).collect::<Vec<_>>();
+        self.around.aliasing.may_alias(a, b, &scopes)
     }
 
     /// The start of the object that an invariant address is derived from, and how many bytes can be read there.

@@ -6,7 +6,7 @@ mod codegen;
 mod context;
 mod facts;
 pub mod forecast;
-pub mod memory;
+mod memory;
 mod policy;
 mod refusal;
 mod scalable;
@@ -14,15 +14,14 @@ pub mod start;
 mod transform;
 mod versions;
 
-pub use context::{Context, ScalarLoop, Surroundings};
+pub use context::{Context, Surroundings};
 pub use policy::{cost::Costs, tune::Estimate, worth::pays};
 pub use refusal::{Reason, Refusal};
-pub use transform::assume::{caps::as_count, nests::last_iteration};
 
 use crate::contain::contain;
 use crate::ir::{Attributes, Function, Loop};
-use crate::plan::{Plan, Shapes};
-use crate::verify::{self, plan::Subject};
+use crate::plan::{Plan, ScalarLoop, Shapes};
+use crate::verify;
 use itertools::Itertools;
 use policy::{ordinary::is_ordinary, tune, worth};
 use std::collections::BTreeMap;
@@ -129,7 +128,7 @@ fn choose(around: &mut Surroundings, id: Loop, levels: u32, best: &mut f32) -> R
         cx.scalar.counted = start::CountedExit::of(&mut cx.around.scev, id);
     }
     let code = codegen::lower(&plan, &Shapes::new(&plan), cx.around, &cx.scalar, estimate.tuning).code;
-    verify::code::check(&code, &Subject::new(&cx)).map_err(Verdict::Failed)?;
+    verify::code::check(&code, &cx.subject()).map_err(Verdict::Failed)?;
     Ok(Choice { scalar: cx.scalar, plan, estimate, code })
 }
 

@@ -2,20 +2,12 @@
 //!
 //! They leave out the loop's counted exit, and so run faster than the loop. That pays for the attempt that follows them.
 
-use super::ScalarLoop;
 use crate::analysis::scev::{Expander, Expr, Func, Node, Scev};
 use crate::ir::{Block, Builder, Emit, IntPred, Loop, Op, Sign, Type, Value};
+use crate::plan::{CountedExit, ScalarLoop};
 
 /// A count that takes more operations than this is not worth computing for a test.
 const MAX_COUNT_SIZE: u32 = 12;
-
-#[derive(Clone, Copy, Debug)]
-pub struct CountedExit {
-    /// Ends in a branch between the loop and the exit.
-    pub from: Block,
-    /// The back edges that are taken before it, in 64 bits.
-    edges: Expr,
-}
 
 impl CountedExit {
     /// The last that is no panic, or else the last.

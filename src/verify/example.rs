@@ -7,10 +7,9 @@
 //! ```
 
 use super::plan::Subject;
-use crate::analysis::Analyses;
+use crate::analysis::{Analyses, Slots};
 use crate::ir::{Builder, Emit, IntPred, Layout, Op, Type, Value};
-use crate::vectorize::ScalarLoop;
-use crate::vectorize::memory::Slots;
+use crate::plan::ScalarLoop;
 
 pub struct Example {
     pub analyses: Analyses,

@@ -2,7 +2,8 @@
 
 use super::calls;
 use crate::ir::{Attributes, Block, Effects, Int, Loop, Marker, Op, Scalar, Type, Value};
-use crate::vectorize::{Reason, Refusal, context::ScalarLoop, context::Surroundings};
+use crate::plan::ScalarLoop;
+use crate::vectorize::{Reason, Refusal, context::Surroundings};
 use std::collections::BTreeSet;
 
 /// Bounds the planning time of a loop, and the recursion depth of its transforms.

@@ -27,10 +27,10 @@ mod vector_loop;
 
 pub use forms::has_predicated_form;
 
-use super::context::{ScalarLoop, Surroundings};
+use super::context::Surroundings;
 use crate::host::VectorUnit;
 use crate::ir::{Block, Builder, Emit, Function, Int, Lanes, Op, Type, Value};
-use crate::plan::{Node, Plan, Shapes};
+use crate::plan::{Node, Plan, ScalarLoop, Shapes};
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 use std::{collections::BTreeMap, fmt};

@@ -13,13 +13,14 @@ pub mod paces;
 mod recurrences;
 mod reroll;
 mod schedule;
+mod separate;
 mod skew;
 mod speculate;
 
 use super::context::{Context, FirstFault};
-use super::{Reason, Refusal, Verdict, build, memory, policy::worth, scalable};
+use super::{Reason, Refusal, Verdict, build, policy::worth, scalable};
 use crate::plan::{Kind, Plan};
-use crate::verify::plan::{Subject, Watcher};
+use crate::verify::plan::Watcher;
 
 type Transform = fn(&mut Plan, &mut Context) -> Result<(), Refusal>;
 
@@ -38,7 +39,7 @@ const TRANSFORMS: &[(&str, Transform)] = &[
     ("reroll", reroll::reroll),
     ("test-by-shuffles", byte_sets::test_by_shuffles),
     ("expand", expand::expand),
-    ("separate-streams", memory::separate_streams),
+    ("separate-streams", separate::separate_streams),
     ("forward", forward::forward),
     ("classify-forwarded", recurrences::classify_scans),
     ("speculate", speculate::speculate),
@@ -67,7 +68,7 @@ fn transformed(cx: &mut Context) -> Result<Plan, Verdict> {
     let (mut plan, mut watcher) = (build::build(cx)?, Watcher::default());
     let mut settle = |plan: &mut Plan, cx: &Context, name| {
         plan.sweep();
-        watcher.check(plan, name, &Subject::new(cx)).map_err(Verdict::Failed)
+        watcher.check(plan, name, &cx.subject()).map_err(Verdict::Failed)
     };
     settle(&mut plan, cx, "build")?;
     for &(name, transform) in TRANSFORMS {

@@ -14,11 +14,9 @@ mod tests;
 mod types;
 
 use super::signature::Mismatch;
-use crate::analysis::Analyses;
+use crate::analysis::{Analyses, Slots};
 use crate::ir::{Function, Value};
-use crate::plan::{Node, Plan, Region, Shapes, Status};
-use crate::vectorize::memory::Slots;
-use crate::vectorize::{Context, ScalarLoop};
+use crate::plan::{Node, Plan, Region, ScalarLoop, Shapes, Status};
 
 /// The loop that a plan stands for.
 pub struct Subject<'a> {
@@ -31,16 +29,6 @@ pub struct Subject<'a> {
 }
 
 impl<'a> Subject<'a> {
-    pub fn new(cx: &'a Context) -> Self {
-        Self {
-            analyses: cx.around.analyses,
-            scalar: &cx.scalar,
-            slots: &cx.around.slots,
-            may_speculate: cx.around.may_speculate(),
-            is_thorough: cx.around.options.verify,
-        }
-    }
-
     pub(super) fn function(&self) -> &'a Function {
         &self.analyses.function
     }

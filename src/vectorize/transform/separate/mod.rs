@@ -1,11 +1,18 @@
 //! Sorts accesses into streams, and adds the tests that keep the streams apart.
 
-use super::walk::{Extent, Walk};
-use super::{Conflict, Member, Stream, blocks::guard_against, nests::keep_to_columns};
+mod blocks;
+mod nests;
+mod walk;
+
+use super::assume::caps::as_count;
 use crate::ir::{BinOp, Emit, IntPred, Intrinsic, Op, Sign};
 use crate::plan::{Feature, Kind, Limit, Node, Plan, Region, Retry};
-use crate::vectorize::{Context, Reason, Refusal, as_count};
+use crate::vectorize::memory::{Conflict, Member, Stream};
+use crate::vectorize::{Context, Reason, Refusal};
 use itertools::{Itertools, iproduct};
+use blocks::guard_against;
+use nests::keep_to_columns;
+use walk::{Extent, Walk};
 
 /// More tests than this cost too much code and time.
 const MAX_TESTED_PAIRS: usize = 32;

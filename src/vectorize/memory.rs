@@ -1,29 +1,17 @@
-//! Which accesses of a plan may touch the same bytes, and the tests that rule it out.
+//! Which accesses of a plan may touch the same bytes.
 //!
 //! Accesses that stay a constant distance apart form a *stream*. Within a stream, dependences are
 //! computed. Between streams they are excluded by alias analysis, by a test in the plan's entry or, where the
 //! data gives the addresses, by a test in each block.
 
-mod blocks;
-mod checks;
-mod nests;
-mod slots;
-mod walk;
-
-pub use checks::separate_streams;
-pub use slots::Slots;
-
-use crate::host::Footprint;
-use crate::ir::{Marker, Op};
 use crate::plan::{Node, Plan, Status};
-use crate::vectorize::Context;
 use itertools::{Itertools, iproduct};
 use std::ops::RangeInclusive;
 
 #[derive(Default)]
 pub struct Memory {
     pub streams: Vec<Stream>,
-    conflicts: Vec<(usize, usize, Conflict)>,
+    pub conflicts: Vec<(usize, usize, Conflict)>,
 }
 
 #[derive(Clone)]
@@ -45,7 +33,7 @@ pub struct Member {
 
 /// What is left open between two streams.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Conflict {
+pub enum Conflict {
     /// Keeping their accesses in the order of the code is enough.
     InOrder,
     Unknown,
@@ -133,18 +121,5 @@ impl Memory {
             }
         }
         found
-    }
-}
-
-impl Context<'_, '_> {
-    /// Whether two accesses may touch the same bytes, in any two iterations of the fast path.
-    pub fn may_alias(&self, plan: &Plan, a: Node, b: Node) -> bool {
-        let (function, loops) = (self.around.function(), &self.around.analyses.loops);
-        let footprint =
-            |node: Node| Some(Footprint { access: plan[node].origin?, base: self.base(plan, plan[node].args[0])? });
-        let Some((a, b)) = footprint(a).zip(footprint(b)) else { return true };
-        let insts = loops[self.scalar.id].blocks.iter().flat_map(|&block| &function[block].insts).copied();
-        let scopes = insts.filter(|&inst| function[inst].op == Op::Marker(Marker::ScopeDecl)).collect_vec();
-        self.around.aliasing.may_alias(a, b, &scopes)
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::ir::{BinOp, Emit, IntPred, Intrinsic, Op, Sign};
 use crate::plan::{Kind, Node, Pace, Plan, Region, Retry};
-use crate::vectorize::{Context, last_iteration};
+use crate::vectorize::{Context, transform::assume::nests::last_iteration};
 
 /// A window wider than this says too little to be worth testing.
 const MAX_WINDOW: i128 = 1 << 20;
