@@ -7,7 +7,7 @@ use std::{ops::RangeInclusive, path::PathBuf};
 
 pub const ENVIRONMENT_VARIABLE: &str = "LATHE_OPTIONS";
 const VALID: &str = "force, vf=N, uf=N, verify, no-dispatch, no-speculate, no-vectorize, no-simplify, only=REGEX, \
-                     loops=LO..HI, report=DIR, check-scev, narrow-counters, panic-in=REGEX";
+                     loops=LO..HI, report=DIR, print-plans, check-scev, narrow-counters, panic-in=REGEX";
 const MAX_WIDTH: u32 = 64;
 const MAX_UNROLL: u32 = 16;
 
@@ -24,6 +24,7 @@ pub struct Options {
     pub only: Option<Regex>,
     pub loops: Option<RangeInclusive<u64>>,
     pub report: Option<PathBuf>,
+    pub print_plans: bool,
     /// `lathe-simplify` adds run-time checks of what scalar evolution claims, and simplifies nothing.
     pub check_scev: bool,
     /// The counters that Lathe adds have 8 bits, so that a short loop shows one that overflows.
@@ -91,6 +92,7 @@ impl Options {
             "no-speculate" => self.no_speculate = flag()?,
             "no-vectorize" => self.no_vectorize = flag()?,
             "no-simplify" => self.no_simplify = flag()?,
+            "print-plans" => self.print_plans = flag()?,
             "check-scev" => self.check_scev = flag()?,
             "narrow-counters" => self.narrow_counters = flag()?,
             "vf" => self.vf = Some(number_up_to(text()?, MAX_WIDTH)?),

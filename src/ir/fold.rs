@@ -1,15 +1,25 @@
-//! Integer operations on constants.
+//! What each operation on integers and addresses means. Folding, the checkers and the evaluation of plans all ask here.
 
 use super::{BinOp, CastOp, Int, IntPred, Intrinsic, Op, Sign, Type};
 use dashu_int::{IBig, ops::BitTest};
 
-/// The result of `op` on constants; `None` if it is poison, undefined or no integer operation.
+/// The constant that can take the place of `op`. An address is more than its bits, and a cast may regroup lanes.
 pub fn constant(op: &Op, ty: Type, args: &[&Int]) -> Option<Int> {
+    let is_plain = !matches!(op, Op::Index(_) | Op::Cast(CastOp::PtrToInt | CastOp::IntToPtr | CastOp::Bitcast));
+    is_plain.then(|| evaluate(op, ty, args))?
+}
+
+/// The bits of a scalar `op`, without regard to flags; `None` if it is poison, undefined or no integer operation.
+pub fn evaluate(op: &Op, ty: Type, args: &[&Int]) -> Option<Int> {
+    use CastOp::*;
     match (op, args) {
         (Op::Binary(op), [a, b]) => binary(*op, a, b),
         (Op::ICmp(pred), [a, b]) => Some(Int::new(1, compare(*pred, a, b))),
-        (Op::Cast(CastOp::Trunc | CastOp::ZExt), [a]) => Some(a.resize(ty.bits(), Sign::Unsigned)),
-        (Op::Cast(CastOp::SExt), [a]) => Some(a.resize(ty.bits(), Sign::Signed)),
+        (Op::Cast(Trunc | ZExt | PtrToInt | IntToPtr | Bitcast), [a]) => Some(a.resize(ty.bits(), Sign::Unsigned)),
+        (Op::Cast(SExt), [a]) => Some(a.resize(ty.bits(), Sign::Signed)),
+        (Op::Index(scale), [base, index]) => {
+            Some(base.add(&index.resize(ty.bits(), Sign::Signed).mul(&Int::new(ty.bits(), *scale))))
+        }
         (Op::Freeze, [a]) => Some((*a).clone()),
         (Op::Select, [condition, a, b]) => Some((*if condition.is_one() { a } else { b }).clone()),
         (Op::Overflow(op, sign), [a, b]) => {
@@ -66,7 +76,7 @@ fn exact(op: BinOp, x: IBig, y: IBig) -> Option<IBig> {
 
 fn intrinsic(which: Intrinsic, args: &[&Int]) -> Option<IBig> {
     use Intrinsic::*;
-    let signed = matches!(which, SMin | SMax | SAddSat | SSubSat | Abs);
+    let signed = matches!(which, SMin | SMax | SAddSat | SSubSat | Abs | SCmp);
     let sign = if signed { Sign::Signed } else { Sign::Unsigned };
     let (a, bits) = args.first().map(|a| (a.unsigned(), a.bits()))?;
     let arg = |index: usize| args[index].value(sign);
@@ -77,6 +87,8 @@ fn intrinsic(which: Intrinsic, args: &[&Int]) -> Option<IBig> {
         UAddSat | SAddSat => clamp(arg(0) + arg(1)),
         USubSat | SSubSat => clamp(arg(0) - arg(1)),
         Abs => arg(0).max(-arg(0)),
+        SCmp | UCmp => (arg(0).cmp(&arg(1)) as i8).into(),
+        MulHigh => (arg(0) * arg(1)) >> bits as usize,
         Ctlz => (bits as usize - a.bit_len()).into(),
         Cttz => a.trailing_zeros().unwrap_or(bits as usize).into(),
         Ctpop => a.count_ones().into(),

@@ -10,6 +10,7 @@ pub const MAX_SLOT_BYTES: u64 = 256;
 pub const MAX_SCRATCH_BYTES: u64 = 32 << 10;
 
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(test, derive(strum::EnumString))]
 #[strum(serialize_all = "lowercase")]
 pub enum Sign {
     Unsigned,
@@ -17,6 +18,7 @@ pub enum Sign {
 }
 
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Hash)]
+#[cfg_attr(test, derive(strum::EnumString))]
 #[strum(serialize_all = "lowercase")]
 pub enum BinOp {
     Add,
@@ -56,6 +58,7 @@ impl BinOp {
 }
 
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Hash)]
+#[cfg_attr(test, derive(strum::EnumString))]
 #[strum(serialize_all = "lowercase")]
 pub enum CastOp {
     Trunc,
@@ -91,6 +94,7 @@ impl CastOp {
 }
 
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(test, derive(strum::EnumString))]
 #[strum(serialize_all = "lowercase")]
 pub enum IntPred {
     Eq,

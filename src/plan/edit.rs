@@ -12,9 +12,11 @@ impl Plan {
     /// A floating recipe, or something simpler that equals it.
     pub fn make(&mut self, kind: Kind, ty: Type, args: &[Node], flags: Flags) -> Node {
         debug_assert!(kind.floats() && !self.is_scheduled);
-        if let Some(simpler) = self.simplify(&kind, ty, args, flags) {
-            return simpler;
-        }
+        self.simplify(&kind, ty, args, flags).unwrap_or_else(|| self.intern(kind, ty, args, flags))
+    }
+
+    /// The one floating recipe of just this form.
+    pub(super) fn intern(&mut self, kind: Kind, ty: Type, args: &[Node], flags: Flags) -> Node {
         let key = (kind, ty, Args::from(args), flags);
         if let Some(&known) = self.floating.get(&key) {
             return known;

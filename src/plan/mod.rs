@@ -9,7 +9,11 @@
 
 mod algebra;
 mod edit;
+#[cfg(test)]
+pub mod evaluate;
 mod logic;
+#[cfg(test)]
+mod parse;
 mod print;
 mod query;
 mod recipe;

@@ -1,23 +1,28 @@
-//! A plan as text and for Graphviz.
+//! A plan as text, which `parse` reads back, and for Graphviz.
 
 use super::{Fold, Kind, Node, Plan, Reach, Region, Status};
-use crate::ir::{Op, Type};
+use crate::ir::{Intrinsic, Layout, Op, Type};
 use itertools::Itertools;
 use std::{collections::BTreeSet, fmt};
 
-const SECTIONS: [(Region, &str); 3] = [(Region::ENTRY, "entry"), (Region::BODY, "body"), (Region::RESUME, "resume")];
+pub(super) const SECTIONS: [(Region, &str); 3] =
+    [(Region::ENTRY, "entry"), (Region::BODY, "body"), (Region::RESUME, "resume")];
 
 impl fmt::Display for Kind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let name: &str = self.into();
+        let reach = self.access().map_or(Reach::Certain, |access| access.reach);
+        let (name, reach): (&str, _) = (self.into(), if let Self::Lookup(_, own) = self { *own } else { reach });
+        let name = if reach == Reach::Certain { name.to_owned() } else { format!("{name} ({reach})") };
         match self {
+            // `trunc` is the cast.
+            Self::Op(Op::Intrinsic(Intrinsic::Trunc)) => f.write_str("ftrunc"),
             Self::Op(op) => op.fmt(f),
             Self::State(index) | Self::Part(index) => write!(f, "{name} #{index}"),
             Self::Require(retry) => write!(f, "{name} (retry {retry})"),
             Self::Cap(limit) => write!(f, "{name} ({limit})"),
             Self::Guard(cause) => write!(f, "{name} ({cause})"),
             Self::Scan(op) | Self::Reduce(Fold::Combine(op)) => write!(f, "{name} {op}"),
-            Self::Reduce(Fold::Widening(_)) => write!(f, "{name} widening"),
+            Self::Reduce(Fold::Widening(most)) => write!(f, "{name} widening to {most}"),
             Self::Reduce(Fold::Horner) => write!(f, "{name} horner"),
             Self::Reduce(Fold::Moment) => write!(f, "{name} moment"),
             Self::Reduce(Fold::Bounded(sign)) => write!(f, "{name} bounded {sign}"),
@@ -25,16 +30,18 @@ impl fmt::Display for Kind {
             Self::Compose(algebra, distance) => write!(f, "{name} {algebra} at distance {distance}"),
             Self::Selection(Some(order), _) => {
                 let tie = if order.last_wins_tie { "last" } else { "first" };
-                write!(f, "{name} ({tie} {})", if order.prefers_less { "least" } else { "greatest" })
+                let sign = order.sign.map(|sign| format!(" {sign}")).unwrap_or_default();
+                write!(f, "{name} ({tie} {}{sign})", if order.prefers_less { "least" } else { "greatest" })
             }
             Self::LoadGroup(_, group) | Self::StoreGroup(_, group) => {
                 write!(f, "{name} <{}> of {}", group.members.iter().format(", "), group.stride)
             }
-            Self::Load(access) if access.reach != Reach::Certain => write!(f, "{name} ({})", access.reach),
             Self::Spread(_, pace) => write!(f, "{name} (/ {} * {})", pace.divisor, pace.scale),
             Self::LoadBit(order) | Self::StoreBit(order) => write!(f, "{name} ({order} first)"),
+            Self::Lookup(length, _) => write!(f, "{name} of {length}"),
+            Self::Pick(bytes) => write!(f, "{name} <{}>", bytes.iter().format(", ")),
             Self::Call(callee) => write!(f, "{name} @{}", callee.name),
-            _ => f.write_str(name),
+            _ => f.write_str(&name),
         }
     }
 }
@@ -44,8 +51,48 @@ impl Plan {
     pub fn describe(&self, node: Node) -> String {
         let recipe = &self[node];
         let result = if recipe.ty == Type::VOID { format!("{node}") } else { format!("{node}: {}", recipe.ty) };
-        let args = recipe.args.iter().map(|&arg| self.leaf(arg).map_or(arg.to_string(), Op::to_string));
-        format!("{result} = {} {}", recipe.kind, args.format(", ")).trim_end().to_owned()
+        let args = recipe.args.iter().map(|&arg| self.operand(arg));
+        let text = format!("{result} = {} {}", recipe.kind, args.format(", "));
+        text.trim_end().to_owned() + &listed(" [", self.notes(node), "]")
+    }
+
+    fn operand(&self, node: Node) -> String {
+        let ty = self[node].ty;
+        match self.leaf(node) {
+            None => node.to_string(),
+            Some(Op::Const(truth)) if ty == Type::BOOL => truth.to_string(),
+            Some(Op::Host(value)) => format!("{ty} {value}"),
+            Some(leaf) => format!("{ty} {leaf}"),
+        }
+    }
+
+    /// What is seldom of interest, and so comes last.
+    fn notes(&self, node: Node) -> Vec<String> {
+        let recipe = &self[node];
+        let align = recipe.kind.access().map(|access| access.align).filter(|&align| align > 1);
+        let mut notes = Vec::from_iter(align.map(|align| format!("align {align}")));
+        notes.extend(recipe.flags.iter_names().map(|(name, _)| name.to_lowercase()));
+        match &recipe.kind {
+            Kind::Induction(region) => notes.extend(self[*region].owner.map(|owner| format!("of {owner}"))),
+            Kind::Call(callee) => {
+                notes.extend(callee.is_library.then(|| "library".to_owned()));
+                notes.extend(callee.effects.iter_names().map(|(name, _)| name.to_lowercase()));
+            }
+            _ => {}
+        }
+        notes
+    }
+
+    /// How the plan differs from a new one for the usual layout.
+    fn traits(&self) -> Vec<String> {
+        let traits = [
+            (self.is_scheduled, "scheduled".to_owned()),
+            (self.max_lanes != u32::MAX, format!("max-lanes {}", self.max_lanes)),
+            (self.rolled != 1, format!("rolled {}", self.rolled)),
+            (self.layout.big_endian, "big-endian".to_owned()),
+            (self.layout.pointer != Layout::default().pointer, format!("pointer-bits {}", self.layout.pointer.bits())),
+        ];
+        traits.into_iter().filter_map(|(applies, text)| applies.then_some(text)).collect()
     }
 
     fn leaf(&self, node: Node) -> Option<&Op> {
@@ -87,8 +134,13 @@ impl fmt::Display for Plan {
         SECTIONS.into_iter().try_for_each(|(region, name)| {
             writeln!(f, "{name}:")?;
             self.write_region(f, region, 2, &mut shown)
-        })
+        })?;
+        f.write_str(&listed("plan: ", self.traits(), "\n"))
     }
+}
+
+fn listed(opening: &str, items: Vec<String>, closing: &str) -> String {
+    if items.is_empty() { String::new() } else { format!("{opening}{}{closing}", items.join(", ")) }
 }
 
 /// A scheduled plan and its title, as a Graphviz graph: a box per run of recipes, a cluster per region.

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use strum::{Display, IntoStaticStr};
 
 #[derive(Clone, Debug, IntoStaticStr, PartialEq, Eq, Hash)]
+#[cfg_attr(test, derive(strum::VariantNames))]
 #[strum(serialize_all = "kebab-case")]
 pub enum Kind {
     /// A pure operation, a constant or a value of the host. Here a division never traps.
@@ -108,6 +109,7 @@ pub enum Kind {
 
 /// Whether an assumption that fails may hold again some iterations later.
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Hash)]
+#[cfg_attr(test, derive(strum::EnumString))]
 #[strum(serialize_all = "lowercase")]
 pub enum Retry {
     Never,
@@ -115,6 +117,7 @@ pub enum Retry {
 }
 
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Hash)]
+#[cfg_attr(test, derive(strum::EnumString))]
 #[strum(serialize_all = "lowercase")]
 pub enum Limit {
     /// The loop ends there. One of these is tested first, so that a short loop pays for nothing else.
@@ -127,6 +130,7 @@ pub enum Limit {
 
 /// What the scalar loop does where a guard fails.
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Hash)]
+#[cfg_attr(test, derive(strum::EnumString))]
 #[strum(serialize_all = "lowercase")]
 pub enum Cause {
     /// Leaves at the end of the iteration.
@@ -190,6 +194,7 @@ pub struct Access {
 
 /// Why it is safe to access memory in the lanes of the mask.
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Hash)]
+#[cfg_attr(test, derive(strum::EnumString))]
 #[strum(serialize_all = "lowercase")]
 pub enum Reach {
     /// The scalar loop would: no guard that can cancel the access comes later.

@@ -70,7 +70,8 @@ impl Adviser<'_> {
         let (mut open, mut advice) = (BTreeMap::from_iter(refused), BTreeMap::new());
         for change in CHANGES {
             let function = self.analyses.function.clone();
-            let mut trial = Trial { function, options: self.options.clone(), restricted: BTreeSet::new() };
+            let options = Options { print_plans: false, ..self.options.clone() };
+            let mut trial = Trial { function, options, restricted: BTreeSet::new() };
             let offers = open.iter().filter_map(|(&id, refusal)| {
                 Some((id, self.make(change, &mut trial, id, refusal.place, &refusal.reason)?))
             });

@@ -3,9 +3,7 @@
 //! Whatever comes from outside (arguments, loads, calls, floats) is drawn from an oracle.
 
 use crate::analysis::Analyses;
-use crate::ir::{
-    BinOp, Block, CastOp, Effects, Flags, Inst, Int, Intrinsic, Loop, Marker, Op, Sign, Type, Value, fold,
-};
+use crate::ir::{BinOp, Block, Effects, Flags, Inst, Int, Loop, Marker, Op, Sign, Type, Value, fold};
 use cranelift_entity::SecondaryMap;
 use dashu_int::{IBig, UBig};
 
@@ -129,7 +127,7 @@ impl<'a> Machine<'a> {
         let range = function.facts[value].range.as_ref();
         if spreads_poison && is_integer(value) && inst.args.iter().all(|&arg| is_integer(arg)) {
             let args: Option<Vec<_>> = inst.args.iter().map(|&arg| self.values[arg].as_ref()).collect();
-            let result = args.as_deref().and_then(|args| exact(inst, args));
+            let result = args.as_deref().and_then(|args| fold::evaluate(&inst.op, inst.ty, args));
             match (&inst.op, &result) {
                 (Op::Binary(op), None) if op.division().is_some() => return Err(Undefined),
                 (Op::Intrinsic(_), None) if args.is_some() => {}
@@ -166,22 +164,6 @@ impl<'a> Machine<'a> {
             }
         }
         None
-    }
-}
-
-/// The result without regard to flags.
-fn exact(inst: &Inst, args: &[&Int]) -> Option<Int> {
-    let bits = inst.ty.bits();
-    match (&inst.op, args) {
-        (Op::Cast(CastOp::PtrToInt | CastOp::IntToPtr | CastOp::Bitcast), [a]) => Some(a.resize(bits, Sign::Unsigned)),
-        (Op::Index(scale), [base, index]) => {
-            Some(base.add(&index.resize(bits, Sign::Signed).mul(&Int::new(bits, *scale))))
-        }
-        (Op::Intrinsic(which @ (Intrinsic::UCmp | Intrinsic::SCmp)), [a, b]) => {
-            let sign = if *which == Intrinsic::UCmp { Sign::Unsigned } else { Sign::Signed };
-            Some(Int::new(bits, a.value(sign).cmp(&b.value(sign)) as i8))
-        }
-        _ => fold::constant(&inst.op, inst.ty, args),
     }
 }
 

@@ -1,6 +1,6 @@
 //! Works out a plan's integers for made-up inputs.
 
-use crate::ir::{CastOp, Int, Op, Sign, fold};
+use crate::ir::{Int, Op, Sign, fold};
 use crate::plan::{Kind, Node, Plan, Region};
 use dashu_int::IBig;
 use rustc_hash::FxHashMap;
@@ -41,11 +41,7 @@ impl<'a> Sample<'a> {
             (Kind::Induction(Region::BODY), [start, step]) => start.add(&step.mul(&iteration)),
             (Kind::Induction(_), [start, step]) => start.add(step),
             (Kind::Op(Op::Const(int)), _) => int.clone(),
-            (Kind::Op(Op::Index(scale)), [base, index]) => {
-                base.add(&index.resize(bits, Sign::Signed).mul(&Int::new(bits, *scale)))
-            }
-            (Kind::Op(Op::Cast(CastOp::PtrToInt | CastOp::IntToPtr)), [value]) => value.resize(bits, Sign::Unsigned),
-            (Kind::Op(op), _) => fold::constant(op, recipe.ty, &Vec::from_iter(&args))?,
+            (Kind::Op(op), _) => fold::evaluate(op, recipe.ty, &Vec::from_iter(&args))?,
             _ => return None,
         })
     }

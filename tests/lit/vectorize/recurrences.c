@@ -281,7 +281,7 @@ LOOP(floats_that_may_be_reassociated, float) {
 }
 
 // PLAN-LABEL: in sums_modulo_a_prime:
-// PLAN: cap (pause) 5552
+// PLAN: cap (pause) i64 5552
 LOOP(sums_modulo_a_prime, u8, .scale = 40) {
   u32 low = k * 1000, high = 65520;
   for (long i = 0; i < 40 * n; i++) { // expected-remark {{checksum}}
