@@ -138,7 +138,6 @@ pub enum Feature {
     ConflictTest,
     #[strum(serialize = "likely value")]
     LikelyValue,
-    /// The loads that reach a `Page` have no caps: they end their block before a lane that cannot be read.
     #[strum(serialize = "first-fault loads")]
     FirstFault,
 }

@@ -1,6 +1,6 @@
 //! Walks over a plan, and questions about its recipes.
 
-use super::{Kind, Node, Plan, Region, edit::Mapping};
+use super::{Kind, Node, Plan, Reach, Region, edit::Mapping};
 use crate::ir::{BinOp, CastOp, Emit, Int, Op, Sign, Type};
 use cranelift_entity::EntityRef;
 use fixedbitset::FixedBitSet;
@@ -102,6 +102,10 @@ impl Plan {
     /// Whether nothing in the loop uses the recurrence.
     pub fn is_only_final(&self, node: Node) -> bool {
         self[node].users.iter().all(|&user| self[user].region == Region::RESUME)
+    }
+
+    pub fn has_first_fault_loads(&self) -> bool {
+        !self.find(|kind| kind.access().is_some_and(|access| access.reach == Reach::FirstFault)).is_empty()
     }
 
     pub fn never_runs(&self, node: Node) -> bool {

@@ -205,6 +205,16 @@ pub enum Reach {
     Page,
     /// The bytes are in a page that an earlier load, or the fast path's first iteration, certainly reads.
     Neighbour,
+    /// The first lane certainly reads, and the block ends before a lane that cannot be read. It needs no cap.
+    #[strum(serialize = "first-fault")]
+    FirstFault,
+}
+
+impl Reach {
+    /// Whether the bytes may be outside every object.
+    pub fn may_leave_object(self) -> bool {
+        matches!(self, Self::Page | Self::Neighbour | Self::FirstFault)
+    }
 }
 
 /// An address that is `position / divisor * scale` bytes from its base.

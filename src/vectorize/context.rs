@@ -135,6 +135,7 @@ impl Context<'_, '_> {
             scalar: &self.scalar,
             slots: &self.around.slots,
             may_speculate: self.around.may_speculate(),
+            readable_span: self.around.target.unit().readable_span,
             is_thorough: self.around.options.verify,
         }
     }

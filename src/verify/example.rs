@@ -55,7 +55,7 @@ impl Example {
 
     pub fn subject(&self) -> Subject<'_> {
         let Self { analyses, scalar, slots, .. } = self;
-        Subject { analyses, scalar, slots, may_speculate: true, is_thorough: true }
+        Subject { analyses, scalar, slots, may_speculate: true, readable_span: Some(4096), is_thorough: true }
     }
 }
 

@@ -5,7 +5,7 @@ use super::scalable::float_reduction;
 use super::{Blocks, Width};
 use crate::host::{Features, Measure, Operand, Target};
 use crate::ir::{BinOp, CastOp, Emit, FloatKind, Intrinsic, Lanes, MaskedOp, Op, Scalar, Type};
-use crate::plan::{Access, Feature, Fold, Kind, Node, Plan, Reach, Region, Shape, Shapes};
+use crate::plan::{Access, Fold, Kind, Node, Plan, Region, Shape, Shapes};
 
 /// RISC-V joins up to eight registers of 64 bits for each `vscale`.
 const RVV_GROUP_BITS: u32 = 512;
@@ -28,7 +28,7 @@ pub fn has_predicated_form(plan: &Plan, shapes: &Shapes, target: &dyn Target, wi
 
 impl Forms<'_> {
     fn reads_ahead(&self, node: Node) -> bool {
-        let is_ahead = |access: Access| matches!(access.reach, Reach::Page | Reach::Neighbour);
+        let is_ahead = |access: Access| access.reach.may_leave_object();
         self.plan[node].kind.access().is_some_and(is_ahead) && !self.shapes.is_uniform(self.plan[node].args[0])
     }
 
@@ -104,7 +104,7 @@ impl Forms<'_> {
         let fills = self.width.blocks == Blocks::Counted || self.register_bits(ty) == self.target.unit().scalable_bits;
         let fits = self.register_bits(ty) <= RVV_GROUP_BITS;
         let operation = if route == Route::Scattered { MaskedOp::Gather } else { MaskedOp::Load };
-        let is_planned = self.plan.features.contains(&Feature::FirstFault);
+        let is_planned = self.plan.has_first_fault_loads();
         self.is_element(ty)
             && self.can_mask(operation, ty, access)
             && (!self.reads_ahead(node) || is_planned && route == Route::Forward && fills && fits)

@@ -91,7 +91,7 @@ impl Lowering<'_, '_> {
                     this.masked(MaskedOp::Gather, vector, access, &[addresses, acting, unread])
                 })
             }
-            _ if matches!(access.reach, Reach::Page | Reach::Neighbour) => {
+            _ if access.reach.may_leave_object() => {
                 let lanes = (0..self.width.total()).map(|lane| {
                     let lane = self.count(lane);
                     let place = self.lane(address, lane);

@@ -2,7 +2,7 @@
 
 use super::{Blocks, Lowering, Wide, Width, live::Live};
 use crate::ir::{CastOp, Emit, Intrinsic, Lanes, MaskedOp, Op, Type, Value};
-use crate::plan::{Access, Group, Node, Reach};
+use crate::plan::{Access, Group, Node};
 
 /// How the lanes of a load or store find their addresses.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -80,7 +80,7 @@ impl Lowering<'_, '_> {
     pub(super) fn predicated(&mut self, node: Node, access: Access, values: Option<Wide>) -> Wide {
         let (plan, address) = (self.plan, self.plan[node].args[0]);
         let ty = plan.accessed_type(node).vector(self.width.lanes);
-        if matches!(access.reach, Reach::Page | Reach::Neighbour) {
+        if access.reach.may_leave_object() {
             return self.each_part(|this, _| this.load_to_first_fault(this.scalar(address), ty, access));
         }
         let route = Route::new(self.shapes.of(address).stride(), ty, self.width.blocks);

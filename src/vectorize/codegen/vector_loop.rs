@@ -160,9 +160,7 @@ impl Lowering<'_, '_> {
     /// Keeps LLVM from drawing conclusions from the size of the loads that may pass their object's end.
     fn fence(&mut self) {
         let plan = self.plan;
-        for load in
-            plan.find(|kind| kind.access().is_some_and(|access| matches!(access.reach, Reach::Page | Reach::Neighbour)))
-        {
+        for load in plan.find(|kind| kind.access().is_some_and(|access| access.reach.may_leave_object())) {
             if !plan.is_invariant(plan[load].args[0]) {
                 let start = self.scalar(plan[plan[load].args[0]].args[0]);
                 self.emit(Op::Fence, Type::VOID, &[start]);

@@ -3,7 +3,7 @@
 use super::{backend, cost::Costs, worth};
 use crate::analysis::Analyses;
 use crate::ir::{Intrinsic, Lanes, Op};
-use crate::plan::{Cause, Feature, Fold, Kind, Limit, Node, Plan, Region, Shapes};
+use crate::plan::{Cause, Fold, Kind, Limit, Node, Plan, Region, Shapes};
 use crate::vectorize::codegen::{Blocks, FastPath, Stakes, Tuning, Width, lower};
 use crate::vectorize::{Reason, context::Context, scalable};
 use itertools::Itertools;
@@ -271,7 +271,7 @@ impl Tuner<'_, '_, '_> {
         (lanes >= self.plan.min_lanes).then_some(())?;
         let parts = (parts..).find(|parts| (lanes * parts).is_multiple_of(self.plan.rolled))?;
         let width = Width { lanes: Lanes::fixed(lanes), parts, blocks: Blocks::Whole };
-        (width.total() <= self.max_lanes && !self.plan.features.contains(&Feature::FirstFault)).then_some(())?;
+        (width.total() <= self.max_lanes && !self.plan.has_first_fault_loads()).then_some(())?;
         self.price(width)
     }
 
@@ -279,7 +279,7 @@ impl Tuner<'_, '_, '_> {
     fn scalable(&self) -> Option<Trial> {
         let asked = self.cx.around.options.uf.or(self.cx.around.function()[self.cx.scalar.latch].hints.interleave);
         let with_whole_blocks = |short: Width| {
-            let can_be_whole = short.blocks == Blocks::Masked && !self.plan.features.contains(&Feature::FirstFault);
+            let can_be_whole = short.blocks == Blocks::Masked && !self.plan.has_first_fault_loads();
             let parts =
                 asked.map_or(vec![1, 2, 4], |parts| vec![parts.clamp(1, 16)]).into_iter().filter(|_| can_be_whole);
             let whole = parts.map(|parts| Width { parts, blocks: Blocks::Whole, ..short }).filter(|&width| {

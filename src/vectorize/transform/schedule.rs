@@ -71,7 +71,7 @@ fn dependence_graph(plan: &Plan, cx: &Context) -> Graph {
         let (kind, cancels) = (&plan[node].kind, matches!(plan[guard].kind, Kind::Guard(cause) if cause.cancels()));
         let must_wait = match kind.access().map_or(Reach::Certain, |access| access.reach) {
             Reach::Certain => kind.effects().contains(Effects::TRAPS),
-            Reach::Page => plan.position(guard) < plan.position(node),
+            Reach::Page | Reach::FirstFault => plan.position(guard) < plan.position(node),
             Reach::Object | Reach::Neighbour => false,
         };
         // A detour leaves garbage in its lane, which must not become an address, a mask or an argument.
@@ -126,7 +126,7 @@ fn check_serial(plan: &Plan, cycle: &[Node], known: Option<Refusal>) -> Result<R
         ),
     };
     let needs_all_lanes = |kind: &Kind| match kind {
-        Kind::Load(access) => matches!(access.reach, Reach::Page | Reach::Neighbour),
+        Kind::Load(access) => access.reach.may_leave_object(),
         _ => !matches!(kind, Kind::Op(_) | Kind::Phi | Kind::Store(_) | Kind::Call(_)),
     };
     if find(&needs_all_lanes).is_some() { Err(cause) } else { Ok(cause) }

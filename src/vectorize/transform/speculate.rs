@@ -54,7 +54,7 @@ pub fn speculate(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
             let is_sure = !is_unsure(plan, node);
             plan.as_induction(address, Region::BODY).filter(|_| is_sure).ok_or(Reason::Speculation.at(origin))?;
             plan.features.insert(Feature::FirstFault);
-            Access { reach: Reach::Page, ..access }
+            Access { reach: Reach::FirstFault, ..access }
         } else {
             Access {
                 reach: stay_in_page(plan, cx, node, &mut leaders).ok_or(Reason::Speculation.at(origin))?,
@@ -118,10 +118,11 @@ fn stay_in_page(plan: &mut Plan, cx: &mut Context, load: Node, leaders: &mut Vec
     let stride = plan.small(step).filter(|stride| (1..=u64::from(page) / 2).contains(&stride.unsigned_abs()))?;
     let neighbour = leaders.iter().find_map(|&leader| {
         let offset = cx.difference(plan, address, plan[leader].args[0])?;
-        (stride > 0 && (0..=64).contains(&offset) && page >= MIN_PAGE)
-            .then(|| (plan[plan[leader].args[0]].args[0], offset))
+        (stride > 0 && (0..=64).contains(&offset) && page >= MIN_PAGE).then_some(offset)
     });
-    let (first, reach) = neighbour.map_or((start, bytes), |(start, offset)| (start, offset + bytes));
+    // The leader's start is written in terms of this load's, so that the plan itself shows what the cap is for.
+    let offset = neighbour.unwrap_or(0);
+    let (first, reach) = (plan.advance_imm(start, -offset), offset + bytes);
     let size = stride.unsigned_abs();
     // If the first lane of each block is not sure to load, the entry sees that the very first one does.
     let is_unsure = is_unsure(plan, load);

@@ -51,18 +51,7 @@ fn run(name: &str, case: &str) -> String {
     let (analyses, scalar) = stand_in_loop(&mut plan);
     let options = Options { verify: true, ..Options::default() };
     let mut around = Surroundings::new(&analyses, &options, &host, &host);
-    let (mut cx, mut watcher) = (
-        Context {
-            around: &mut around,
-            scalar,
-            memory: <_>::default(),
-            handicap: None,
-            endless: vec![],
-            is_guess: false,
-            first_fault: <_>::default(),
-        },
-        Watcher::default(),
-    );
+    let (mut cx, mut watcher) = (Context::new(&mut around, scalar), Watcher::default());
     watcher.check(&plan, "parsing", &cx.subject()).unwrap_or_else(|fault| panic!("{fault}"));
 
     let (input, mut before) = (plan.clone(), String::new());

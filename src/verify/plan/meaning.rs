@@ -3,15 +3,15 @@
 //! - No recipe has a flag that makes poison, and float sums and products are reordered only with permission.
 //! - Each store stands for one of the scalar loop's, and is not speculative.
 //! - Memory is read ahead only where that is allowed. A read within a page has no mask, is in the body
-//!   itself, and has a cap that pauses it or is a first-fault load.
+//!   itself, and is a first-fault load or is kept in its page as `pages` describes.
 //!
 //! Once the plan is scheduled:
 //! - No store precedes a guard, and nothing that may trap precedes a guard that can cancel it.
 //! - Every cap is tested before the first block, and every store is done before the fast path leaves.
 
-use super::{Checked, Fault, Subject, recipes};
+use super::{Checked, Fault, Subject, pages, recipes};
 use crate::ir::{BinOp, Effects, Flags, Op};
-use crate::plan::{Feature, Fold, Kind, Limit, Node, Plan, Reach, Region};
+use crate::plan::{Fold, Kind, Node, Plan, Reach, Region};
 use crate::verify::ensure;
 
 pub fn check(plan: &Plan, subject: &Subject) -> Checked {
@@ -61,9 +61,8 @@ fn check_reach(plan: &Plan, node: Node, subject: &Subject) -> Checked {
     if own != Reach::Object {
         let is_unmasked = plan.mask(node).is_some_and(|mask| plan.is_true(mask));
         ensure!(is_unmasked && plan[node].region == Region::BODY, fault("a load that the first lane certainly makes"));
-        let pauses = plan[Region::ENTRY].nodes.iter().any(|&other| plan[other].kind == Kind::Cap(Limit::Pause));
-        let stops_itself = own == Reach::Page && plan.features.contains(&Feature::FirstFault);
-        ensure!(pauses || stops_itself, fault("a cap at the end of its page"));
+        let stays = || subject.readable_span.is_some_and(|span| pages::stays_in_page(plan, node, span));
+        ensure!(own == Reach::FirstFault || stays(), fault("a cap at the end of its page"));
     }
     Ok(())
 }

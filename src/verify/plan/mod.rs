@@ -5,6 +5,7 @@
 
 mod changes;
 mod meaning;
+mod pages;
 mod samples;
 mod schedule;
 mod shapes;
@@ -24,6 +25,8 @@ pub struct Subject<'a> {
     pub scalar: &'a ScalarLoop,
     pub slots: &'a Slots,
     pub may_speculate: bool,
+    /// The size of a page, as far as reading ahead goes.
+    pub readable_span: Option<u32>,
     /// Whether the expensive checks run too.
     pub is_thorough: bool,
 }

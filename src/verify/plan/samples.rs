@@ -31,13 +31,19 @@ impl<'a> Sample<'a> {
         value
     }
 
+    /// The value of `Width`.
+    pub fn width(&self) -> u32 {
+        (2 << (self.seed % 5)).min(1 << self.plan.max_lanes.max(1).ilog2())
+    }
+
     fn compute(&mut self, node: Node) -> Option<Int> {
         let recipe = Some(&self.plan[node])
-            .filter(|recipe| matches!(recipe.kind, Kind::Op(_) | Kind::Induction(_) | Kind::Done))?;
+            .filter(|recipe| matches!(recipe.kind, Kind::Op(_) | Kind::Induction(_) | Kind::Done | Kind::Width))?;
         let (bits, args) = (recipe.ty.bits(), Vec::from_iter(recipe.args.iter().map(|&arg| self.value(arg))));
         let iteration = self.iteration.resize(bits, Sign::Unsigned);
         Some(match (&recipe.kind, &args[..]) {
             (Kind::Done, _) => iteration,
+            (Kind::Width, _) => Int::new(bits, self.width()),
             (Kind::Induction(Region::BODY), [start, step]) => start.add(&step.mul(&iteration)),
             (Kind::Induction(_), [start, step]) => start.add(step),
             (Kind::Op(Op::Const(int)), _) => int.clone(),

@@ -250,7 +250,7 @@ fn speculation_is_allowed_and_bounded() {
     check("not speculative", |case| case.plan.recipes[case.store].kind = speculative);
     check("a cap at the end of its page", |case| case.read_ahead(Reach::Page));
     check("a cap at the end of its page", |case| {
-        case.read_ahead(Reach::Neighbour);
+        case.read_ahead(Reach::Page);
         case.plan.features.insert(crate::plan::Feature::FirstFault);
     });
     check("the first lane certainly makes", |case| {
@@ -261,6 +261,29 @@ fn speculation_is_allowed_and_bounded() {
     case.read_ahead(Reach::Object);
     let sanitized = Subject { may_speculate: false, ..case.example.subject() };
     assert_fault(Watcher::default().check(&case.plan, "tinker", &sanitized), "no speculation");
+}
+
+#[test]
+fn a_pause_must_be_at_the_end_of_the_load_s_own_page() {
+    let pausing = |access: fn(&Case) -> Node, page: u32, excess: u32| {
+        let mut case = Case::new();
+        let (access, plan) = (access(&case), &mut case.plan);
+        let start = plan.resize(plan[plan[access].args[0]].args[0], 64, crate::ir::Sign::Unsigned);
+        let (place, end) = (plan.binary_imm(BinOp::And, start, page - 1), plan.int(Type::I64, page + excess));
+        let count = plan.sub(end, place);
+        plan.cap(count, Limit::Pause);
+        plan.sweep();
+        case.read_ahead(Reach::Page);
+        case.check()
+    };
+    assert_eq!(pausing(|case| case.load, 4096, 0), Ok(()));
+    assert_fault(pausing(|case| case.load, 4096, 1), "a cap at the end of its page");
+    assert_fault(pausing(|case| case.load, 8192, 0), "a cap at the end of its page");
+    assert_fault(pausing(|case| case.store, 4096, 0), "a cap at the end of its page");
+
+    let mut case = Case::new();
+    case.read_ahead(Reach::FirstFault);
+    assert_eq!(case.check(), Ok(()));
 }
 
 #[test]
