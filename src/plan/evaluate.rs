@@ -3,8 +3,8 @@
 //! Before scheduling a block is one iteration. After it, each recipe runs for all lanes of a block before the next one
 //! starts, so a wrong order shows. Lanes take turns at an inner loop. Poison is 0, and all memory can be read.
 
-use super::{Cause, Fold, Kind, Node, Order, Plan, Region};
-use crate::ir::{BinOp, Int, Op, Sign, Type, Value, fold};
+use super::{BitMatrix, Cause, Composer, Fold, Kind, Node, Order, Plan, Region};
+use crate::ir::{BinOp, Emit, Int, Op, Sign, Type, Value, fold};
 use dashu_int::UBig;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
@@ -233,7 +233,7 @@ impl Machine<'_> {
                 let args = [self.before(whole, lane).swap_remove(0), self.operand(whole, 1, lane)];
                 apply(&Op::Overflow(BinOp::Add, sign), Type::BOOL, &args)
             }
-            Kind::Scan(_) => self.after(whole, lane).swap_remove(0),
+            Kind::Scan(_) | Kind::Compose(..) | Kind::Carryless(_) => self.after(whole, lane).pop().expect("a state"),
             _ => self.parts(whole, lane).swap_remove(index),
         }
     }
@@ -243,6 +243,7 @@ impl Machine<'_> {
         match recipe.kind {
             Kind::Count => vec![zero(recipe.ty)],
             Kind::Reduce(Fold::Moment) => vec![start(0), zero(recipe.ty)],
+            Kind::Compose(_, distance) => (0..distance as usize).map(start).collect(),
             Kind::Selection(..) => (2..recipe.args.len()).map(start).collect(),
             _ => vec![start(0)],
         }
@@ -256,11 +257,21 @@ impl Machine<'_> {
 
     fn after(&mut self, node: Node, lane: u64) -> Parts {
         let (plan, ty, state) = (self.plan, self.plan[node].ty, self.before(node, lane));
-        if plan[node].kind == Kind::Count {
-            return vec![state[0].add(&self.operand(node, 0, lane).resize(ty.bits(), Sign::Unsigned))];
-        }
-        let term = self.operand(node, 1, lane);
+        let second = plan[node].args.get(1).map(|_| self.operand(node, 1, lane));
+        let term = second.unwrap_or(Int::new(1, 0));
         match &plan[node].kind {
+            Kind::Count => vec![state[0].add(&self.operand(node, 0, lane).resize(ty.bits(), Sign::Unsigned))],
+            Kind::Compose(algebra, _) => {
+                let mut numbers = Numbers([&state[..1], &self.operands(node, lane)[state.len()..]].concat());
+                let step = Vec::from_iter(1..numbers.0.len());
+                let next = algebra.apply(&mut numbers, &step, 0);
+                [&state[1..], &numbers.0[next..=next]].concat()
+            }
+            Kind::Carryless(matrix) => {
+                let [kept, added] = [(&matrix.of_state, &state[0]), (&matrix.of_input, &term)]
+                    .map(|(columns, bits)| BitMatrix::combine(columns, to_u64(bits)));
+                vec![Int::new(ty.bits(), kept ^ added ^ matrix.constant)]
+            }
             Kind::Phi | Kind::Previous => vec![term],
             Kind::Scan(op) | Kind::Reduce(Fold::Combine(op)) => vec![apply(op, ty, &[state[0].clone(), term])],
             Kind::Reduce(Fold::Horner) => vec![state[0].mul(&self.operand(node, 2, lane)).add(&term)],
@@ -279,6 +290,37 @@ impl Machine<'_> {
             }
             kind => unreachable!("`{kind}` is no recurrence"),
         }
+    }
+}
+
+/// Carries out what would be emitted.
+struct Numbers(Vec<Int>);
+
+impl Emit for Numbers {
+    type Value = usize;
+
+    fn emit(&mut self, op: Op, ty: Type, args: &[usize]) -> usize {
+        let args = Vec::from_iter(args.iter().map(|&arg| self.0[arg].clone()));
+        self.0.push(if let Op::Const(int) = op { int } else { apply(&op, ty, &args) });
+        self.0.len() - 1
+    }
+
+    fn type_of(&self, value: usize) -> Type {
+        Type::int(self.0[value].bits())
+    }
+
+    fn as_constant(&self, value: usize) -> Option<&Int> {
+        Some(&self.0[value])
+    }
+}
+
+impl Composer for Numbers {
+    fn is_fixed(&self, _: usize) -> bool {
+        true
+    }
+
+    fn pick_bytes(&mut self, _: usize, _: usize) -> Option<usize> {
+        None
     }
 }
 

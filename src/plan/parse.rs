@@ -4,7 +4,7 @@
 //! origins and no features, and says nothing about whether the plan is valid.
 
 use super::print::SECTIONS;
-use super::{Access, Fold, Group, Kind, Node, Order, Plan, Reach, Region, Status};
+use super::{Access, Algebra, BitMatrix, Fold, Group, Kind, Node, Order, Plan, Reach, Region, Status};
 use crate::ir::{Callee, Effects, Flags, FloatKind, FloatPred, Int, Layout, Op, Scalar, Type, Value};
 use dashu_int::IBig;
 use itertools::Itertools;
@@ -70,6 +70,7 @@ impl<'a> Parser<'a> {
             match words.next()? {
                 "scheduled" => plan.is_scheduled = true,
                 "max-lanes" => plan.max_lanes = words.read("a number")?,
+                "min-lanes" => plan.min_lanes = words.read("a number")?,
                 "rolled" => plan.rolled = words.read("a number")?,
                 "big-endian" => plan.layout.big_endian = true,
                 "pointer-bits" => plan.layout.pointer.element = Scalar::Ptr { space: 0, bits: words.read("a number")? },
@@ -241,6 +242,14 @@ impl<'a> Words<'a> {
             "guard" => Guard(self.read("a cause")?),
             "scan" => Scan(self.op()?),
             "reduce" => Reduce(self.fold()?),
+            "compose" => {
+                let algebra = self.algebra()?;
+                Compose(algebra, if self.skip("at") { self.expect("distance")?.read("a number")? } else { 1 })
+            }
+            "carryless" => {
+                let (of_state, of_input) = (self.list()?, self.list()?);
+                Carryless(BitMatrix { of_state, of_input, constant: self.expect("plus")?.read("a number")? }.into())
+            }
             "selection" => Selection(self.order()?, new_region()),
             "loop" => Loop(new_region()),
             "serial" => Serial(new_region()),
@@ -296,6 +305,17 @@ impl<'a> Words<'a> {
             _ if self.skip("moment") => Fold::Moment,
             _ if self.skip("bounded") => Fold::Bounded(self.read("a sign")?),
             _ => Fold::Combine(self.op()?),
+        })
+    }
+
+    fn algebra(&mut self) -> Parsed<Algebra> {
+        Ok(match self.next()? {
+            "segmented" => Algebra::Segmented(self.op()?),
+            "affine" if self.skip("modulo") => Algebra::Modular(self.read("a number")?),
+            "affine" => Algebra::Affine,
+            "add" => Algebra::Clamp(Vec::from_iter(std::iter::from_fn(|| self.optional())).leak()),
+            "automaton" => Algebra::Automaton,
+            other => return Err(format!("there is no algebra `{other}`")),
         })
     }
 

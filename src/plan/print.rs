@@ -28,6 +28,10 @@ impl fmt::Display for Kind {
             Self::Reduce(Fold::Bounded(sign)) => write!(f, "{name} bounded {sign}"),
             Self::Compose(algebra, 1) => write!(f, "{name} {algebra}"),
             Self::Compose(algebra, distance) => write!(f, "{name} {algebra} at distance {distance}"),
+            Self::Carryless(matrix) => {
+                let [state, input] = [&matrix.of_state, &matrix.of_input].map(|columns| columns.iter().format(", "));
+                write!(f, "{name} <{state}> <{input}> plus {}", matrix.constant)
+            }
             Self::Selection(Some(order), _) => {
                 let tie = if order.last_wins_tie { "last" } else { "first" };
                 let sign = order.sign.map(|sign| format!(" {sign}")).unwrap_or_default();
@@ -88,6 +92,7 @@ impl Plan {
         let traits = [
             (self.is_scheduled, "scheduled".to_owned()),
             (self.max_lanes != u32::MAX, format!("max-lanes {}", self.max_lanes)),
+            (self.min_lanes != 1, format!("min-lanes {}", self.min_lanes)),
             (self.rolled != 1, format!("rolled {}", self.rolled)),
             (self.layout.big_endian, "big-endian".to_owned()),
             (self.layout.pointer != Layout::default().pointer, format!("pointer-bits {}", self.layout.pointer.bits())),
