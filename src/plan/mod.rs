@@ -1,7 +1,7 @@
 //! The plan: one loop's fast path as a graph of recipes in nested regions.
 //!
 //! A plan describes one iteration, in scalar types, that all lanes run in step. It has no width;
-//! `vectorize::lower` gives it one.
+//! `vectorize::codegen` gives it one.
 //!
 //! A recipe with an effect or a carried value is *placed*: it has a position in a region. A pure one
 //! *floats* until the plan is scheduled. Floating recipes never change, are unique, and are

@@ -226,6 +226,8 @@ pub struct Pace {
 
 impl Pace {
     pub const BITS: Self = Self { divisor: 8, scale: 1 };
+    /// With a step that is known only at run time, each few lanes are shuffled out of this many bytes.
+    pub const WINDOW_BYTES: u32 = 16;
 }
 
 /// Where a byte's first bit is.
@@ -243,6 +245,11 @@ pub struct Group {
     pub stride: u32,
     /// Ascending from 0.
     pub members: Rc<[u32]>,
+}
+
+impl Group {
+    /// The most members that a record may have room for.
+    pub const MAX_STRIDE: i64 = 8;
 }
 
 impl Kind {

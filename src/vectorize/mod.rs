@@ -9,7 +9,6 @@ pub mod forecast;
 mod memory;
 mod policy;
 mod refusal;
-mod scalable;
 pub mod start;
 mod transform;
 mod versions;
@@ -20,7 +19,7 @@ pub use refusal::{Reason, Refusal};
 
 use crate::contain::contain;
 use crate::ir::{Attributes, Function, Loop};
-use crate::plan::{Plan, ScalarLoop, Shapes};
+use crate::plan::{CountedExit, Plan, ScalarLoop, Shapes};
 use crate::verify;
 use itertools::Itertools;
 use policy::{ordinary::is_ordinary, tune, worth};
@@ -125,9 +124,9 @@ fn choose(around: &mut Surroundings, id: Loop, levels: u32, best: &mut f32) -> R
         return Err(cx.handicap.unwrap_or(Reason::Ordinary.into()).into());
     }
     if estimate.tuning.stakes.start > 0 {
-        cx.scalar.counted = start::CountedExit::of(&mut cx.around.scev, id);
+        cx.scalar.counted = CountedExit::of(&mut cx.around.scev, id);
     }
-    let code = codegen::lower(&plan, &Shapes::new(&plan), cx.around, &cx.scalar, estimate.tuning).code;
+    let code = codegen::generate(&plan, &Shapes::new(&plan), cx.around, &cx.scalar, estimate.tuning).code;
     verify::code::check(&code, &cx.subject()).map_err(Verdict::Failed)?;
     Ok(Choice { scalar: cx.scalar, plan, estimate, code })
 }

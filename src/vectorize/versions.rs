@@ -6,7 +6,7 @@ use super::policy::{tune, worth};
 use super::{Choice, UNROLLINGS, Verdict, build, codegen, transform};
 use crate::ir::{Builder, Emit, Function, IntPred, Loop, Op, Value};
 use crate::plan::Shapes;
-use crate::verify::{self, plan::Subject};
+use crate::verify;
 use std::iter::successors;
 
 const MAX_STORES: usize = 4;
@@ -89,7 +89,7 @@ fn choose(around: &mut Surroundings, id: Loop, fields: u32, earlier: usize) -> R
     let unknown = cx.version.and_then(|version| version.unknown).expect("the plan is a version");
     let estimate = tune::tune(&plan, &mut cx, UNROLLINGS)?;
     worth::check(&plan, &cx, &tune::Estimate { growth: earlier + estimate.growth, ..estimate })?;
-    let code = codegen::lower(&plan, &Shapes::new(&plan), cx.around, &cx.scalar, estimate.tuning).code;
-    verify::code::check(&code, &Subject::new(&cx)).map_err(Verdict::Failed)?;
+    let code = codegen::generate(&plan, &Shapes::new(&plan), cx.around, &cx.scalar, estimate.tuning).code;
+    verify::code::check(&code, &cx.subject()).map_err(Verdict::Failed)?;
     Ok((unknown, Choice { scalar: cx.scalar, plan, estimate, code }))
 }

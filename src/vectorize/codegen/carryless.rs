@@ -1,7 +1,7 @@
 //! Recurrences that are linear over GF(2). Each byte of the state or of an input changes later states by itself, so
 //! its share of them comes from a table. The plan's target is little-endian.
 
-use super::{Lowering, Wide};
+use super::{Generator, Wide};
 use crate::ir::{BinOp, Emit, Lanes, Op, Sign, Type, Value};
 use crate::plan::{BitMatrix, Node};
 use itertools::Itertools;
@@ -9,7 +9,7 @@ use itertools::Itertools;
 /// The inputs' tables take at most this much of the first-level cache.
 const MAX_TABLE_BYTES: u32 = 16 << 10;
 
-impl Lowering<'_, '_> {
+impl Generator<'_, '_> {
     pub(super) fn carryless(&mut self, node: Node, matrix: &BitMatrix) {
         let start = self.states[&node][0];
         if let Some(folding) = self.folding(node, matrix) {

@@ -1,6 +1,6 @@
 //! Recurrences whose steps compose. The uses decide the code: a tree if only the last state is needed, else a scan.
 
-use super::{Lowering, Wide, hoisting::Hoisting};
+use super::{Generator, Wide, hoisting::Hoisting};
 
 use crate::ir::{BinOp, CastOp, Emit, Int, IntPred, Lanes, Op, Sign, Type, Value};
 use crate::plan::{Algebra, Composer, Node, Step};
@@ -93,7 +93,7 @@ fn lanes_in_128_bits(ty: Type) -> u32 {
     (128 / ty.bits().next_power_of_two()).clamp(1, ty.lane_count())
 }
 
-impl Lowering<'_, '_> {
+impl Generator<'_, '_> {
     pub(super) fn composition(&mut self, node: Node, algebra: &Algebra, distance: u32) {
         if self.plan[node].ty == Type::BOOL {
             return self.bit_scan(node);

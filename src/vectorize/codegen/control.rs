@@ -1,6 +1,6 @@
 //! Branches and the phis after them.
 
-use super::Lowering;
+use super::Generator;
 use crate::ir::{Block, Emit, Value};
 
 /// A block that several edges lead to, each with values for its phis.
@@ -30,7 +30,7 @@ impl Odds {
     }
 }
 
-impl Lowering<'_, '_> {
+impl Generator<'_, '_> {
     pub(super) fn new_merge(&mut self, like: &[Value]) -> Merge {
         let block = self.builder.new_block();
         Merge { block, phis: like.iter().map(|&value| self.builder.phi(block, self.builder.type_of(value))).collect() }

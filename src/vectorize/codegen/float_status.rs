@@ -2,11 +2,11 @@
 //!
 //! Such a plan raises only "inexact", which no program traps, so putting the status back is enough.
 
-use super::Lowering;
+use super::Generator;
 use crate::host::Features;
 use crate::ir::{Emit, Op, Type};
 
-impl Lowering<'_, '_> {
+impl Generator<'_, '_> {
     pub(super) fn keeping_float_status<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         let has_floats = self.plan.placed().into_iter().any(|node| self.plan[node].ty.is_float());
         if !has_floats || self.around.has_floats(self.scalar.id) {

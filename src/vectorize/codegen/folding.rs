@@ -4,7 +4,7 @@
 //! No polynomial is recognized. The constants are solutions of linear equations on the step's matrix, so a step that has
 //! them can be folded, whatever it is.
 
-use super::Lowering;
+use super::Generator;
 use crate::host::Features;
 use crate::ir::{BinOp, CastOp, Emit, Int, Lanes, Sign, Type, Value};
 use crate::plan::{BitMatrix, Kind, Node};
@@ -62,7 +62,7 @@ fn significant(matrix: &BitMatrix) -> u64 {
     matrix.of_state.iter().positions(|&column| column != 0).map(|bit| 1 << bit).sum()
 }
 
-impl Lowering<'_, '_> {
+impl Generator<'_, '_> {
     /// Needs a loop that runs at least one block, as it does where no guard can stop it.
     pub(super) fn folding(&self, node: Node, matrix: &BitMatrix) -> Option<Folding> {
         let (size, total) = (self.plan[*self.plan[node].args.get(1)?].ty.bytes(), self.width.total());

@@ -1,12 +1,12 @@
 //! Keeps out of a vector loop what is the same in each of its blocks.
 
-use super::{Lowering, Wide};
+use super::{Generator, Wide};
 use crate::ir::{BinOp, Emit, Int, Op, Type, Value, fold};
 use crate::plan::{Kind, Node, Region};
 use itertools::Itertools;
 
 /// Emits what does not change before the loop, and folds what is constant in each lane.
-pub(super) struct Hoisting<'a, 'b, 'c>(pub &'a mut Lowering<'b, 'c>);
+pub(super) struct Hoisting<'a, 'b, 'c>(pub &'a mut Generator<'b, 'c>);
 
 impl Emit for Hoisting<'_, '_, '_> {
     type Value = Value;
@@ -60,7 +60,7 @@ impl Hoisting<'_, '_, '_> {
     }
 }
 
-impl Lowering<'_, '_> {
+impl Generator<'_, '_> {
     /// The loop's blocks are made after its preheader.
     pub(super) fn is_fixed(&self, value: Value) -> bool {
         self.builder.function[value].block.is_none_or(|block| block <= self.current.preheader)

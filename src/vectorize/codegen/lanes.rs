@@ -1,9 +1,9 @@
 //! Operations on the lanes and parts of a block.
 
-use super::{Lowering, Wide, Width};
+use super::{Generator, Wide, Width};
 use crate::ir::{BinOp, CastOp, Emit, Flags, Int, IntPred, Intrinsic, Lanes, Op, Sign, Type, Value};
 
-impl Lowering<'_, '_> {
+impl Generator<'_, '_> {
     pub(super) fn count(&mut self, count: u32) -> Value {
         self.int(self.plan.count_type(), count)
     }

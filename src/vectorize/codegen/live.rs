@@ -1,7 +1,7 @@
 //! Blocks that may be short. Only their first lanes are *live*: the others stand for no iteration, may hold
 //! poison, and reach no access, branch or carried value.
 
-use super::{Blocks, Lowering, Wide, Width};
+use super::{Blocks, Generator, Wide, Width};
 use crate::ir::{BinOp, CastOp, Emit, Intrinsic, Lanes, MaskedOp, Op, Sign, Type, Value};
 use crate::plan::Access;
 
@@ -14,7 +14,7 @@ pub struct Live {
     pub mask: Option<Value>,
 }
 
-impl Lowering<'_, '_> {
+impl Generator<'_, '_> {
     /// The live lanes of the block that starts at `done`, which is below `limit`.
     pub(super) fn live_lanes(&mut self, limit: Value) -> Option<Live> {
         let (left, lanes) = (self.sub(limit, self.done), self.width.lanes);

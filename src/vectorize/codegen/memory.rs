@@ -1,13 +1,12 @@
 //! Loads and stores, by the shape of their address.
 
 use super::control::Odds;
-use super::{Lowering, Wide};
+use super::{Generator, Wide};
 use crate::host::{Features, Measure, Operand};
 use crate::ir::{BinOp, CastOp, Emit, Flags, IntPred, Lanes, MaskedOp, Op, Type, Value};
 use crate::plan::{Access, Group, Node, Reach, Shape};
-use crate::vectorize::transform::groups::MAX_STRIDE;
 
-impl Lowering<'_, '_> {
+impl Generator<'_, '_> {
     /// The lanes that act; `None` for all of them. The scalar loop branches on a mask, so it is not poison.
     pub(super) fn lanes_acting(&mut self, mask: Node) -> Option<Wide> {
         let is_full = self.plan.is_true(mask) || self.shapes.is_uniform(mask) && self.current.occupied.contains(&mask);
@@ -78,7 +77,7 @@ impl Lowering<'_, '_> {
                 };
                 orient(this, loaded)
             }),
-            (Some(stride @ 2..=MAX_STRIDE), None) if self.around.may_speculate() => {
+            (Some(stride @ 2..=Group::MAX_STRIDE), None) if self.around.may_speculate() => {
                 self.fields(address, ty, access, &Group { stride: stride as u32, members: [0].into() }, 0)
             }
             (_, acting)

@@ -98,7 +98,7 @@ pub struct FastPath {
 /// One vector for each part.
 type Wide = SmallVec<[Value; 4]>;
 
-struct Lowering<'a, 'b> {
+struct Generator<'a, 'b> {
     plan: &'a Plan,
     shapes: &'a Shapes,
     around: &'a Surroundings<'b>,
@@ -115,19 +115,19 @@ struct Lowering<'a, 'b> {
     current: vector_loop::VectorLoop,
 }
 
-pub fn lower(plan: &Plan, shapes: &Shapes, around: &Surroundings, scalar: &ScalarLoop, tuning: Tuning) -> FastPath {
+pub fn generate(plan: &Plan, shapes: &Shapes, around: &Surroundings, scalar: &ScalarLoop, tuning: Tuning) -> FastPath {
     let mut builder = Builder::new(plan.layout);
     let (done, unit) = (builder.int(plan.count_type(), 0), around.target.unit());
     let (scalars, states, current) = Default::default();
     let mut lowering =
-        Lowering { plan, shapes, around, scalar, unit, builder, scalars, states, done, width: tuning.main, current };
+        Generator { plan, shapes, around, scalar, unit, builder, scalars, states, done, width: tuning.main, current };
     let main_header = lowering.skeleton(tuning);
     let mut code = lowering.builder.function;
     code.remove_dead_code();
     FastPath { code, main_header }
 }
 
-impl Emit for Lowering<'_, '_> {
+impl Emit for Generator<'_, '_> {
     type Value = Value;
 
     fn emit(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {

@@ -1,7 +1,7 @@
 //! Nested regions: inner loops, and cycles that run for one lane after another.
 
 use super::control::Odds;
-use super::{Lowering, Wide};
+use super::{Generator, Wide};
 use crate::ir::{BinOp, Emit, IntPred, Intrinsic, Op, Sign, Type, Value};
 use crate::plan::{Kind, Node, Region, Shape};
 use std::collections::BTreeMap;
@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 /// LLVM's loop strength reduction walks each path through a chain of copies, and their number grows exponentially.
 const MAX_PATHS: u32 = 64;
 
-impl Lowering<'_, '_> {
+impl Generator<'_, '_> {
     /// Leaves the values of the region's recipes in `current.lane`, where its phis must be already.
     pub(super) fn run_for_lane(&mut self, region: Region, index: Value) {
         let plan = self.plan;

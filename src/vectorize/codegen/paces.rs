@@ -1,16 +1,15 @@
 //! Accesses whose lanes share elements: loads at a fractional stride, and bitmaps.
 
-use super::{Lowering, Wide, hoisting::Hoisting};
+use super::{Generator, Wide, hoisting::Hoisting};
 use crate::ir::{BinOp, CastOp, Emit, Int, IntPred, Intrinsic, Lanes, Op, Sign, Type, Value};
 use crate::plan::{Access, BitOrder, Node, Pace, Reach};
-use crate::vectorize::transform::paces::WINDOW_BYTES;
 use itertools::Itertools;
 
 const BYTES: Access = Access { align: 1, reach: Reach::Certain };
 /// The most bits of a bitmap that are handled as one number, unless a vector has more lanes.
 const CHUNK_BITS: u32 = 32;
 
-impl Lowering<'_, '_> {
+impl Generator<'_, '_> {
     /// A lane's position, counted from the multiple of the divisor that the block starts at.
     fn phase(&mut self, node: Node, pace: Pace, lane: u32) -> Value {
         let position = self.plan[node].args[1];
@@ -75,10 +74,10 @@ impl Lowering<'_, '_> {
     fn spread_by_windows(&mut self, node: Node, pace: Pace, part: u32) -> Value {
         let (ty, lanes) = (self.plan[node].ty, self.width.lanes);
         let word = Type::int(ty.bits().max(32));
-        let each = WINDOW_BYTES / word.bytes();
+        let each = Pace::WINDOW_BYTES / word.bytes();
         let window = |lane| {
             let place = self.paced_address(node, pace, part * lanes.min + lane);
-            let bytes = self.read(place, Type::I8.vector(Lanes::fixed(WINDOW_BYTES)), BYTES);
+            let bytes = self.read(place, Type::I8.vector(Lanes::fixed(Pace::WINDOW_BYTES)), BYTES);
             self.freeze(bytes)
         };
         let windows = (0..lanes.min).step_by(each as usize).map(window).collect_vec();

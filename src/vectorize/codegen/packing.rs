@@ -1,7 +1,7 @@
 //! Counts, compressing stores and expanding loads.
 
 use super::control::Odds;
-use super::{Lowering, Wide};
+use super::{Generator, Wide};
 use crate::host::Features;
 use crate::ir::{BinOp, CastOp, Emit, Flags, Int, IntPred, Intrinsic, Lanes, MaskedOp, Op, Sign, Type, Value};
 use crate::plan::{Access, Kind, Node, Reach};
@@ -25,7 +25,7 @@ enum Compressor {
     Table(Packing),
 }
 
-impl Lowering<'_, '_> {
+impl Generator<'_, '_> {
     fn counted_mask(&mut self, count: Node) -> Wide {
         let mask = self.vector(self.plan[count].args[0]);
         let mask = self.map(&mask, Self::freeze);

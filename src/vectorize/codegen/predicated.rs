@@ -1,6 +1,6 @@
 //! Loads and stores of scalable vectors, and of blocks that may be short. None is made lane by lane.
 
-use super::{Blocks, Lowering, Wide, Width, live::Live};
+use super::{Blocks, Generator, Wide, Width, live::Live};
 use crate::ir::{CastOp, Emit, Intrinsic, Lanes, MaskedOp, Op, Type, Value};
 use crate::plan::{Access, Group, Node};
 
@@ -37,7 +37,7 @@ impl Width {
     }
 }
 
-impl Lowering<'_, '_> {
+impl Generator<'_, '_> {
     /// Reads a vector of type `ty`, or writes `value`, in the `live` lanes for which `acting` holds.
     fn transfer(&mut self, route: Route, place: Value, data: Data, acting: Option<Value>, live: Option<Live>) -> Value {
         let Data { ty, value, access } = data;

@@ -1,13 +1,13 @@
 //! Delayed values, scans and reductions.
 
-use super::{Lowering, Wide};
+use super::{Generator, Wide};
 use crate::host::Features;
 use crate::ir::{BinOp, Emit, Flags, Int, IntPred, Intrinsic, Lanes, Op, Sign, Type, Value};
 use crate::plan::{Fold, Kind, Node};
 
 const ADD: Op = Op::Binary(BinOp::Add);
 
-impl Lowering<'_, '_> {
+impl Generator<'_, '_> {
     /// A vector phi for each part.
     fn accumulators(&mut self, node: Node, start: Value) -> Wide {
         self.each_part(|this, _| this.hold(node, |this| this.splat(start)))

@@ -1,6 +1,6 @@
 //! Operations on vectors whose length is known only at run time, and so cannot be spelled lane by lane.
 
-use super::Lowering;
+use super::Generator;
 use crate::host::Features;
 use crate::ir::{BinOp, Emit, Flags, IntPred, Intrinsic, Op, Sign, Type, Value};
 
@@ -16,7 +16,7 @@ pub(super) fn float_reduction(op: &Op) -> Option<&'static str> {
     })
 }
 
-impl Lowering<'_, '_> {
+impl Generator<'_, '_> {
     /// A pure intrinsic, by its name.
     pub(super) fn named(&mut self, name: &'static str, ty: Type, args: &[Value]) -> Value {
         self.emit(Op::Intrinsic(Intrinsic::Vector(name)), ty, args)

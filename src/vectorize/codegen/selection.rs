@@ -1,11 +1,11 @@
 //! Selections. The best so far is seldom beaten, so a block is only compared with it, and searched if it wins.
 
 use super::control::Odds;
-use super::{Lowering, Wide};
+use super::{Generator, Wide};
 use crate::ir::{BinOp, Emit, Flags, FloatPred, Int, IntPred, Intrinsic, Op, Value};
 use crate::plan::{Node, Order, Region};
 
-impl Lowering<'_, '_> {
+impl Generator<'_, '_> {
     pub(super) fn selection(&mut self, node: Node, order: Option<Order>, region: Region) {
         let [mask, key] = self.plan.args(node).map(|arg| {
             let parts = self.vector(arg);

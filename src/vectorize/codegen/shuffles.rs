@@ -1,12 +1,12 @@
 //! Shuffles by a vector of indices, which portable IR cannot express. Plans ask for them only on units that have them.
 
-use super::{Lowering, Wide};
+use super::{Generator, Wide};
 use crate::host::Features;
 use crate::ir::{BinOp, CastOp, Emit, IntPred, Lanes, Op, Sign, Type, Value};
 use crate::plan::{Access, Node, Reach};
 use itertools::Itertools;
 
-impl Lowering<'_, '_> {
+impl Generator<'_, '_> {
     /// How many elements one shuffle can choose from.
     pub(super) fn shuffle_span(&self, element: Type) -> Option<u32> {
         match element.bits() {

@@ -11,7 +11,7 @@
 //! ```
 
 use super::control::{Merge, Odds};
-use super::{Lowering, Stakes, Tuning, Width};
+use super::{Generator, Stakes, Tuning, Width};
 use crate::ir::{BinOp, Block, Emit, IntPred, Intrinsic, LoopHints, Op, Type, Value};
 use crate::plan::{Cause, Kind, Limit, Node, Region, Retry};
 
@@ -35,7 +35,7 @@ struct Caps {
     all: Value,
 }
 
-impl Lowering<'_, '_> {
+impl Generator<'_, '_> {
     /// Gives the main loop's header.
     pub(super) fn skeleton(&mut self, tuning: Tuning) -> Block {
         let (plan, scalar, function) = (self.plan, self.scalar, self.around.function());

@@ -1,11 +1,11 @@
 //! A recipe's value as a scalar, as vectors or in one lane, and the pure operations on those.
 
 use super::control::Odds;
-use super::{Lowering, Wide};
+use super::{Generator, Wide};
 use crate::ir::{BinOp, Callee, CastOp, Emit, Flags, Int, IntPred, Intrinsic, Lanes, Op, Sign, Type, Value};
 use crate::plan::{Kind, Node, Reach, Region, Shape};
 
-impl Lowering<'_, '_> {
+impl Generator<'_, '_> {
     /// An invariant, or the first lane of a value that is not varying.
     pub(super) fn scalar(&self, node: Node) -> Value {
         self.scalars[node].unwrap_or_else(|| panic!("{node} has no scalar value"))

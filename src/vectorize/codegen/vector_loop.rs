@@ -2,7 +2,7 @@
 
 use super::control::Odds;
 use super::live::Live;
-use super::{Lowering, Wide, Width};
+use super::{Generator, Wide, Width};
 use crate::ir::{BinOp, Block, Effects, Emit, IntPred, LoopHints, MAX_SCRATCH_BYTES, MAX_SLOT_BYTES, Op, Type, Value};
 use crate::plan::{Kind, Node, Reach, Region};
 use cranelift_entity::{EntityRef, SecondaryMap};
@@ -51,7 +51,7 @@ impl Default for VectorLoop {
     }
 }
 
-impl Lowering<'_, '_> {
+impl Generator<'_, '_> {
     pub(super) fn start_recurrences(&mut self) {
         let plan = self.plan;
         for node in plan.find(Kind::is_recurrence) {

@@ -4,5 +4,6 @@ mod backend;
 mod cores;
 pub mod cost;
 pub mod ordinary;
+pub mod scalable;
 pub mod tune;
 pub mod worth;

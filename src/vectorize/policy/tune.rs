@@ -4,8 +4,8 @@ use super::{backend, cost::Costs, worth};
 use crate::analysis::Analyses;
 use crate::ir::{Intrinsic, Lanes, Op};
 use crate::plan::{Cause, Fold, Kind, Limit, Node, Plan, Region, Shapes};
-use crate::vectorize::codegen::{Blocks, FastPath, Stakes, Tuning, Width, lower};
-use crate::vectorize::{Reason, context::Context, scalable};
+use crate::vectorize::codegen::{Blocks, FastPath, Stakes, Tuning, Width, generate};
+use crate::vectorize::{Reason, context::Context, policy::scalable};
 use itertools::Itertools;
 
 /// A wider or longer block has to be this much faster, since it leaves more to the tail and is more code.
@@ -300,7 +300,7 @@ impl Tuner<'_, '_, '_> {
 
     fn price(&self, width: Width) -> Option<Trial> {
         let tuning = Tuning { main: width, tail: None, stakes: Stakes::default() };
-        let FastPath { code, main_header } = lower(self.plan, &self.shapes, self.cx.around, &self.cx.scalar, tuning);
+        let FastPath { code, main_header } = generate(self.plan, &self.shapes, self.cx.around, &self.cx.scalar, tuning);
         backend::can_digest(&code, self.cx.around.target.unit()).then_some(())?;
         let analyses = Analyses::new(code);
         let main = analyses.loops.innermost(main_header)?;

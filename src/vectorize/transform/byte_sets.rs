@@ -7,7 +7,7 @@ use super::formula::Formula;
 use crate::host::Features;
 use crate::ir::{BinOp, Emit, Int, IntPred, Op, Type};
 use crate::plan::{Feature, Kind, Node, Plan, Region, Status};
-use crate::vectorize::{Refusal, context::Context, scalable};
+use crate::vectorize::{Refusal, context::Context, policy::scalable};
 use itertools::Itertools;
 
 /// What the shuffles take, in operations on a register of bytes.

@@ -5,9 +5,6 @@ use crate::plan::{Access, Feature, Group, Kind, Node, Plan, Reach, Region};
 use crate::vectorize::memory::{Member, Stream};
 use crate::vectorize::{Refusal, context::Context};
 
-/// The most members that a record may have room for.
-pub const MAX_STRIDE: i64 = 8;
-
 pub fn form_groups(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
     let may_read_gaps = cx.around.may_speculate();
     for stream in cx.memory.streams.iter_mut().filter(|stream| !stream.is_entangled) {
@@ -41,7 +38,7 @@ fn fields(plan: &Plan, stream: &Stream, leader: Member, stride: i64) -> Option<V
     (ty.bits() >= 8
         && ty.bits().is_power_of_two()
         && stride % leader.bytes == 0
-        && stride <= MAX_STRIDE * leader.bytes)
+        && stride <= Group::MAX_STRIDE * leader.bytes)
         .then_some(())?;
     let is_field = |member: &Member| {
         let (node, offset) = (member.node, member.offset - leader.offset);

@@ -10,7 +10,7 @@ mod byte_sets;
 mod expand;
 mod formula;
 mod forward;
-pub mod groups;
+mod groups;
 mod narrow;
 pub mod paces;
 mod recurrences;
@@ -21,9 +21,13 @@ mod skew;
 mod speculate;
 #[cfg(test)]
 mod tests;
+mod update;
 
 use super::context::{Context, FirstFault};
-use super::{Reason, Refusal, Verdict, build, policy::worth, scalable};
+use super::{
+    Reason, Refusal, Verdict, build,
+    policy::{scalable, worth},
+};
 use crate::plan::{Kind, Plan};
 use crate::verify::plan::Watcher;
 

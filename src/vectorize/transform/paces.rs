@@ -13,8 +13,6 @@ use itertools::Itertools;
 const MAX_DIVISOR: u64 = 1 << 12;
 /// The most quotients that one iteration passes. A step that is known only at run time has to keep to it.
 const MAX_SPEED: u32 = 8;
-/// With such a step, each few lanes are shuffled out of this many bytes.
-pub const WINDOW_BYTES: u32 = 16;
 
 /// The windows end this much before the last byte that is certainly read.
 const MAX_GAP: u32 = 8;
@@ -217,7 +215,7 @@ fn spread(plan: &mut Plan, cx: &Context, load: Node, base: Node, pace: Pace, quo
             (can_shuffle && is_even && !has_guards && cx.around.may_speculate()).then_some(())?;
             let fits = plan.icmp_imm(IntPred::Ule, step, largest_step);
             plan.require(fits, Retry::Never);
-            plan.min_lanes = plan.min_lanes.max(WINDOW_BYTES / room);
+            plan.min_lanes = plan.min_lanes.max(Pace::WINDOW_BYTES / room);
         }
     }
     let kind = Kind::Spread(plan[load].kind.access()?, pace);
@@ -237,7 +235,7 @@ pub fn keep_windows_inside(plan: &mut Plan, spread: Node) -> Option<()> {
     plan.find(|kind| matches!(kind, Kind::Guard(_))).is_empty().then_some(())?;
     let (last, zeros) = (plan.int_like(step, plan[step].ty.bits() - 1), plan.intrinsic(Intrinsic::Ctlz, &[step]));
     let (span, log) =
-        (plan.int_like(step, (WINDOW_BYTES + MAX_GAP) / pace.scale * pace.divisor), plan.sub(last, zeros));
+        (plan.int_like(step, (Pace::WINDOW_BYTES + MAX_GAP) / pace.scale * pace.divisor), plan.sub(last, zeros));
     let margin = plan.binary(BinOp::LShr, span, log);
     let margin = plan.advance_imm(margin, 1);
     let is_shortened = |count: Node| plan.op(count).is_some_and(|(_, args)| args.last() == Some(&margin));

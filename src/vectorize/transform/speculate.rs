@@ -7,7 +7,7 @@ use crate::plan::{Access, Feature, Kind, Limit, Node, Plan, Reach, Region};
 use crate::vectorize::{
     Reason, Refusal,
     context::{Context, FirstFault},
-    scalable,
+    policy::scalable,
 };
 
 /// An object must be at least this large to be worth more than a page. A reference is dereferenceable

@@ -7,7 +7,7 @@ use super::hoist::reach_first_iteration;
 use crate::ir::{Emit, IntPred, Op, Type};
 use crate::plan::{Cause, Kind, Node, Plan, Region, Retry};
 use crate::vectorize::context::Context;
-use crate::vectorize::transform::recurrences::{Update, update};
+use crate::vectorize::transform::update::{Update, update};
 
 /// Returns whether it removed a use.
 pub fn free_chosen_phi(plan: &mut Plan, cx: &mut Context) -> bool {

@@ -12,7 +12,7 @@ mod recast;
 mod selection;
 mod sums;
 
-pub use selection::{Update, update};
+use super::update::{Update, update};
 
 use crate::plan::{Feature, Fold, Kind, Node, Plan, Region, Status};
 use crate::vectorize::{Refusal, context::Context};

@@ -3,14 +3,7 @@
 use crate::ir::{BinOp, Emit, FloatPred, Int, IntPred, Intrinsic, Op, Type};
 use crate::plan::{Cause, Feature, Kind, Mapping, Node, Order, Plan, Region, Retry, Status};
 use crate::vectorize::context::Context;
-
-/// The phi takes `value` where `hit` holds, and else stays.
-#[derive(Clone, Copy)]
-pub struct Update {
-    pub phi: Node,
-    pub hit: Node,
-    pub value: Node,
-}
+use crate::vectorize::transform::update::{Update, update};
 
 /// What decides a selection.
 struct Contest {
@@ -20,21 +13,6 @@ struct Contest {
     order: Option<Order>,
     /// A NaN key counts as better in the scalar loop.
     nan_wins: bool,
-}
-
-pub fn update(plan: &mut Plan, phi: Node) -> Update {
-    fn split(plan: &mut Plan, node: Node, phi: Node, depth: u32) -> (Node, Node) {
-        if node == phi {
-            return (plan.truth(false), plan.poison(plan[phi].ty));
-        }
-        if let Some((Op::Select, &[condition, a, b])) = plan.op(node).filter(|_| depth > 0) {
-            let ((hit_a, value_a), (hit_b, value_b)) = (split(plan, a, phi, depth - 1), split(plan, b, phi, depth - 1));
-            return (plan.select(condition, hit_a, hit_b), plan.select(condition, value_a, value_b));
-        }
-        (plan.truth(true), node)
-    }
-    let (hit, value) = split(plan, plan[phi].args[1], phi, 6);
-    Update { phi, hit, value }
 }
 
 /// The updates of all phis that change exactly where `hit` holds.

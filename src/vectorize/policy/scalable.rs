@@ -1,11 +1,11 @@
 //! The scalable widths that a plan can have on its target.
 
-use super::codegen::{Blocks, Width, has_predicated_form};
-use super::context::Context;
-use super::policy::tune::natural_lanes;
+use super::tune::natural_lanes;
 use crate::host::Features;
 use crate::ir::Lanes;
 use crate::plan::{Plan, Shapes};
+use crate::vectorize::codegen::{Blocks, Width, has_predicated_form};
+use crate::vectorize::context::Context;
 
 /// The largest `vscale` that SVE and RISC-V allow.
 const MAX_SVE_SCALE: u32 = 16;
