@@ -10,7 +10,7 @@ pub use level::{Fusion, Level, Word};
 use crate::analysis::Analyses;
 use crate::analysis::scev::{Expr, Scev};
 use crate::ir::{Attributes, Block, Effects, Function, IntPred, Loop, Marker, Op, Sign, Value};
-use crate::plan::ScalarLoop;
+use crate::plan::{CountedExit, ScalarLoop};
 use crate::vectorize::{Surroundings, start};
 use gain::Gain;
 use itertools::Itertools;
@@ -126,7 +126,7 @@ fn dispatch(own: &mut Surroundings, root: Loop, gains: &[(Loop, Gain)]) -> Optio
     (!own.scev.is_zero(is_long)).then_some(())?;
 
     let (preheader, latch, phis) = (data.preheader?, data.latch?, function.phis(data.header).collect());
-    let counted = start::CountedExit::of(&mut own.scev, root);
+    let counted = CountedExit::of(&mut own.scev, root);
     let scalar =
         ScalarLoop { counted, id: root, preheader, header: data.header, latch, phis, planned: data.blocks.clone() };
     let operands = insts(analyses, root).flat_map(|inst| function[inst].args.iter().copied());

@@ -49,7 +49,8 @@ impl Example {
 
         let analyses = Analyses::new(code.finish(&[result]));
         let id = analyses.loops.innermost(header).unwrap();
-        let scalar = ScalarLoop { id, preheader, header, latch, phis: vec![index], planned: vec![header, latch] };
+        let scalar =
+            ScalarLoop { id, preheader, header, latch, phis: vec![index], planned: vec![header, latch], counted: None };
         Self { slots: Slots::new(&analyses.function, &analyses.function.users()), analyses, scalar, inputs, store }
     }
 

@@ -130,7 +130,7 @@ fn stand_in_loop(plan: &mut Plan) -> (Analyses, ScalarLoop) {
     let analyses = Analyses::new(code.finish(&[]));
     let id = analyses.loops.innermost(header).unwrap();
     // With the exit planned, the verifier asks for no guard that the text does not have.
-    (analyses, ScalarLoop { id, preheader, header, latch: header, phis, planned: vec![header, exit] })
+    (analyses, ScalarLoop { id, preheader, header, latch: header, phis, planned: vec![header, exit], counted: None })
 }
 
 /// AVX2 under an operating system.
