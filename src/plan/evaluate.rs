@@ -155,7 +155,10 @@ impl Machine<'_> {
             return;
         }
         let (args, ty) = (self.operands(node, lane), plan.accessed_type(node));
-        let element = |index: u64| to_u64(&args[0]).wrapping_add(index.wrapping_mul(ty.bytes().into()));
+        assert!(!matches!(plan[node].kind, Kind::LoadBit(_) | Kind::StoreBit(_)), "single bits are not evaluated");
+        let place =
+            plan[node].kind.pace().map_or(0, |pace| to_u64(&args[1]) / u64::from(pace.divisor) * u64::from(pace.scale));
+        let element = |index: u64| (to_u64(&args[0]) + place).wrapping_add(index.wrapping_mul(ty.bytes().into()));
         let (indices, values) = match &plan[node].kind {
             Kind::Load(_) if args[1].is_zero() => return drop(self.results.insert((node, lane), vec![zero(ty)])),
             Kind::Store(_) | Kind::Compress(_) if args[args.len() - 1].is_zero() => return,

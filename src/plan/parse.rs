@@ -71,6 +71,7 @@ impl<'a> Parser<'a> {
                 "scheduled" => plan.is_scheduled = true,
                 "max-lanes" => plan.max_lanes = words.read("a number")?,
                 "min-lanes" => plan.min_lanes = words.read("a number")?,
+                "period" => plan.period = words.read("a number")?,
                 "rolled" => plan.rolled = words.read("a number")?,
                 "big-endian" => plan.layout.big_endian = true,
                 "pointer-bits" => plan.layout.pointer.element = Scalar::Ptr { space: 0, bits: words.read("a number")? },
@@ -259,6 +260,16 @@ impl<'a> Words<'a> {
             "load-bytes" => LoadBytes(self.access(notes)),
             "expand" => Expand(self.access(notes)),
             "compress" => Compress(self.access(notes)),
+            "recall" => Recall(self.access(notes)),
+            "spread" => {
+                let (access, divisor) = (self.access(notes), self.expect("/")?.read("a number")?);
+                Spread(access, super::Pace { divisor, scale: self.expect("*")?.read("a number")? })
+            }
+            "load-bit" | "store-bit" => {
+                let order = self.read("`lowest` or `highest`")?;
+                self.expect("first")?;
+                if name == "load-bit" { LoadBit(order) } else { StoreBit(order) }
+            }
             "load-group" => LoadGroup(self.access(notes), self.group()?),
             "store-group" => StoreGroup(self.access(notes), self.group()?),
             "lookup" => {

@@ -93,6 +93,7 @@ impl Plan {
             (self.is_scheduled, "scheduled".to_owned()),
             (self.max_lanes != u32::MAX, format!("max-lanes {}", self.max_lanes)),
             (self.min_lanes != 1, format!("min-lanes {}", self.min_lanes)),
+            (self.period != 1, format!("period {}", self.period)),
             (self.rolled != 1, format!("rolled {}", self.rolled)),
             (self.layout.big_endian, "big-endian".to_owned()),
             (self.layout.pointer != Layout::default().pointer, format!("pointer-bits {}", self.layout.pointer.bits())),

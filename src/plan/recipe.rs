@@ -232,6 +232,7 @@ impl Pace {
 
 /// Where a byte's first bit is.
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Hash)]
+#[cfg_attr(test, derive(strum::EnumString))]
 #[strum(serialize_all = "lowercase")]
 pub enum BitOrder {
     Lowest,

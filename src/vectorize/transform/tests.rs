@@ -8,7 +8,7 @@ use crate::ir::{Builder, Effects, Emit, Flags, Int, Lanes, MaskedOp, Op, Type, V
 use crate::options::Options;
 use crate::plan::evaluate::{Stop, World};
 use crate::plan::{Kind, Node, Plan, Region, ScalarLoop};
-use crate::vectorize::{Context, Surroundings};
+use crate::vectorize::{Context, Surroundings, context::Version};
 use crate::verify::plan::Watcher;
 use itertools::Itertools;
 use std::{env, fs, path::Path};
@@ -44,14 +44,17 @@ fn each_transform_does_what_its_cases_say() {
 fn run(name: &str, case: &str) -> String {
     let (_title, case) = case.split_once('\n').unwrap();
     let (settings, text): (Vec<_>, Vec<_>) = case.lines().partition(|line| line.starts_with("with "));
-    let (overlap, earlier): (Vec<_>, Vec<_>) =
-        settings.iter().map(|line| &line["with ".len()..]).partition(|&setting| setting == "overlap");
-    let host = Host { arrays_overlap: !overlap.is_empty() };
+    let (switches, earlier): (Vec<_>, Vec<_>) = settings
+        .iter()
+        .map(|line| &line["with ".len()..])
+        .partition(|&setting| matches!(setting, "overlap" | "version"));
+    let host = Host { arrays_overlap: switches.contains(&"overlap") };
     let mut plan: Plan = text.join("\n").parse().unwrap();
     let (analyses, scalar) = stand_in_loop(&mut plan);
     let options = Options { verify: true, ..Options::default() };
     let mut around = Surroundings::new(&analyses, &options, &host, &host);
     let (mut cx, mut watcher) = (Context::new(&mut around, scalar), Watcher::default());
+    cx.version = switches.contains(&"version").then_some(Version { fields: 2, unknown: None });
     watcher.check(&plan, "parsing", &cx.subject()).unwrap_or_else(|fault| panic!("{fault}"));
 
     let (input, mut before) = (plan.clone(), String::new());

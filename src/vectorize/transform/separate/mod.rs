@@ -9,8 +9,8 @@ use crate::ir::{BinOp, Emit, IntPred, Intrinsic, Op, Sign};
 use crate::plan::{Feature, Kind, Limit, Node, Plan, Region, Retry};
 use crate::vectorize::memory::{Conflict, Member, Stream};
 use crate::vectorize::{Context, Reason, Refusal};
-use itertools::{Itertools, iproduct};
 use blocks::guard_against;
+use itertools::{Itertools, iproduct};
 use nests::keep_to_columns;
 use walk::{Extent, Walk};
 
