@@ -1,75 +1,43 @@
 //! Types, predicates and constants, in both directions.
 
 use super::ffi::{self, Host};
-use super::release::type_kind;
+use super::handle::release::type_kind;
+use super::handle::{self, Attributes, Function, Module, PREDICATES};
 use crate::ir::{FloatKind, Int, IntPred, Lanes, Scalar, Type};
 use dashu_int::UBig;
+use inkwell::{context::ContextRef, types::VectorType, values::AsValueRef};
 use llvm_sys::{LLVMIntPredicate, LLVMTypeKind::*, core::*, prelude::*};
 use smallvec::{SmallVec, smallvec};
 
-const PREDICATES: [(IntPred, LLVMIntPredicate); 10] = {
-    use {IntPred::*, LLVMIntPredicate::*};
-    [
-        (Eq, LLVMIntEQ),
-        (Ne, LLVMIntNE),
-        (Ult, LLVMIntULT),
-        (Ule, LLVMIntULE),
-        (Ugt, LLVMIntUGT),
-        (Uge, LLVMIntUGE),
-        (Slt, LLVMIntSLT),
-        (Sle, LLVMIntSLE),
-        (Sgt, LLVMIntSGT),
-        (Sge, LLVMIntSGE),
-    ]
-};
-
 pub fn import_predicate(predicate: LLVMIntPredicate) -> IntPred {
-    PREDICATES.iter().find(|pair| pair.1 == predicate).expect("all predicates are listed").0
+    PREDICATES.iter().find(|pair| predicate == pair.1.into()).expect("all predicates are listed").0
 }
 
 pub fn export_predicate(predicate: IntPred) -> LLVMIntPredicate {
-    PREDICATES.iter().find(|pair| pair.0 == predicate).expect("all predicates are listed").1
+    PREDICATES.iter().find(|pair| pair.0 == predicate).expect("all predicates are listed").1.into()
 }
 
 /// The function that a pass is running on.
 #[derive(Clone, Copy)]
 pub struct Context {
-    pub host: *mut Host,
-    pub function: LLVMValueRef,
-    pub module: LLVMModuleRef,
-    pub llvm: LLVMContextRef,
+    pub host: Host,
+    pub function: Function,
+    pub module: Module,
+    pub llvm: ContextRef<'static>,
 }
 
 impl Context {
-    /// # Safety
-    /// Both pointers must come from the shim, and the result must not outlive the pass's run.
-    pub unsafe fn new(host: *mut Host, function: LLVMValueRef) -> Self {
-        // SAFETY: a function that is being compiled is in a module.
-        unsafe {
-            let module = LLVMGetGlobalParent(function);
-            Self { host, function, module, llvm: LLVMGetModuleContext(module) }
-        }
-    }
-
-    pub fn triple(self) -> String {
-        // SAFETY: the module is live, and its triple is a C string.
-        unsafe { std::ffi::CStr::from_ptr(LLVMGetTarget(self.module)) }.to_string_lossy().into_owned()
+    pub fn new(host: Host, function: Function) -> Self {
+        Self { host, function, module: function.module(), llvm: function.module().context() }
     }
 
     /// The value of one of the function's string attributes.
     pub fn attribute(self, name: &str) -> Option<String> {
-        let index = llvm_sys::LLVMAttributeFunctionIndex;
-        // SAFETY: the name is passed with its length, and the value is read only if there is an attribute.
-        unsafe {
-            let attribute =
-                LLVMGetStringAttributeAtIndex(self.function, index, name.as_ptr().cast(), name.len() as u32);
-            (!attribute.is_null()).then(|| ffi::Text::fetch(|size| LLVMGetStringAttributeValue(attribute, size)))
-        }
+        Attributes::from(self.function).string(name)
     }
 
     pub fn pointer_type(self, space: u32) -> Type {
-        // SAFETY: the host is live.
-        match unsafe { ffi::lathe_address_bits(self.host, space) } {
+        match ffi::lathe_address_bits(self.host, space) {
             0 => Type::scalar(Scalar::Other),
             bits => Type::scalar(Scalar::Ptr { space, bits }),
         }
@@ -95,25 +63,18 @@ impl Context {
         }
     }
 
-    pub fn export_type(self, ty: Type) -> LLVMTypeRef {
-        // SAFETY: these only look up types in the live context.
-        unsafe {
-            let element = match ty.element {
-                Scalar::Void => LLVMVoidTypeInContext(self.llvm),
-                Scalar::Int(bits) => LLVMIntTypeInContext(self.llvm, bits),
-                Scalar::Float(FloatKind::Half) => LLVMHalfTypeInContext(self.llvm),
-                Scalar::Float(FloatKind::BFloat) => LLVMBFloatTypeInContext(self.llvm),
-                Scalar::Float(FloatKind::Single) => LLVMFloatTypeInContext(self.llvm),
-                Scalar::Float(FloatKind::Double) => LLVMDoubleTypeInContext(self.llvm),
-                Scalar::Ptr { space, .. } => LLVMPointerTypeInContext(self.llvm, space),
-                Scalar::Other => panic!("new code never has a type that Lathe does not know"),
-            };
-            match ty.lanes {
-                None => element,
-                Some(Lanes { min, scalable: false }) => LLVMVectorType(element, min),
-                Some(Lanes { min, scalable: true }) => LLVMScalableVectorType(element, min),
-            }
-        }
+    pub fn export_type(self, ty: Type) -> handle::Type {
+        let element = match ty.element {
+            Scalar::Void => self.module.void(),
+            Scalar::Int(bits) => self.module.bits(bits),
+            Scalar::Float(FloatKind::Half) => handle::Type::of(self.llvm.f16_type()),
+            Scalar::Float(FloatKind::BFloat) => handle::Type::of(self.llvm.bf16_type()),
+            Scalar::Float(FloatKind::Single) => handle::Type::of(self.llvm.f32_type()),
+            Scalar::Float(FloatKind::Double) => handle::Type::of(self.llvm.f64_type()),
+            Scalar::Ptr { space, .. } => self.module.pointer(space),
+            Scalar::Other => panic!("new code never has a type that Lathe does not know"),
+        };
+        ty.lanes.map_or(element, |lanes| element.vector(lanes.min, lanes.scalable))
     }
 
     /// The bits of a scalar integer, float or null constant.
@@ -141,35 +102,26 @@ impl Context {
     }
 
     /// The constant with these bits in every lane.
-    pub fn export_constant(self, int: &Int, ty: Type) -> LLVMValueRef {
+    pub fn export_constant(self, int: &Int, ty: Type) -> handle::Value {
         let mut bytes = int.unsigned().to_le_bytes().into_vec();
         bytes.resize(int.bits().div_ceil(64) as usize * 8, 0);
         let words: Vec<u64> = bytes.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word)).collect();
-        let whole = self.export_type(ty);
-        // SAFETY: the words cover the width, and each cast keeps the width.
+        let bits = self.module.bits(ty.bits()).basic().into_int_type().const_int_arbitrary_precision(&words);
+        let cast = if ty.is_ptr() { LLVMConstIntToPtr } else { LLVMConstBitCast };
+        // SAFETY: the cast keeps the width, and a vector is made of its own lane. inkwell has neither for constants.
         unsafe {
-            let bits = LLVMConstIntOfArbitraryPrecision(
-                self.export_type(ty.lane().as_int()),
-                words.len() as u32,
-                words.as_ptr(),
-            );
-            let cast = if ty.is_ptr() { LLVMConstIntToPtr } else { LLVMConstBitCast };
-            let lane = cast(bits, self.export_type(ty.lane()));
+            let lane = cast(bits.as_value_ref(), self.export_type(ty.lane()).raw());
             if !ty.is_vector() {
-                return lane;
+                return handle::Value::new(lane);
             }
-            let first = LLVMConstInsertElement(LLVMGetPoison(whole), lane, LLVMConstNull(self.export_type(Type::I32)));
-            LLVMConstShuffleVector(
-                first,
-                LLVMGetPoison(whole),
-                LLVMConstNull(self.export_type(ty.with_element(Type::I32))),
-            )
+            let (unset, zero) = (self.export_type(ty).poison().raw(), |ty| self.export_type(ty).zero().raw());
+            let first = LLVMConstInsertElement(unset, lane, zero(Type::I32));
+            handle::Value::new(LLVMConstShuffleVector(first, unset, zero(ty.with_element(Type::I32))))
         }
     }
 
-    pub fn export_vector(self, lanes: impl Iterator<Item = Int>, ty: Type) -> LLVMValueRef {
-        let mut lanes: Vec<_> = lanes.map(|lane| self.export_constant(&lane, ty.lane())).collect();
-        // SAFETY: the lanes are constants of one type.
-        unsafe { LLVMConstVector(lanes.as_mut_ptr(), lanes.len() as u32) }
+    pub fn export_vector(self, lanes: impl Iterator<Item = Int>, ty: Type) -> handle::Value {
+        let lanes: Vec<_> = lanes.map(|lane| self.export_constant(&lane, ty.lane()).basic()).collect();
+        handle::Value::of(VectorType::const_vector(&lanes))
     }
 }

@@ -1,134 +1,103 @@
 //! The variable that holds the processor's level, and the function that sets it. Each program or library has one of each.
 
 use super::constants::Context;
-use super::import::present;
+use super::handle::{Attributes, Builder, Function, Value};
 use crate::dispatch::{Level, Word};
-use crate::ir::Type;
-use llvm_sys::{LLVMAtomicOrdering::LLVMAtomicOrderingMonotonic, LLVMCallConv::LLVMPreserveAllCallConv};
-use llvm_sys::{
-    LLVMInlineAsmDialect, LLVMIntPredicate::LLVMIntEQ, LLVMLinkage, LLVMVisibility, comdat::*, core::*, prelude::*,
-};
-use std::{ffi::CStr, ptr::null_mut};
+use crate::ir::{BinOp, Int, IntPred, Type};
+use inkwell::{AtomicOrdering, GlobalVisibility, InlineAsmDialect, module::Linkage, values::GlobalValue};
+use llvm_sys::LLVMCallConv::LLVMPreserveAllCallConv;
 
 /// Objects from different releases share these, so a level that changes its meaning needs new names.
-const VARIABLE: &CStr = c"__lathe_cpu_level";
-const DETECT: &CStr = c"__lathe_detect_cpu";
+const VARIABLE: &str = "__lathe_cpu_level";
+const DETECT: &str = "__lathe_detect_cpu";
+
+pub fn load_level(context: Context, builder: &Builder) -> Value {
+    atomic(builder.load(context.export_type(Type::I8), variable(context), 1))
+}
+
+fn store_level(context: Context, builder: &Builder, level: Value) {
+    atomic(builder.store(level, variable(context), 1));
+}
 
 /// Threads that race store the same value, so no ordering is needed.
-pub fn load_level(context: Context, builder: LLVMBuilderRef) -> LLVMValueRef {
-    // SAFETY: the builder is positioned, and the variable is a byte.
-    unsafe {
-        let load = LLVMBuildLoad2(builder, context.export_type(Type::I8), variable(context), c"".as_ptr());
-        LLVMSetOrdering(load, LLVMAtomicOrderingMonotonic);
-        load
-    }
+fn atomic(access: Value) -> Value {
+    access.instruction().set_atomic_ordering(AtomicOrdering::Monotonic).expect("it is a load or a store");
+    access
 }
 
 /// The call keeps all registers, so that the code around it needs no saves.
-pub fn call_detect(context: Context, builder: LLVMBuilderRef) -> LLVMValueRef {
-    // SAFETY: the builder is positioned, and the function takes no arguments.
-    unsafe {
-        let detect =
-            present(LLVMGetNamedFunction(context.module, DETECT.as_ptr())).unwrap_or_else(|| define_detect(context));
-        let call = LLVMBuildCall2(builder, LLVMGlobalGetValueType(detect), detect, null_mut(), 0, c"".as_ptr());
-        LLVMSetInstructionCallConv(call, LLVMPreserveAllCallConv as u32);
-        call
-    }
+pub fn call_detect(context: Context, builder: &Builder) -> Value {
+    let detect = context.module.inkwell().get_function(DETECT).map_or_else(|| define_detect(context), Function);
+    let call = builder.call(detect.prototype().ty, detect.value(), &[]);
+    call.set_convention(LLVMPreserveAllCallConv as u32);
+    call.value()
 }
 
-fn variable(context: Context) -> LLVMValueRef {
-    let byte = context.export_type(Type::I8);
-    // SAFETY: the module is live, and the initializer has the variable's type.
-    unsafe {
-        present(LLVMGetNamedGlobal(context.module, VARIABLE.as_ptr())).unwrap_or_else(|| {
-            let variable = LLVMAddGlobal(context.module, byte, VARIABLE.as_ptr());
-            LLVMSetInitializer(variable, LLVMConstNull(byte));
-            share(context, variable, VARIABLE)
-        })
-    }
+fn variable(context: Context) -> Value {
+    let (module, byte) = (context.module.inkwell(), context.llvm.i8_type());
+    Value::of(module.get_global(VARIABLE).unwrap_or_else(|| {
+        let variable = module.add_global(byte, None, VARIABLE);
+        variable.set_initializer(&byte.const_zero());
+        share(context, variable, VARIABLE);
+        variable
+    }))
 }
 
 /// Lets the linker keep one of each object's copies.
-fn share(context: Context, global: LLVMValueRef, name: &CStr) -> LLVMValueRef {
-    // SAFETY: `global` is a definition in the module.
-    unsafe {
-        LLVMSetLinkage(global, LLVMLinkage::LLVMLinkOnceODRLinkage);
-        LLVMSetVisibility(global, LLVMVisibility::LLVMHiddenVisibility);
-        if !context.triple().contains("apple") {
-            LLVMSetComdat(global, LLVMGetOrInsertComdat(context.module, name.as_ptr()));
-        }
+fn share(context: Context, global: GlobalValue, name: &str) {
+    global.set_linkage(Linkage::LinkOnceODR);
+    global.set_visibility(GlobalVisibility::Hidden);
+    if !context.module.triple().contains("apple") {
+        global.set_comdat(context.module.inkwell().get_or_insert_comdat(name));
     }
-    global
 }
 
-fn define_detect(context: Context) -> LLVMValueRef {
+fn define_detect(context: Context) -> Function {
     const ATTRIBUTES: [&str; 5] =
         ["cold", "noinline", "nounwind", "disable_sanitizer_instrumentation", "nosanitize_coverage"];
-    // SAFETY: the names are passed with their lengths, and the builder is positioned before its use and then freed.
-    unsafe {
-        let void = LLVMFunctionType(context.export_type(Type::VOID), null_mut(), 0, 0);
-        let (detect, builder) =
-            (LLVMAddFunction(context.module, DETECT.as_ptr(), void), LLVMCreateBuilderInContext(context.llvm));
-        LLVMSetFunctionCallConv(detect, LLVMPreserveAllCallConv as u32);
-        for name in ATTRIBUTES {
-            let attribute = LLVMCreateEnumAttribute(
-                context.llvm,
-                LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()),
-                0,
-            );
-            LLVMAddAttributeAtIndex(detect, llvm_sys::LLVMAttributeFunctionIndex, attribute);
-        }
-        LLVMPositionBuilderAtEnd(builder, LLVMAppendBasicBlockInContext(context.llvm, detect, c"".as_ptr()));
-        let level =
-            if context.triple().starts_with("x86") { ask_x86(context, builder) } else { ask_linux(context, builder) };
-        LLVMSetOrdering(LLVMBuildStore(builder, level, variable(context)), LLVMAtomicOrderingMonotonic);
-        LLVMBuildRetVoid(builder);
-        LLVMDisposeBuilder(builder);
-        share(context, detect, DETECT)
-    }
+    let module = context.module;
+    let detect = Function(module.inkwell().add_function(DETECT, module.void().function(&[], false), None));
+    detect.set_convention(LLVMPreserveAllCallConv as u32);
+    ATTRIBUTES.iter().for_each(|name| Attributes::from(detect).add(name));
+    let builder = Builder::at_end_of(context.llvm.append_basic_block(detect.0, ""));
+    let is_x86 = module.triple().starts_with("x86");
+    let level = if is_x86 { ask_x86(context, &builder) } else { ask_linux(context, &builder, detect) };
+    store_level(context, &builder, level);
+    builder.ret(None);
+    share(context, detect.0.as_global_value(), DETECT);
+    detect
 }
 
-fn ask_x86(context: Context, builder: LLVMBuilderRef) -> LLVMValueRef {
-    let (text, constraints) = (detection(), "={r8b},~{rax},~{rbx},~{rcx},~{rdx},~{r9},~{flags}");
-    let (dialect, limits) = (LLVMInlineAsmDialect::LLVMInlineAsmDialectATT, constraints.as_ptr().cast());
-    // SAFETY: the strings are passed with their lengths, and the assembly has the one result that its constraints name.
-    unsafe {
-        let byte = LLVMFunctionType(context.export_type(Type::I8), null_mut(), 0, 0);
-        let asm = LLVMGetInlineAsm(byte, text.as_ptr().cast(), text.len(), limits, constraints.len(), 1, 0, dialect, 0);
-        LLVMBuildCall2(builder, byte, asm, null_mut(), 0, c"".as_ptr())
-    }
+fn ask_x86(context: Context, builder: &Builder) -> Value {
+    let constraints = "={r8b},~{rax},~{rbx},~{rcx},~{rdx},~{r9},~{flags}".to_owned();
+    let (ty, dialect) = (context.export_type(Type::I8).function(&[], false), Some(InlineAsmDialect::ATT));
+    let assembly = context.llvm.create_inline_asm(ty, detection(), constraints, true, false, dialect, false);
+    builder.call(ty, Value::of(assembly), &[]).value()
 }
 
 /// `getauxval` is a weak reference, so a program without libc links, and keeps to its own level.
-fn ask_linux(context: Context, builder: LLVMBuilderRef) -> LLVMValueRef {
+fn ask_linux(context: Context, builder: &Builder, detect: Function) -> Value {
     const AT_HWCAP: u64 = 16;
-    let (name, none) = (c"getauxval".as_ptr(), c"".as_ptr());
-    let (byte, mut word) = (context.export_type(Type::I8), context.export_type(Type::int(64)));
-    // SAFETY: the builder is positioned in a function, the call has `getauxval`'s type, and each new block gets an end.
-    unsafe {
-        let signature = LLVMFunctionType(word, &mut word, 1, 0);
-        let callee = present(LLVMGetNamedFunction(context.module, name)).unwrap_or_else(|| {
-            let declared = LLVMAddFunction(context.module, name, signature);
-            LLVMSetLinkage(declared, LLVMLinkage::LLVMExternalWeakLinkage);
-            declared
-        });
-        // A loop in `getauxval` itself then finds an answer.
-        let mut level = LLVMConstInt(byte, 1, 0);
-        LLVMSetOrdering(LLVMBuildStore(builder, level, variable(context)), LLVMAtomicOrderingMonotonic);
-        let detect = LLVMGetBasicBlockParent(LLVMGetInsertBlock(builder));
-        let [missing, ask] = [(); 2].map(|()| LLVMAppendBasicBlockInContext(context.llvm, detect, none));
-        LLVMBuildCondBr(builder, LLVMBuildIsNull(builder, callee, none), missing, ask);
-        LLVMPositionBuilderAtEnd(builder, missing);
-        LLVMBuildRetVoid(builder);
-        LLVMPositionBuilderAtEnd(builder, ask);
-        let found = LLVMBuildCall2(builder, signature, callee, &mut LLVMConstInt(word, AT_HWCAP, 0), 1, none);
-        for next in [Level::DotProduct, Level::Sve] {
-            let bits = LLVMConstInt(word, next.bits(Word::Hwcap).into(), 0);
-            let has_all = LLVMBuildICmp(builder, LLVMIntEQ, LLVMBuildAnd(builder, found, bits, none), bits, none);
-            level = LLVMBuildSelect(builder, has_all, LLVMConstInt(byte, next.number().into(), 0), level, none);
-        }
-        level
+    let (module, word) = (context.module.inkwell(), context.export_type(Type::I64));
+    let constant = |ty: Type, value: u64| context.export_constant(&Int::new(ty.bits(), value), ty);
+    let ty = word.function(&[word], false);
+    let declare = || module.add_function("getauxval", ty, Some(Linkage::ExternalWeak));
+    let callee = Value::of(module.get_function("getauxval").unwrap_or_else(declare));
+    // A loop in `getauxval` itself then finds an answer.
+    let mut level = constant(Type::I8, 1);
+    store_level(context, builder, level);
+    let [missing, ask] = [(); 2].map(|()| context.llvm.append_basic_block(detect.0, ""));
+    builder.branch(builder.compare(IntPred::Eq, callee, callee.ty().zero()), missing, ask);
+    builder.go_to_end(missing);
+    builder.ret(None);
+    builder.go_to_end(ask);
+    let found = builder.call(ty, callee, &[constant(Type::I64, AT_HWCAP)]).value();
+    for next in [Level::DotProduct, Level::Sve] {
+        let bits = constant(Type::I64, next.bits(Word::Hwcap).into());
+        let has_all = builder.compare(IntPred::Eq, builder.binary(BinOp::And, found, bits), bits);
+        level = builder.select(has_all, constant(Type::I8, next.number().into()), level);
     }
+    level
 }
 
 /// Assembly that leaves the level in `r8`. It runs `xgetbv` only once `cpuid` has allowed that.

@@ -1,8 +1,9 @@
 //! Tells the user: remarks, warnings and errors through LLVM's channel, and report records.
 
 use super::constants::Context;
-use super::ffi::{self, Severity, Text};
-use super::import::{ValueMap, present};
+use super::ffi::{self, Severity};
+use super::handle::{Text, present};
+use super::import::ValueMap;
 use super::metadata::source_locations;
 use super::queries::Queries;
 use super::source::{counts, extent, location_of};
@@ -13,14 +14,14 @@ use crate::options::Options;
 use crate::report::{Decision, FORMAT_VERSION, LoopRecord, Outcome, Record};
 use crate::vectorize::Verdict;
 use crate::vectorize::advice::{Adviser, Language};
-use llvm_sys::{core::*, prelude::*};
+use llvm_sys::prelude::*;
 use std::{collections::BTreeMap, ffi::CStr, path::Path, ptr::null_mut};
 
 impl Context {
     pub fn complain(self, severity: Severity, message: &str) {
         let message = format!("lathe: {message}");
         // SAFETY: warnings and errors use neither the pass's name nor a place.
-        unsafe { ffi::lathe_diagnose(self.host, severity, c"".as_ptr(), Text::new(&message), null_mut(), null_mut()) }
+        unsafe { ffi::lathe_diagnose(self.host, severity, c"".as_ptr(), Text::new(&message), None, null_mut()) }
     }
 
     /// Once for a module.
@@ -32,8 +33,7 @@ impl Context {
     }
 
     fn save(self, record: Record, folder: &Path) {
-        // SAFETY: the module is live.
-        let module = unsafe { Text::fetch(|size| LLVMGetSourceFileName(self.module, size)) };
+        let module = self.module.inkwell().get_source_file_name().to_string_lossy().into_owned();
         if let Err(error) = (Record { version: FORMAT_VERSION, module: &module, ..record }).save(folder) {
             self.complain(Severity::Error, &format!("cannot write a report in {}: {error}", folder.display()));
         }
@@ -78,8 +78,7 @@ impl Announcer<'_> {
     /// Advice takes several times as long as the verdicts did, so there is none unless somebody will read it.
     pub fn advice(&self, verdicts: &BTreeMap<Loop, Verdict>) -> BTreeMap<Loop, String> {
         let Self { context, analyses, map, options } = *self;
-        // SAFETY: the host is live.
-        if options.report.is_none() && !unsafe { ffi::lathe_shows_misses(context.host, Text::new("lathe-vectorize")) } {
+        if options.report.is_none() && !ffi::lathe_shows_misses(context.host, Text::new("lathe-vectorize")) {
             return BTreeMap::new();
         }
         let queries = Queries::new(context, map);
@@ -119,7 +118,7 @@ impl Announcer<'_> {
                 severity,
                 pass.as_ptr(),
                 Text::new(&message),
-                header,
+                Some(header),
                 self.location(decision),
             )
         }

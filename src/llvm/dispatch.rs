@@ -1,10 +1,10 @@
 //! Runs `lathe-dispatch` on one function.
 
-use super::constants::Context;
-use super::ffi::{self, Text};
-use super::import::HEAT_ATTRIBUTE;
+use super::handle::{self, Attributes, Text};
 use super::metadata::{FALLBACK, STARTED};
-use super::{cpu, emit::Editor, entry::Run, fast_path, queries::Queries};
+use super::{
+    constants::Context, cpu, emit::Editor, fast_path, ffi, import::HEAT_ATTRIBUTE, queries::Queries, run::Run,
+};
 use crate::analysis::Analyses;
 use crate::dispatch::{self, Dispatch, Fusion, Level};
 use crate::host::Target;
@@ -12,7 +12,6 @@ use crate::ir::{Loop, Op};
 use crate::options::Options;
 use crate::report::{Decision, Outcome};
 use crate::vectorize::Surroundings;
-use llvm_sys::{LLVMAttributeFunctionIndex, core::*, prelude::*};
 
 /// A declaration with the attributes of a version, of which LLVM can be asked for costs.
 struct Probe(Context);
@@ -20,11 +19,8 @@ struct Probe(Context);
 impl Probe {
     fn new(context: Context, level: Level) -> Self {
         let features = level.features(Fusion::Harmless);
-        // SAFETY: the host is live, the texts outlive the call, and `drop` frees what it gives.
-        unsafe {
-            let host = ffi::lathe_probe_new(context.host, Text::new(&features), Text::new(level.processor()));
-            Self(Context::new(host, ffi::lathe_host_function(host)))
-        }
+        let host = ffi::lathe_probe_new(context.host, Text::new(&features), Text::new(level.processor()));
+        Self(Context::new(host, ffi::lathe_host_function(host)))
     }
 }
 
@@ -37,14 +33,13 @@ impl Drop for Probe {
 
 /// The levels that the function's loops could have versions for.
 pub fn levels(context: Context) -> Vec<Level> {
-    // SAFETY: the function is live.
-    let is_open = unsafe { ffi::lathe_can_have_versions(context.function) };
+    let is_open = ffi::lathe_can_have_versions(context.function);
     // A function that names no processor has the target machine's, of whose features a plugin learns nothing.
     if !is_open || context.attribute("target-cpu").is_none() || context.attribute(HEAT_ATTRIBUTE).is_some() {
         return Vec::new();
     }
     let features = context.attribute("target-features").unwrap_or_default();
-    Level::above(&context.triple(), Queries::new(context, &Default::default()).unit(), &features)
+    Level::above(&context.module.triple(), Queries::new(context, &Default::default()).unit(), &features)
 }
 
 /// Returns whether the function changed.
@@ -76,7 +71,7 @@ fn decide(run: &Run, levels: &[Level]) -> Vec<Dispatch> {
     dispatches
 }
 
-fn blocks_of(analyses: &Analyses, map: &super::import::ValueMap, id: Loop) -> Vec<LLVMBasicBlockRef> {
+fn blocks_of(analyses: &Analyses, map: &super::import::ValueMap, id: Loop) -> Vec<handle::Block> {
     analyses.loops[id].blocks.iter().map(|&block| map.blocks[block]).collect()
 }
 
@@ -86,16 +81,15 @@ fn emit(editor: &mut Editor, analyses: &Analyses, dispatch: &Dispatch) {
         context.mark_loop(editor.host_value(function.terminator(dispatch.scalar.latch)), STARTED);
     }
     fast_path::prepend(editor, analyses, &dispatch.scalar, &dispatch.code, |editor, op, starts| match *op {
-        Op::CpuLevel => cpu::load_level(context, editor.builder),
-        Op::DetectCpu => cpu::call_detect(context, editor.builder),
+        Op::CpuLevel => cpu::load_level(context, &editor.builder),
+        Op::DetectCpu => cpu::call_detect(context, &editor.builder),
         Op::Version(number) => {
             let version = dispatch.versions.iter().find(|version| version.0.number() == number);
             call_version(editor, analyses, dispatch, *version.expect("the code chooses among the versions"), starts)
         }
         _ => panic!("the choice of a version cannot hold `{op}`"),
     });
-    // SAFETY: the function is live.
-    unsafe { ffi::lathe_forget_memory_promises(context.function) };
+    ffi::lathe_forget_memory_promises(context.function);
     if dispatch.versions[0].0.is_usual() {
         let nest = analyses.loops.iter().filter(|&id| analyses.loops.encloses(root, id));
         for latch in nest.filter_map(|id| analyses.loops[id].latch) {
@@ -110,8 +104,8 @@ fn call_version(
     analyses: &Analyses,
     dispatch: &Dispatch,
     (level, fusion): (Level, Fusion),
-    starts: &[LLVMValueRef],
-) -> LLVMValueRef {
+    starts: &[handle::Value],
+) -> handle::Value {
     let name = analyses.version_name(dispatch.scalar.id, level.suffix());
     let (features, heat) = (level.features(fusion), dispatch.heat.to_string());
     let blocks = blocks_of(analyses, editor.map, dispatch.scalar.id);
@@ -133,12 +127,7 @@ fn call_version(
     };
     // SAFETY: all that the request points to outlives the call, there is a start for each phi of the header, and the
     // texts are passed with their lengths.
-    unsafe {
-        let version = ffi::lathe_outline(editor.context.host, &request, editor.builder);
-        let (key, value) = (HEAT_ATTRIBUTE.as_ptr().cast(), heat.as_ptr().cast());
-        let heat =
-            LLVMCreateStringAttribute(editor.context.llvm, key, HEAT_ATTRIBUTE.len() as u32, value, heat.len() as u32);
-        LLVMAddAttributeAtIndex(version, LLVMAttributeFunctionIndex, heat);
-        version
-    }
+    let version = unsafe { ffi::lathe_outline(editor.context.host, &request, editor.builder.raw()) };
+    Attributes::from(version).add_string(HEAT_ATTRIBUTE, &heat);
+    version.value()
 }

@@ -1,53 +1,42 @@
 //! Writes fragments into the host's function.
 
-use super::constants::{Context, export_predicate};
-use super::ffi::{self, Text};
-use super::import::{BINARY_OPS, CAST_OPS, ValueMap, present};
+use super::constants::Context;
+use super::handle::{self, Attributes, Builder, Location, block_before, terminator};
+use super::{ffi, import::ValueMap};
 use crate::ir::{Block, Dominators, Flags, Function, Inst, Int, Intrinsic, Marker, MaskedOp, Op, Sign, Type, Value};
 use cranelift_entity::SecondaryMap;
-use llvm_sys::{
-    LLVMInlineAsmDialect, LLVMLinkage, LLVMRealPredicate, LLVMUnnamedAddr, core::*, debuginfo::*, prelude::*,
-};
-use std::ffi::{CString, c_char};
-
-const UNNAMED: *const c_char = c"".as_ptr();
+use inkwell::{InlineAsmDialect, module::Linkage, values::FastMathFlags};
 
 /// Changes one function. The picture of it in `host` stays as it was imported.
 pub struct Editor<'a> {
     pub context: Context,
     pub host: &'a Function,
     pub map: &'a mut ValueMap,
-    pub builder: LLVMBuilderRef,
+    pub builder: Builder,
 }
 
 /// What the values and blocks of one fragment became.
 #[derive(Default)]
 pub struct Emitted {
-    pub values: SecondaryMap<Value, Option<LLVMValueRef>>,
-    starts: SecondaryMap<Block, Option<LLVMBasicBlockRef>>,
-    ends: SecondaryMap<Block, Option<LLVMBasicBlockRef>>,
+    pub values: SecondaryMap<Value, Option<handle::Value>>,
+    starts: SecondaryMap<Block, Option<handle::Block>>,
+    ends: SecondaryMap<Block, Option<handle::Block>>,
 }
 
 impl<'a> Editor<'a> {
     pub fn new(context: Context, host: &'a Function, map: &'a mut ValueMap) -> Self {
-        // SAFETY: the context is live; `drop` frees the builder.
-        Self { context, host, map, builder: unsafe { LLVMCreateBuilderInContext(context.llvm) } }
+        Self { context, host, builder: Builder::at_end_of(map.blocks[host.entry()]), map }
     }
 
     /// Runs `fragment` just before the host instruction `before`, and gives its results.
     /// The block that held `before` keeps its identity as a target, but may end earlier.
-    pub fn splice(&mut self, fragment: &Function, before: Value) -> Vec<LLVMValueRef> {
-        let before = self.host_value(before);
-        let mut results = Vec::new();
-        // SAFETY: `before` is an instruction, so it has a block; the jump that the split adds is replaced.
-        unsafe {
-            let (head, tail) = (LLVMGetInstructionParent(before), ffi::lathe_split_block(before));
-            LLVMInstructionEraseFromParent(LLVMGetBasicBlockTerminator(head));
-            self.emit(fragment, head, tail, LLVMInstructionGetDebugLoc(before), |editor, _, _, args| {
-                results = args.to_vec();
-                LLVMBuildBr(editor.builder, tail)
-            });
-        }
+    pub fn splice(&mut self, fragment: &Function, before: Value) -> Vec<handle::Value> {
+        let (before, mut results) = (self.host_value(before), Vec::new());
+        let (head, tail) = open_before(before);
+        self.emit(fragment, head, tail, before.location(), |editor, _, _, args| {
+            results = args.to_vec();
+            editor.builder.jump(tail)
+        });
         results
     }
 
@@ -56,46 +45,50 @@ impl<'a> Editor<'a> {
     pub fn emit(
         &mut self,
         fragment: &Function,
-        head: LLVMBasicBlockRef,
-        next: LLVMBasicBlockRef,
-        location: LLVMMetadataRef,
-        mut special: impl FnMut(&mut Self, &Emitted, Value, &[LLVMValueRef]) -> LLVMValueRef,
+        head: handle::Block,
+        next: handle::Block,
+        location: Option<Location>,
+        mut special: impl FnMut(&mut Self, &Emitted, Value, &[handle::Value]) -> handle::Value,
     ) {
         let order = Dominators::new(fragment).order().to_vec();
         let mut emitted = Emitted::default();
         for &block in &order {
-            // SAFETY: `next` is a block of the function.
-            let new = || unsafe { LLVMInsertBasicBlockInContext(self.context.llvm, next, c"lathe".as_ptr()) };
-            emitted.starts[block] = Some(if block == fragment.entry() { head } else { new() });
+            emitted.starts[block] = Some(if block == fragment.entry() { head } else { block_before(next, "lathe") });
         }
         for &block in &order {
-            // SAFETY: the block was just made, or is `head`.
-            unsafe { LLVMPositionBuilderAtEnd(self.builder, emitted.start(block)) };
+            self.builder.go_to_end(emitted.start(block));
             for &value in &fragment[block].insts {
                 let inst = &fragment[value];
-                self.locate(inst.origin, location);
+                self.builder.locate(inst.origin.and_then(|origin| self.map.values[origin]?.location()).or(location));
                 let used = if matches!(inst.op, Op::Phi(_)) { &[][..] } else { &inst.args[..] };
-                let mut args: Vec<_> = used.iter().map(|&arg| self.operand(fragment, &mut emitted, arg)).collect();
+                let args: Vec<_> = used.iter().map(|&arg| self.operand(fragment, &mut emitted, arg)).collect();
                 emitted.values[value] = Some(match inst.op {
                     Op::Jump | Op::Branch => self.jump(fragment, block, &emitted, &args),
                     Op::Return | Op::Finish | Op::ScalarRun | Op::ScalarStart | Op::Result(_) => {
                         special(self, &emitted, value, &args)
                     }
                     Op::CpuLevel | Op::DetectCpu | Op::Version(_) => special(self, &emitted, value, &args),
-                    _ => self.instruction(inst, &mut args),
+                    _ => self.instruction(inst, &args),
                 });
             }
-            // SAFETY: the builder is positioned.
-            emitted.ends[block] = Some(unsafe { LLVMGetInsertBlock(self.builder) });
+            emitted.ends[block] = Some(self.builder.block());
         }
         for phi in order.iter().flat_map(|&block| fragment.phis(block)) {
             for (from, value) in fragment.incoming(phi) {
                 if let Some(from) = emitted.ends[from] {
                     let value = self.operand(fragment, &mut emitted, value);
-                    add_incoming(emitted.values[phi].expect("all phis are emitted"), from, value);
+                    emitted.values[phi].expect("all phis are emitted").phi().add(from, value);
                 }
             }
         }
+    }
+
+    /// Ends the builder's block with a jump to one of the host's, whose phis get these values.
+    pub fn leave_to(&mut self, exit: Block, values: &[handle::Value]) -> handle::Value {
+        for (phi, &value) in self.host.phis(exit).zip(values) {
+            self.host_value(phi).phi().add(self.builder.block(), value);
+        }
+        self.builder.jump(self.map.blocks[exit])
     }
 
     /// Before new code goes round a loop: makes the rest of the function forget the `noalias` scopes declared in it.
@@ -109,52 +102,34 @@ impl<'a> Editor<'a> {
     }
 
     /// The LLVM value for one of the host's. A step of a split address is rebuilt next to the whole.
-    pub fn host_value(&mut self, value: Value) -> LLVMValueRef {
+    pub fn host_value(&mut self, value: Value) -> handle::Value {
         if let Some(known) = self.map.values[value] {
             return known;
         }
         let inst = &self.host[value];
-        let mut args: Vec<_> = inst.args.iter().map(|&arg| self.host_value(arg)).collect();
-        let Some(block) = inst.block else { return self.instruction(inst, &mut args) };
+        let args: Vec<_> = inst.args.iter().map(|&arg| self.host_value(arg)).collect();
+        let Some(block) = inst.block else { return self.instruction(inst, &args) };
         let later = self.host[block].insts.iter().skip_while(|&&other| other != value).skip(1);
         let whole = later.copied().find_map(|other| self.map.values[other]).expect("a step precedes its address");
-        // SAFETY: `whole` is an instruction that the step's operands dominate.
-        unsafe {
-            let aside = LLVMCreateBuilderInContext(self.context.llvm);
-            LLVMPositionBuilderBefore(aside, whole);
-            let builder = std::mem::replace(&mut self.builder, aside);
-            let step = self.instruction(inst, &mut args);
-            LLVMDisposeBuilder(std::mem::replace(&mut self.builder, builder));
-            *self.map.values[value].insert(step)
-        }
+        let builder = std::mem::replace(&mut self.builder, Builder::before(whole));
+        let step = self.instruction(inst, &args);
+        self.builder = builder;
+        *self.map.values[value].insert(step)
     }
 
-    fn locate(&mut self, origin: Option<Value>, fallback: LLVMMetadataRef) {
-        let origin = origin.and_then(|origin| self.map.values[origin]);
-        // SAFETY: the location is read only from an instruction, and may be null.
-        unsafe {
-            let own =
-                origin.and_then(|origin| present(LLVMInstructionGetDebugLoc(present(LLVMIsAInstruction(origin))?)));
-            LLVMSetCurrentDebugLocation2(self.builder, own.unwrap_or(fallback));
-        }
-    }
-
-    fn operand(&mut self, fragment: &Function, emitted: &mut Emitted, value: Value) -> LLVMValueRef {
+    fn operand(&mut self, fragment: &Function, emitted: &mut Emitted, value: Value) -> handle::Value {
         *emitted.values[value].get_or_insert_with(|| {
             assert!(fragment[value].op.is_leaf(), "{value} is used before it is defined in\n{fragment}");
-            self.instruction(&fragment[value], &mut [])
+            self.instruction(&fragment[value], &[])
         })
     }
 
-    fn jump(&mut self, fragment: &Function, block: Block, emitted: &Emitted, args: &[LLVMValueRef]) -> LLVMValueRef {
+    fn jump(&mut self, fragment: &Function, block: Block, emitted: &Emitted, args: &[handle::Value]) -> handle::Value {
         let data = &fragment[block];
         let target = |index: usize| emitted.start(data.succs[index]);
-        // SAFETY: the builder is at the end of an unfinished block.
-        let jump = unsafe {
-            match args {
-                [condition] => LLVMBuildCondBr(self.builder, *condition, target(0), target(1)),
-                _ => LLVMBuildBr(self.builder, target(0)),
-            }
+        let jump = match args {
+            [condition] => self.builder.branch(*condition, target(0), target(1)),
+            _ => self.builder.jump(target(0)),
         };
         if !data.weights.is_empty() {
             self.context.set_branch_weights(jump, &data.weights);
@@ -165,243 +140,157 @@ impl<'a> Editor<'a> {
         jump
     }
 
-    fn instruction(&mut self, inst: &Inst, args: &mut [LLVMValueRef]) -> LLVMValueRef {
-        let (context, b) = (self.context, self.builder);
-        let ty = || context.export_type(inst.ty);
-        // SAFETY: fragments are checked for types and operand counts before they are emitted.
-        unsafe {
-            let value = match &inst.op {
-                Op::Const(int) => return context.export_constant(int, inst.ty),
-                Op::ConstVector(lanes) => return context.export_vector(lanes.iter().cloned(), inst.ty),
-                Op::Poison => return LLVMGetPoison(ty()),
-                Op::Host(value) => return self.host_value(*value),
-                Op::Data(bytes) => return self.data(bytes),
-                Op::Binary(op) => LLVMBuildBinOp(b, opcode(&BINARY_OPS, *op), args[0], args[1], UNNAMED),
-                Op::Cast(op) => LLVMBuildCast(b, opcode(&CAST_OPS, *op), args[0], ty(), UNNAMED),
-                Op::FNeg => LLVMBuildFNeg(b, args[0], UNNAMED),
-                Op::ICmp(pred) => LLVMBuildICmp(b, export_predicate(*pred), args[0], args[1], UNNAMED),
-                Op::FCmp(pred) => {
-                    // The enumeration's sixteen values are the sixteen sets of outcomes.
-                    let pred = std::mem::transmute::<u32, LLVMRealPredicate>(pred.bits().into());
-                    LLVMBuildFCmp(b, pred, args[0], args[1], UNNAMED)
-                }
-                Op::Select => LLVMBuildSelect(b, args[0], args[1], args[2], UNNAMED),
-                Op::Freeze => LLVMBuildFreeze(b, args[0], UNNAMED),
-                Op::Index(scale) => self.index(*scale, args),
-                Op::Overflow(op, sign) => {
-                    let name = format!("{}{op}.with.overflow", if *sign == Sign::Signed { 's' } else { 'u' });
-                    let pair = LLVMStructTypeInContext(context.llvm, [LLVMTypeOf(args[0]), ty()].as_mut_ptr(), 2, 0);
-                    LLVMBuildExtractValue(b, self.intrinsic(&name, pair, args, 0), 1, UNNAMED)
-                }
-                Op::Intrinsic(which) if which.has_poison_argument() => {
-                    self.intrinsic(which.name(), ty(), &[args[0], LLVMConstNull(context.export_type(Type::BOOL))], 0)
-                }
-                Op::Intrinsic(which) => self.intrinsic(which.name(), ty(), args, 0),
-                Op::Masked { operation: operation @ MaskedOp::FirstFault, align } => {
-                    self.first_result(operation.name(), &mut [ty(), context.export_type(Type::I32)], args, *align)
-                }
-                Op::Deinterleave(count) => {
-                    self.first_result(&format!("vector.deinterleave{count}"), &mut vec![ty(); *count as usize], args, 0)
-                }
-                Op::Sibling(index) => LLVMBuildExtractValue(b, LLVMGetOperand(args[0], 0), *index, UNNAMED),
-                Op::Stateful(name) => self.intrinsic(name, ty(), args, 0),
-                Op::Masked { operation, align } => self.intrinsic(operation.name(), ty(), args, *align),
-                Op::Phi(_) => LLVMBuildPhi(b, ty(), UNNAMED),
-                Op::ExtractLane => LLVMBuildExtractElement(b, args[0], args[1], UNNAMED),
-                Op::InsertLane => LLVMBuildInsertElement(b, args[0], args[1], args[2], UNNAMED),
-                Op::Shuffle(lanes) => {
-                    let lanes = context.export_vector(lanes.iter().map(|&lane| Int::new(32, lane)), Type::I32);
-                    LLVMBuildShuffleVector(b, args[0], args[1], lanes, UNNAMED)
-                }
-                Op::Splat => {
-                    let zero = |ty| LLVMConstNull(context.export_type(ty));
-                    let first = LLVMBuildInsertElement(b, LLVMGetPoison(ty()), args[0], zero(Type::I64), UNNAMED);
-                    LLVMBuildShuffleVector(
-                        b,
-                        first,
-                        LLVMGetPoison(ty()),
-                        zero(inst.ty.with_element(Type::I32)),
-                        UNNAMED,
-                    )
-                }
-                Op::Alloca { bytes, align } => self.stack_slot(*bytes, *align),
-                Op::Scratch { bytes, align } => {
-                    // With a constant size it would join the frame if its block were merged into the entry.
-                    let bytes = self.hide(context.export_constant(&Int::new(inst.ty.bits(), *bytes), inst.ty.as_int()));
-                    let scratch = LLVMBuildArrayAlloca(b, context.export_type(Type::I8), bytes, UNNAMED);
-                    LLVMSetAlignment(scratch, *align);
-                    scratch
-                }
-                Op::Hide => self.hide(args[0]),
-                Op::Load { align } | Op::SpeculativeLoad { align } => {
-                    let load = LLVMBuildLoad2(b, ty(), args[0], UNNAMED);
-                    LLVMSetAlignment(load, *align);
-                    LLVMSetVolatile(load, matches!(inst.op, Op::SpeculativeLoad { .. }).into());
-                    load
-                }
-                Op::Store { align } => {
-                    let store = LLVMBuildStore(b, args[1], args[0]);
-                    LLVMSetAlignment(store, *align);
-                    store
-                }
-                Op::Fence => self.fence(args[0]),
-                Op::Copy => LLVMBuildMemCpy(b, args[0], 1, args[1], 1, args[2]),
-                Op::Call(_) => self.copy_of_call(inst.origin.expect("a call has an origin"), args),
-                Op::VectorCall(name) => self.vector_call(name, ty(), args),
-                Op::Unreachable => LLVMBuildUnreachable(b),
-                op => panic!("a fragment cannot hold `{op}`"),
-            };
-            if matches!(inst.op, Op::VectorCall(_) | Op::Intrinsic(Intrinsic::Vector(_)) | Op::Stateful(_)) {
-                ffi::lathe_keep_vectors_legal(value);
+    fn instruction(&mut self, inst: &Inst, args: &[handle::Value]) -> handle::Value {
+        let (context, b) = (self.context, &self.builder);
+        let (ty, zero) = (|| context.export_type(inst.ty), |ty| context.export_type(ty).zero());
+        let value = match &inst.op {
+            Op::Const(int) => return context.export_constant(int, inst.ty),
+            Op::ConstVector(lanes) => return context.export_vector(lanes.iter().cloned(), inst.ty),
+            Op::Poison => return ty().poison(),
+            Op::Host(value) => return self.host_value(*value),
+            Op::Data(bytes) => return self.data(bytes),
+            Op::Binary(op) => b.binary(*op, args[0], args[1]),
+            Op::Cast(op) => b.cast(*op, args[0], ty()),
+            Op::FNeg => b.negate(args[0]),
+            Op::ICmp(pred) => b.compare(*pred, args[0], args[1]),
+            Op::FCmp(pred) => b.compare_floats(*pred, args[0], args[1]),
+            Op::Select => b.select(args[0], args[1], args[2]),
+            Op::Freeze => b.freeze(args[0]),
+            Op::Index(1) => b.index(context.export_type(Type::I8), args[0], args[1]),
+            Op::Index(scale) => {
+                let scale = u64::try_from(*scale).expect("scales are not negative");
+                b.index(context.module.byte_array(scale), args[0], args[1])
             }
-            // A folded result may be an older instruction, which must keep its own flags.
-            let is_new = || LLVMGetLastInstruction(LLVMGetInsertBlock(b)) == value && !args.contains(&value);
-            if inst.flags.intersects(Flags::FAST_MATH) && is_new() && LLVMCanValueUseFastMathFlags(value) != 0 {
-                LLVMSetFastMathFlags(value, (inst.flags & Flags::FAST_MATH).bits().into());
+            Op::Overflow(op, sign) => {
+                let name = format!("{}{op}.with.overflow", if *sign == Sign::Signed { 's' } else { 'u' });
+                b.extract(b.intrinsic(&name, handle::Type::structure(&[args[0].ty(), ty()]), args, 0), 1)
             }
-            value
+            Op::Intrinsic(which) if which.has_poison_argument() => {
+                b.intrinsic(which.name(), ty(), &[args[0], zero(Type::BOOL)], 0)
+            }
+            Op::Intrinsic(which) => b.intrinsic(which.name(), ty(), args, 0),
+            Op::Masked { operation: operation @ MaskedOp::FirstFault, align } => {
+                self.first_result(operation.name(), &[ty(), context.export_type(Type::I32)], args, *align)
+            }
+            Op::Deinterleave(count) => {
+                self.first_result(&format!("vector.deinterleave{count}"), &vec![ty(); *count as usize], args, 0)
+            }
+            Op::Sibling(index) => b.extract(args[0].operand(0).expect("a first result is a part of a call"), *index),
+            Op::Stateful(name) => b.intrinsic(name, ty(), args, 0),
+            Op::Masked { operation, align } => b.intrinsic(operation.name(), ty(), args, *align),
+            Op::Phi(_) => b.phi(ty(), c"").value(),
+            Op::ExtractLane => b.extract_lane(args[0], args[1]),
+            Op::InsertLane => b.insert_lane(args[0], args[1], args[2]),
+            Op::Shuffle(lanes) => b.shuffle(
+                args[0],
+                args[1],
+                context.export_vector(lanes.iter().map(|&lane| Int::new(32, lane)), Type::I32),
+            ),
+            Op::Splat => {
+                let first = b.insert_lane(ty().poison(), args[0], zero(Type::I64));
+                b.shuffle(first, ty().poison(), zero(inst.ty.with_element(Type::I32)))
+            }
+            &Op::Alloca { bytes, align } => context.function.stack_slot(bytes, align.into()),
+            &Op::Scratch { bytes, align } => {
+                // With a constant size it would join the frame if its block were merged into the entry.
+                let bytes = self.hide(context.export_constant(&Int::new(inst.ty.bits(), bytes), inst.ty.as_int()));
+                b.allocate(context.export_type(Type::I8), Some(bytes), align.into())
+            }
+            Op::Hide => self.hide(args[0]),
+            &Op::Load { align } => b.load(ty(), args[0], align.into()),
+            &Op::SpeculativeLoad { align } => {
+                let load = b.load(ty(), args[0], align.into());
+                load.instruction().set_volatile(true).expect("a load can be volatile");
+                load
+            }
+            &Op::Store { align } => b.store(args[1], args[0], align.into()),
+            Op::Fence => self.fence(args[0]),
+            Op::Copy => b.copy((args[0], 1), (args[1], 1), args[2]),
+            Op::Call(_) => self.copy_of_call(inst.origin.expect("a call has an origin"), args),
+            Op::VectorCall(name) => self.vector_call(name, ty(), args),
+            Op::Unreachable => b.unreachable(),
+            op => panic!("a fragment cannot hold `{op}`"),
+        };
+        if matches!(inst.op, Op::VectorCall(_) | Op::Intrinsic(Intrinsic::Vector(_)) | Op::Stateful(_)) {
+            ffi::lathe_keep_vectors_legal(value);
         }
-    }
-
-    fn intrinsic(&self, name: &str, result: LLVMTypeRef, args: &[LLVMValueRef], align: u32) -> LLVMValueRef {
-        let name = format!("llvm.{name}");
-        // SAFETY: the name and the arguments outlive the call and are passed with their lengths.
-        unsafe { ffi::lathe_build_intrinsic(self.builder, Text::new(&name), result, args.as_ptr(), args.len(), align) }
+        // A folded result may be an older instruction, which must keep its own flags.
+        let is_new = || self.builder.block().get_last_instruction().map(handle::Value::of) == Some(value);
+        if inst.flags.intersects(Flags::FAST_MATH) && is_new() && !args.contains(&value) {
+            let flags = FastMathFlags::from_bits_truncate((inst.flags & Flags::FAST_MATH).bits().into());
+            // One that cannot have them, such as a select of integers, does without.
+            _ = value.instruction().set_fast_math_flags(flags);
+        }
+        value
     }
 
     /// Calls an intrinsic that has several results.
-    fn first_result(&self, name: &str, results: &mut [LLVMTypeRef], args: &[LLVMValueRef], align: u32) -> LLVMValueRef {
-        // SAFETY: the types are passed with their count, and the call returns a structure of them.
-        unsafe {
-            let all = LLVMStructTypeInContext(self.context.llvm, results.as_mut_ptr(), results.len() as u32, 0);
-            LLVMBuildExtractValue(self.builder, self.intrinsic(name, all, args, align), 0, UNNAMED)
-        }
+    fn first_result(&self, name: &str, results: &[handle::Type], args: &[handle::Value], align: u32) -> handle::Value {
+        self.builder.extract(self.builder.intrinsic(name, handle::Type::structure(results), args, align), 0)
     }
 
-    fn index(&self, scale: i64, args: &mut [LLVMValueRef]) -> LLVMValueRef {
-        let scale = u64::try_from(scale).expect("scales are not negative");
-        // SAFETY: the arguments are a pointer and an integer, or vectors of them.
-        unsafe {
-            let byte = self.context.export_type(Type::I8);
-            let element = if scale == 1 { byte } else { LLVMArrayType2(byte, scale) };
-            LLVMBuildGEP2(self.builder, element, args[0], &mut args[1], 1, UNNAMED)
-        }
+    fn data(&self, bytes: &[u8]) -> handle::Value {
+        let contents = self.context.llvm.const_string(bytes, false);
+        let global = self.context.module.inkwell().add_global(contents.get_type(), None, "lathe.table");
+        global.set_initializer(&contents);
+        global.set_constant(true);
+        global.set_linkage(Linkage::Private);
+        global.set_unnamed_addr(true);
+        global.set_alignment(16);
+        handle::Value::of(global)
     }
 
-    fn data(&self, bytes: &[u8]) -> LLVMValueRef {
-        // SAFETY: the bytes are passed with their length, and the global gets a matching initializer.
-        unsafe {
-            let contents = LLVMConstStringInContext2(self.context.llvm, bytes.as_ptr().cast(), bytes.len(), 1);
-            let global = LLVMAddGlobal(self.context.module, LLVMTypeOf(contents), c"lathe.table".as_ptr());
-            LLVMSetInitializer(global, contents);
-            LLVMSetGlobalConstant(global, 1);
-            LLVMSetLinkage(global, LLVMLinkage::LLVMPrivateLinkage);
-            LLVMSetUnnamedAddress(global, LLVMUnnamedAddr::LLVMGlobalUnnamedAddr);
-            LLVMSetAlignment(global, 16);
-            global
-        }
-    }
-
-    fn stack_slot(&self, bytes: u64, align: u32) -> LLVMValueRef {
-        // SAFETY: the slot goes first in the entry block, where it dominates everything.
-        unsafe {
-            let (aside, entry) =
-                (LLVMCreateBuilderInContext(self.context.llvm), LLVMGetEntryBasicBlock(self.context.function));
-            LLVMPositionBuilder(aside, entry, LLVMGetFirstInstruction(entry));
-            let slot = LLVMBuildAlloca(aside, LLVMArrayType2(self.context.export_type(Type::I8), bytes), UNNAMED);
-            LLVMSetAlignment(slot, align);
-            LLVMDisposeBuilder(aside);
-            slot
-        }
-    }
-
-    fn empty_assembly(&self, constraints: &str, result: LLVMTypeRef, mut operand: LLVMValueRef) -> LLVMValueRef {
-        let (signature, dialect) = (signature(result, &[operand]), LLVMInlineAsmDialect::LLVMInlineAsmDialectATT);
-        let (text, size, has_effects) = (constraints.as_ptr().cast(), constraints.len(), constraints.contains('~'));
-        // SAFETY: the callers' constraints name the one operand, and the result if there is one.
-        unsafe {
-            let asm = LLVMGetInlineAsm(signature, UNNAMED, 0, text, size, has_effects.into(), 0, dialect, 0);
-            let call = LLVMBuildCall2(self.builder, signature, asm, &mut operand, 1, UNNAMED);
-            self.promise(call, &["nounwind", "willreturn", "nofree"]);
-            call
-        }
-    }
-
-    fn fence(&self, address: LLVMValueRef) -> LLVMValueRef {
-        // SAFETY: the function is live.
-        unsafe { ffi::lathe_forget_memory_promises(self.context.function) };
-        self.empty_assembly("r,~{memory}", self.context.export_type(Type::VOID), address)
-    }
-
-    fn hide(&self, value: LLVMValueRef) -> LLVMValueRef {
-        // SAFETY: the value is live.
-        let call = self.empty_assembly("=r,0", unsafe { LLVMTypeOf(value) }, value);
-        self.promise(call, &["memory"]);
+    /// The constraints must name the one operand, and the result if there is one.
+    fn empty_assembly(&self, constraints: &str, result: handle::Type, operand: handle::Value) -> handle::Call {
+        let (ty, has_effects) = (result.function(&[operand.ty()], false), constraints.contains('~'));
+        let (llvm, dialect) = (self.context.llvm, Some(InlineAsmDialect::ATT));
+        let assembly =
+            llvm.create_inline_asm(ty, String::new(), constraints.into(), has_effects, false, dialect, false);
+        let call = self.builder.call(ty, handle::Value::of(assembly), &[operand]);
+        promise(call, &["nounwind", "willreturn", "nofree"]);
         call
     }
 
-    fn promise(&self, call: LLVMValueRef, attributes: &[&str]) {
-        for name in attributes {
-            // SAFETY: `call` is a call; all these attributes take the value 0, `memory` meaning none.
-            unsafe {
-                let kind = LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len());
-                let attribute = LLVMCreateEnumAttribute(self.context.llvm, kind, 0);
-                LLVMAddCallSiteAttribute(call, llvm_sys::LLVMAttributeFunctionIndex, attribute);
-            }
-        }
+    fn fence(&self, address: handle::Value) -> handle::Value {
+        ffi::lathe_forget_memory_promises(self.context.function);
+        self.empty_assembly("r,~{memory}", self.context.module.void(), address).value()
     }
 
-    fn copy_of_call(&mut self, origin: Value, args: &[LLVMValueRef]) -> LLVMValueRef {
+    fn hide(&self, value: handle::Value) -> handle::Value {
+        promise(self.empty_assembly("=r,0", value.ty(), value), &["memory"])
+    }
+
+    fn copy_of_call(&mut self, origin: Value, args: &[handle::Value]) -> handle::Value {
         let origin = self.host_value(origin);
-        // SAFETY: the origin is a call with as many arguments, of the same types.
-        unsafe {
-            let call = LLVMInstructionClone(origin);
-            (0..).zip(args).for_each(|(index, &arg)| LLVMSetOperand(call, index, arg));
-            LLVMInsertIntoBuilder(self.builder, call);
-            ffi::lathe_drop_poison_promises(call);
-            call
-        }
+        let call = self.builder.copy_of(origin, args);
+        ffi::lathe_drop_poison_promises(call.instruction());
+        call
     }
 
-    fn vector_call(&self, name: &str, result: LLVMTypeRef, args: &mut [LLVMValueRef]) -> LLVMValueRef {
-        let (name, signature) = (CString::new(name).expect("library names hold no NUL"), signature(result, args));
-        // SAFETY: the call is made with the signature of its arguments.
-        unsafe {
-            let known = present(LLVMGetNamedFunction(self.context.module, name.as_ptr()));
-            let callee = known.unwrap_or_else(|| LLVMAddFunction(self.context.module, name.as_ptr(), signature));
-            let call = LLVMBuildCall2(self.builder, signature, callee, args.as_mut_ptr(), args.len() as u32, UNNAMED);
-            self.promise(call, &["nounwind", "willreturn", "memory"]);
-            call
-        }
-    }
-}
-
-impl Drop for Editor<'_> {
-    fn drop(&mut self) {
-        // SAFETY: `new` made the builder.
-        unsafe { LLVMDisposeBuilder(self.builder) }
+    fn vector_call(&self, name: &str, result: handle::Type, args: &[handle::Value]) -> handle::Value {
+        let (ty, module) =
+            (result.function(&Vec::from_iter(args.iter().map(|arg| arg.ty())), false), self.context.module);
+        let callee =
+            module.inkwell().get_function(name).unwrap_or_else(|| module.inkwell().add_function(name, ty, None));
+        promise(self.builder.call(ty, handle::Value::of(callee), args), &["nounwind", "willreturn", "memory"])
     }
 }
 
 impl Emitted {
-    fn start(&self, block: Block) -> LLVMBasicBlockRef {
+    fn start(&self, block: Block) -> handle::Block {
         self.starts[block].expect("the block is reachable")
     }
 }
 
-pub fn add_incoming(phi: LLVMValueRef, mut from: LLVMBasicBlockRef, mut value: LLVMValueRef) {
-    // SAFETY: `phi` is a phi, and both lists have one entry.
-    unsafe { LLVMAddIncoming(phi, &mut value, &mut from, 1) }
+/// Splits the instruction's block before it. Gives the first part, which has no terminator, and the second.
+pub fn open_before(inst: handle::Value) -> (handle::Block, handle::Block) {
+    let (head, tail) = (inst.block(), inst.split_block());
+    terminator(head).erase();
+    (head, tail)
 }
 
-fn opcode<T: PartialEq>(table: &[(T, llvm_sys::LLVMOpcode)], op: T) -> llvm_sys::LLVMOpcode {
-    table.iter().find(|pair| pair.0 == op).expect("all operations are listed").1
-}
-
-fn signature(result: LLVMTypeRef, args: &[LLVMValueRef]) -> LLVMTypeRef {
-    // SAFETY: the arguments are live values, and the list is passed with its length.
-    unsafe {
-        let mut types: Vec<_> = args.iter().map(|&arg| LLVMTypeOf(arg)).collect();
-        LLVMFunctionType(result, types.as_mut_ptr(), types.len() as u32, 0)
-    }
+/// Each attribute gets the value 0, which for `memory` means none.
+fn promise(call: handle::Call, attributes: &[&str]) -> handle::Value {
+    attributes.iter().for_each(|name| Attributes::from(call).add(name));
+    call.value()
 }

@@ -1,13 +1,16 @@
 //! The function passes as the shim sees them: named, configured once, and run on each function.
 
-use super::constants::Context;
-use super::diagnostics::Announcer;
-use super::ffi::{Host, Severity, Text};
-use super::import::{ValueMap, import};
+use super::ffi::{Host, Severity};
+use super::run::{Run, give_up};
+use super::{
+    abandon::abandon,
+    constants::Context,
+    handle::{Function, Text},
+    import::import,
+};
 use crate::analysis::Analyses;
 use crate::contain::contain;
 use crate::options::{ENVIRONMENT_VARIABLE, OptionError, Options};
-use llvm_sys::prelude::LLVMValueRef;
 use std::cell::Cell;
 
 #[derive(Clone, Copy, PartialEq, Eq, strum::EnumString)]
@@ -34,30 +37,6 @@ pub struct Job {
     options: Result<Options, OptionError>,
     has_complained: Cell<bool>,
     has_recorded_calls: Cell<bool>,
-}
-
-/// A pass's view of one function.
-pub struct Run<'a> {
-    pub context: Context,
-    pub options: &'a Options,
-    pub analyses: Analyses,
-    pub map: ValueMap,
-}
-
-impl Run<'_> {
-    pub fn announcer(&self) -> Announcer<'_> {
-        Announcer { context: self.context, analyses: &self.analyses, map: &self.map, options: self.options }
-    }
-
-    /// Runs an analysis. If it panics the user is told, and the function must be left alone.
-    pub fn decide<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
-        contain(work).map_err(|panic| give_up(self.context, self.options, &panic)).ok()
-    }
-}
-
-fn give_up(context: Context, options: &Options, panic: &str) {
-    let severity = if options.verify { Severity::Error } else { Severity::Warning };
-    context.complain(severity, &format!("internal error, so a function is left as it was: {panic}"));
 }
 
 impl Job {
@@ -91,8 +70,7 @@ impl Job {
         if self.pass == Pass::Simplify && options.no_simplify || self.pass == Pass::Vectorize && options.no_vectorize {
             return false;
         }
-        // SAFETY: the host is live.
-        let has_loops = || unsafe { super::ffi::lathe_has_loops(context.host) };
+        let has_loops = || super::ffi::lathe_has_loops(context.host);
         if matches!(self.pass, Pass::Dispatch | Pass::Simplify | Pass::Vectorize) && !has_loops() {
             return false;
         }
@@ -129,9 +107,8 @@ pub fn option_error(spelling: &str) -> Option<OptionError> {
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn lathe_job_new(name: Text) -> Option<Box<Job>> {
-    // SAFETY: the shim lends the name for this call.
-    Job::new(&unsafe { name.read() }).map(Box::new)
+extern "C" fn lathe_job_new(name: Text) -> Option<Box<Job>> {
+    Job::new(&name.read()).map(Box::new)
 }
 
 #[unsafe(no_mangle)]
@@ -154,13 +131,12 @@ extern "C" fn lathe_job_leaves_dead_code(job: &Job) -> bool {
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn lathe_job_run(job: &Job, host: *mut Host, function: LLVMValueRef) -> bool {
-    // SAFETY: the shim passes the function that it is running on, and the context ends with this call.
-    let context = unsafe { Context::new(host, function) };
+extern "C" fn lathe_job_run(job: &Job, host: Host, function: Function) -> bool {
+    let context = Context::new(host, function);
     contain(|| job.run(context)).unwrap_or_else(|panic| {
         let message = format!("fatal error while changing a function: {panic}");
         // SAFETY: this is the end of the pass.
-        unsafe { super::in_process::abandon(context.module, Some(function), &message) };
+        unsafe { abandon(context.module, Some(function), &message) };
         true
     })
 }

@@ -1,12 +1,11 @@
 //! Puts new code in front of a loop, which stays as its fallback.
 
-use super::emit::{Editor, add_incoming};
-use super::{ffi, metadata::FALLBACK};
+use super::handle::{self, Builder, block_before, instructions, replace_predecessor, terminator};
+use super::{emit::Editor, ffi, metadata::FALLBACK};
 use crate::analysis::Analyses;
-use crate::ir::{Block, Function, Int, LoopHints, Op, Type, Value};
+use crate::ir::{BinOp, Block, Function, Int, IntPred, LoopHints, Op, Type, Value};
 use crate::plan::ScalarLoop;
 use crate::vectorize::Choice;
-use llvm_sys::{LLVMIntPredicate, core::*, debuginfo::LLVMInstructionGetDebugLoc, prelude::*};
 use rustc_hash::FxHashMap;
 
 /// A scalar start of a loop of up to this many instructions is unrolled, which more than pays for its counter.
@@ -26,7 +25,7 @@ pub fn emit(editor: &mut Editor, analyses: &Analyses, choice: &Choice) {
         editor.context.mark_loop(back_edge, FALLBACK);
     }
     if analyses.function.size(&analyses.loops[choice.scalar.id].blocks) <= TIGHT_LOOP
-        && editor.context.triple().starts_with("x86")
+        && editor.context.module.triple().starts_with("x86")
     {
         editor.context.align_loop(back_edge, FETCH_BYTES);
     }
@@ -39,51 +38,38 @@ pub fn prepend(
     analyses: &Analyses,
     scalar: &ScalarLoop,
     code: &Function,
-    mut other: impl FnMut(&mut Editor, &Op, &[LLVMValueRef]) -> LLVMValueRef,
+    mut other: impl FnMut(&mut Editor, &Op, &[handle::Value]) -> handle::Value,
 ) {
     let function = &analyses.function;
     let [preheader, header, latch] =
         [scalar.preheader, scalar.header, scalar.latch].map(|block| editor.map.blocks[block]);
     let phis: Vec<_> = scalar.phis.iter().map(|&phi| editor.host_value(phi)).collect();
-    // SAFETY: the blocks are whole, and the preheader's jump is about to be replaced.
-    let location = unsafe {
-        LLVMInstructionEraseFromParent(LLVMGetBasicBlockTerminator(preheader));
-        LLVMInstructionGetDebugLoc(LLVMGetBasicBlockTerminator(latch))
-    };
+    terminator(preheader).erase();
+    let location = terminator(latch).location();
     editor.confine_scopes(&analyses.loops[scalar.id].blocks);
 
-    let (mut results, mut way_in) = (FxHashMap::<Value, Vec<LLVMValueRef>>::default(), None);
-    editor.emit(code, preheader, header, location, |editor, _, inst, args| {
-        // SAFETY: the builder is at the end of an unfinished block.
-        let (here, jump) = (unsafe { LLVMGetInsertBlock(editor.builder) }, |editor: &Editor, to| unsafe {
-            LLVMBuildBr(editor.builder, to)
-        });
-        match code[inst].op {
-            ref op @ (Op::ScalarRun | Op::ScalarStart) => {
-                let untaken = scalar.counted.filter(|_| *op == Op::ScalarStart).map(|exit| exit.from);
-                let hints = scalar_hints(analyses, scalar, code.constant(code[inst].args[0]));
-                results.insert(inst, scalar_run(editor, analyses, scalar, untaken, hints, args));
-                args[0]
-            }
-            Op::Result(index) => results[&code[inst].args[0]][index as usize],
-            Op::Finish => {
-                let exit = *function[scalar.latch]
-                    .succs
-                    .iter()
-                    .find(|&&to| to != scalar.header)
-                    .expect("the latch leaves the loop");
-                function
-                    .phis(exit)
-                    .zip(args)
-                    .for_each(|(phi, &value)| add_incoming(editor.host_value(phi), here, value));
-                jump(editor, editor.map.blocks[exit])
-            }
-            Op::Return => {
-                way_in = Some((here, args.to_vec()));
-                jump(editor, header)
-            }
-            ref op => other(editor, op, args),
+    let (mut results, mut way_in) = (FxHashMap::<Value, Vec<handle::Value>>::default(), None);
+    editor.emit(code, preheader, header, location, |editor, _, inst, args| match code[inst].op {
+        ref op @ (Op::ScalarRun | Op::ScalarStart) => {
+            let untaken = scalar.counted.filter(|_| *op == Op::ScalarStart).map(|exit| exit.from);
+            let hints = scalar_hints(analyses, scalar, code.constant(code[inst].args[0]));
+            results.insert(inst, scalar_run(editor, analyses, scalar, untaken, hints, args));
+            args[0]
         }
+        Op::Result(index) => results[&code[inst].args[0]][index as usize],
+        Op::Finish => {
+            let exit = *function[scalar.latch]
+                .succs
+                .iter()
+                .find(|&&to| to != scalar.header)
+                .expect("the latch leaves the loop");
+            editor.leave_to(exit, args)
+        }
+        Op::Return => {
+            way_in = Some((editor.builder.block(), args.to_vec()));
+            editor.builder.jump(header)
+        }
+        ref op => other(editor, op, args),
     });
     let (from, values) = way_in.expect("the code has one way into the loop");
     redirect(header, &phis, preheader, from, &values);
@@ -101,21 +87,14 @@ fn scalar_hints(analyses: &Analyses, scalar: &ScalarLoop, steps: Option<&Int>) -
 
 /// Makes the header's phis take `values` from `new`, in place of what they took from `old`.
 fn redirect(
-    header: LLVMBasicBlockRef,
-    phis: &[LLVMValueRef],
-    old: LLVMBasicBlockRef,
-    new: LLVMBasicBlockRef,
-    values: &[LLVMValueRef],
+    header: handle::Block,
+    phis: &[handle::Value],
+    old: handle::Block,
+    new: handle::Block,
+    values: &[handle::Value],
 ) {
-    // SAFETY: these are the header's phis, whose operands are their incoming values.
-    unsafe {
-        for (&phi, &value) in phis.iter().zip(values) {
-            (0..LLVMCountIncoming(phi))
-                .filter(|&edge| LLVMGetIncomingBlock(phi, edge) == old)
-                .for_each(|edge| LLVMSetOperand(phi, edge, value));
-        }
-        ffi::lathe_replace_predecessor(header, old, new);
-    }
+    phis.iter().zip(values).for_each(|(phi, &value)| phi.phi().set_incoming(old, value));
+    replace_predecessor(header, old, new);
 }
 
 /// Emits a copy of the loop that stops after `args[0]` iterations, and gives the values that it carries then. It
@@ -126,53 +105,41 @@ fn scalar_run(
     scalar: &ScalarLoop,
     untaken: Option<Block>,
     hints: LoopHints,
-    args: &[LLVMValueRef],
-) -> Vec<LLVMValueRef> {
-    let (function, context, b) = (&analyses.function, editor.context, editor.builder);
+    args: &[handle::Value],
+) -> Vec<handle::Value> {
+    let (function, context) = (&analyses.function, editor.context);
     let originals = &analyses.loops[scalar.id].blocks;
     let mut blocks: Vec<_> = originals.iter().map(|&block| editor.map.blocks[block]).collect();
     let nexts =
         scalar.phis.iter().map(|&phi| function.incoming_from(phi, scalar.latch).expect("the latch is a predecessor"));
     let mut values: Vec<_> = scalar.phis.iter().copied().chain(nexts).map(|value| editor.host_value(value)).collect();
     let count = function.layout.pointer.as_int();
-    let constant = |value: u8, ty: Type| context.export_constant(&Int::new(ty.bits(), value), ty);
-    // SAFETY: the lists are passed with their lengths. The copy's back edge is given a block of its own, in
-    // which the counter is tested, and every phi is told of the edges that change.
-    unsafe {
-        let (here, before) = (LLVMGetInsertBlock(b), blocks[0]);
-        ffi::lathe_copy_blocks(blocks.as_mut_ptr(), blocks.len(), values.as_mut_ptr(), values.len());
-        let (header, latch) = (
-            blocks[0],
-            blocks[originals.iter().position(|&block| block == scalar.latch).expect("the latch is in the loop")],
-        );
-        for (&original, &copy) in originals.iter().zip(&blocks).filter(|pair| Some(*pair.0) == untaken) {
-            let stays = analyses.loops.contains(scalar.id, function[original].succs[0]);
-            LLVMSetCondition(LLVMGetBasicBlockTerminator(copy), constant(stays.into(), Type::BOOL));
-        }
-        let nexts = values.split_off(scalar.phis.len());
-        redirect(header, &values, editor.map.blocks[scalar.preheader], here, &args[1..]);
-        LLVMBuildBr(b, header);
-
-        let [test, after] =
-            [(); 2].map(|()| LLVMInsertBasicBlockInContext(context.llvm, before, c"lathe.scalar".as_ptr()));
-        let back_edge = LLVMGetBasicBlockTerminator(latch);
-        (0..LLVMGetNumSuccessors(back_edge))
-            .filter(|&edge| LLVMGetSuccessor(back_edge, edge) == header)
-            .for_each(|edge| LLVMSetSuccessor(back_edge, edge, test));
-        ffi::lathe_replace_predecessor(header, latch, test);
-        LLVMSetMetadata(back_edge, context.metadata_kind("llvm.loop"), std::ptr::null_mut());
-
-        let location = LLVMGetCurrentDebugLocation2(b);
-        LLVMPositionBuilderBeforeInstrAndDbgRecords(b, LLVMGetFirstInstruction(header));
-        let left = LLVMBuildPhi(b, context.export_type(count), c"".as_ptr());
-        LLVMPositionBuilderAtEnd(b, test);
-        LLVMSetCurrentDebugLocation2(b, location);
-        let fewer = LLVMBuildSub(b, left, constant(1, count), c"".as_ptr());
-        let goes_on = LLVMBuildICmp(b, LLVMIntPredicate::LLVMIntNE, fewer, constant(0, count), c"".as_ptr());
-        context.mark_vectorized(LLVMBuildCondBr(b, goes_on, header, after), hints);
-        add_incoming(left, here, args[0]);
-        add_incoming(left, test, fewer);
-        LLVMPositionBuilderAtEnd(b, after);
-        nexts
+    let [zero, one] = [0, 1].map(|value| context.export_constant(&Int::new(count.bits(), value), count));
+    let (b, here, before) = (&editor.builder, editor.builder.block(), blocks[0]);
+    // SAFETY: the lists are passed with their lengths, and the shim puts the copies in their places.
+    unsafe { ffi::lathe_copy_blocks(blocks.as_mut_ptr(), blocks.len(), values.as_mut_ptr(), values.len()) };
+    let latch = originals.iter().position(|&block| block == scalar.latch).expect("the latch is in the loop");
+    let (header, latch, nexts) = (blocks[0], blocks[latch], values.split_off(scalar.phis.len()));
+    redirect(header, &values, editor.map.blocks[scalar.preheader], here, &args[1..]);
+    b.jump(header);
+    for (&original, &copy) in originals.iter().zip(&blocks).filter(|pair| Some(*pair.0) == untaken) {
+        let stays = analyses.loops.contains(scalar.id, function[original].succs[0]);
+        terminator(copy).set_operand(0, context.export_constant(&Int::new(1, stays), Type::BOOL));
     }
+
+    // The copy's back edge gets a block of its own, in which the counter is tested.
+    let [test, after] = [(); 2].map(|()| block_before(before, "lathe.scalar"));
+    terminator(latch).redirect(header, test);
+    terminator(latch).drop_metadata(&["llvm.loop"]);
+    replace_predecessor(header, latch, test);
+
+    let first = instructions(header).next().expect("the header is not empty");
+    let left = Builder::before_records(first).phi(context.export_type(count), c"");
+    b.go_to_end(test);
+    let fewer = b.binary(BinOp::Sub, left.value(), one);
+    context.mark_vectorized(b.branch(b.compare(IntPred::Ne, fewer, zero), header, after), hints);
+    left.add(here, args[0]);
+    left.add(test, fewer);
+    b.go_to_end(after);
+    nexts
 }

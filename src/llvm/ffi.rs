@@ -1,46 +1,15 @@
-//! The functions of the C++ shim in `plugin/shim`.
+//! The functions of the C++ shim in `plugin/shim`. Those that accept any handles of their types are `safe`.
 
-use llvm_sys::prelude::*;
-use std::ffi::c_char;
+use super::handle::{Block, Function, Text, Type, Value};
+use inkwell::values::InstructionValue;
+use llvm_sys::prelude::{LLVMBuilderRef, LLVMMetadataRef, LLVMValueRef};
+use std::{ffi::c_char, ffi::c_void, ptr::NonNull};
 
-/// The shim's `Host`: the function being compiled and its analysis manager.
-#[repr(C)]
-pub struct Host([u8; 0]);
-
-/// Borrowed bytes.
-#[repr(C)]
+/// The shim's `Host`: the function being compiled and its analysis manager. Only the shim makes one, and like a
+/// handle it is used only during that run.
+#[repr(transparent)]
 #[derive(Clone, Copy)]
-pub struct Text {
-    pub data: *const c_char,
-    pub size: usize,
-}
-
-impl Text {
-    pub fn new(text: &str) -> Self {
-        Self { data: text.as_ptr().cast(), size: text.len() }
-    }
-
-    /// The text of one of LLVM's functions that return a pointer and store a length.
-    ///
-    /// # Safety
-    /// `get` must return null or that many readable bytes.
-    pub unsafe fn fetch<Size: Default + TryInto<usize>>(get: impl FnOnce(*mut Size) -> *const c_char) -> String {
-        let mut size = Size::default();
-        let data = get(&mut size);
-        // SAFETY: the caller's promise.
-        unsafe { Self { data, size: size.try_into().unwrap_or(0) }.read() }
-    }
-
-    /// # Safety
-    /// The bytes must still be readable.
-    pub unsafe fn read(self) -> String {
-        if self.data.is_null() {
-            return String::new();
-        }
-        // SAFETY: the caller's promise.
-        String::from_utf8_lossy(unsafe { std::slice::from_raw_parts(self.data.cast(), self.size) }).into_owned()
-    }
-}
+pub struct Host(NonNull<c_void>);
 
 #[repr(u32)]
 #[derive(Clone, Copy)]
@@ -75,98 +44,83 @@ pub enum OperationKind {
 }
 
 #[repr(C)]
-pub struct Operation {
+pub struct Operation<'a> {
     pub kind: OperationKind,
-    pub name: Text,
+    pub name: Text<'a>,
     pub predicate: u32,
-    pub result: LLVMTypeRef,
-    pub operands: *const LLVMValueRef,
+    pub result: Type,
+    pub operands: *const Value,
     pub operand_count: usize,
     pub second_is_splat: bool,
 }
 
 /// A loop to copy into a function of its own.
 #[repr(C)]
-pub struct Outline {
+pub struct Outline<'a> {
     /// The header first.
-    pub blocks: *const LLVMBasicBlockRef,
+    pub blocks: *const Block,
     pub block_count: usize,
     /// One for each phi of the header.
-    pub starts: *const LLVMValueRef,
-    pub private_slots: *const LLVMValueRef,
+    pub starts: *const Value,
+    pub private_slots: *const Value,
     pub slot_count: usize,
     /// The exits whose returns get `!lathe.panic`.
-    pub panics: *const LLVMBasicBlockRef,
+    pub panics: *const Block,
     pub panic_count: usize,
-    pub name: Text,
-    pub features: Text,
-    pub processor: Text,
+    pub name: Text<'a>,
+    pub features: Text<'a>,
+    pub processor: Text<'a>,
 }
 
 unsafe extern "C" {
-    pub fn lathe_can_have_versions(function: LLVMValueRef) -> bool;
-    pub fn lathe_probe_new(host: *mut Host, features: Text, processor: Text) -> *mut Host;
-    pub fn lathe_probe_free(probe: *mut Host);
-    pub fn lathe_host_function(host: *mut Host) -> LLVMValueRef;
-    pub fn lathe_can_outline(host: *mut Host, blocks: *const LLVMBasicBlockRef, count: usize) -> bool;
-    pub fn lathe_outline(host: *mut Host, request: &Outline, builder: LLVMBuilderRef) -> LLVMValueRef;
+    pub safe fn lathe_can_have_versions(function: Function) -> bool;
+    pub safe fn lathe_probe_new(host: Host, features: Text, processor: Text) -> Host;
+    pub fn lathe_probe_free(probe: Host);
+    pub safe fn lathe_host_function(host: Host) -> Function;
+    pub fn lathe_can_outline(host: Host, blocks: *const Block, count: usize) -> bool;
+    pub fn lathe_outline(host: Host, request: &Outline, builder: LLVMBuilderRef) -> Function;
 
-    pub fn lathe_registers(host: *mut Host) -> Registers;
-    pub fn lathe_cost(host: *mut Host, operation: &Operation, latency: bool) -> i64;
-    pub fn lathe_has_masked(host: *mut Host, name: Text, data: LLVMTypeRef, align: u32) -> bool;
-    pub fn lathe_heat(host: *mut Host, block: LLVMBasicBlockRef) -> f32;
-    pub fn lathe_is_legal(host: *mut Host, ty: LLVMTypeRef) -> bool;
-    pub fn lathe_features(host: *mut Host, features: *const Text, count: usize) -> u32;
-    pub fn lathe_is_library_call(host: *mut Host, call: LLVMValueRef) -> bool;
-    pub fn lathe_vector_function(host: *mut Host, name: Text, lanes: u32, variant: &mut Text);
+    pub safe fn lathe_registers(host: Host) -> Registers;
+    pub fn lathe_cost(host: Host, operation: &Operation, latency: bool) -> i64;
+    pub fn lathe_has_masked(host: Host, name: Text, data: Type, align: u32) -> bool;
+    pub safe fn lathe_heat(host: Host, block: Block) -> f32;
+    pub safe fn lathe_is_legal(host: Host, ty: Type) -> bool;
+    pub fn lathe_features(host: Host, features: *const Text, count: usize) -> u32;
+    pub fn lathe_is_library_call(host: Host, call: LLVMValueRef) -> bool;
+    pub safe fn lathe_vector_function(host: Host, name: Text, lanes: u32, variant: &mut Text<'static>);
     pub fn lathe_may_alias(
-        host: *mut Host,
-        a: LLVMValueRef,
-        base_a: LLVMValueRef,
-        b: LLVMValueRef,
-        base_b: LLVMValueRef,
-        declarations: *const LLVMValueRef,
+        host: Host,
+        a: Value,
+        base_a: Value,
+        b: Value,
+        base_b: Value,
+        declarations: *const Value,
         count: usize,
     ) -> bool;
 
     pub fn lathe_diagnose(
-        host: *mut Host,
+        host: Host,
         severity: Severity,
         pass: *const c_char,
         message: Text,
-        block: LLVMBasicBlockRef,
+        block: Option<Block>,
         location: LLVMMetadataRef,
     );
-    pub fn lathe_shows_misses(host: *mut Host, pass: Text) -> bool;
-    pub fn lathe_profiled_runs(host: *mut Host, block: LLVMBasicBlockRef, runs: &mut u64) -> bool;
+    pub safe fn lathe_shows_misses(host: Host, pass: Text) -> bool;
+    pub safe fn lathe_profiled_runs(host: Host, block: Block, runs: &mut u64) -> bool;
     pub fn lathe_effects(inst: LLVMValueRef) -> u8;
-    pub fn lathe_alignment_bits(host: *mut Host, pointer: LLVMValueRef) -> u8;
-    pub fn lathe_dereferenceable(host: *mut Host, pointer: LLVMValueRef) -> u64;
+    pub fn lathe_alignment_bits(host: Host, pointer: LLVMValueRef) -> u8;
+    pub fn lathe_dereferenceable(host: Host, pointer: LLVMValueRef) -> u64;
     pub fn lathe_range(value: LLVMValueRef, bounds: &mut [LLVMValueRef; 2]) -> bool;
-    pub fn lathe_instruction_count(function: LLVMValueRef) -> usize;
-    pub fn lathe_has_loops(host: *mut Host) -> bool;
-    pub fn lathe_constant_array(pointer: LLVMValueRef, bytes: &mut Text);
+    pub safe fn lathe_instruction_count(function: Function) -> usize;
+    pub safe fn lathe_has_loops(host: Host) -> bool;
+    pub fn lathe_constant_array(pointer: LLVMValueRef, bytes: &mut Text<'static>);
     pub fn lathe_constant_words(constant: LLVMValueRef, words: *mut u64);
-    pub fn lathe_address_bits(host: *mut Host, space: u32) -> u32;
-    pub fn lathe_build_intrinsic(
-        builder: LLVMBuilderRef,
-        name: Text,
-        result: LLVMTypeRef,
-        args: *const LLVMValueRef,
-        count: usize,
-        align: u32,
-    ) -> LLVMValueRef;
-    pub fn lathe_split_block(first: LLVMValueRef) -> LLVMBasicBlockRef;
-    pub fn lathe_replace_predecessor(block: LLVMBasicBlockRef, old: LLVMBasicBlockRef, new: LLVMBasicBlockRef);
-    pub fn lathe_copy_blocks(
-        blocks: *mut LLVMBasicBlockRef,
-        count: usize,
-        values: *mut LLVMValueRef,
-        value_count: usize,
-    );
-    pub fn lathe_confine_scopes(blocks: *const LLVMBasicBlockRef, count: usize);
-    pub fn lathe_keep_vectors_legal(value: LLVMValueRef);
-    pub fn lathe_drop_poison_promises(inst: LLVMValueRef);
-    pub fn lathe_add_loop_properties(latch: LLVMValueRef, added: *const LLVMMetadataRef, count: usize);
-    pub fn lathe_forget_memory_promises(function: LLVMValueRef);
+    pub safe fn lathe_address_bits(host: Host, space: u32) -> u32;
+    pub fn lathe_copy_blocks(blocks: *mut Block, count: usize, values: *mut Value, value_count: usize);
+    pub fn lathe_confine_scopes(blocks: *const Block, count: usize);
+    pub safe fn lathe_keep_vectors_legal(value: Value);
+    pub safe fn lathe_drop_poison_promises(inst: InstructionValue<'static>);
+    pub fn lathe_add_loop_properties(latch: Value, added: *const LLVMMetadataRef, count: usize);
+    pub safe fn lathe_forget_memory_promises(function: Function);
 }

@@ -2,8 +2,7 @@
 //!
 //! All that can be refused is checked before the first pass runs, so a refused module is unchanged.
 
-use super::ffi::Text;
-use super::import::present;
+use super::handle::{Module, Text, present};
 use super::{calls, entry};
 use itertools::Itertools;
 use llvm_sys::analysis::{LLVMVerifierFailureAction, LLVMVerifyModule};
@@ -26,8 +25,6 @@ unsafe extern "C" {
         errors: *mut c_void,
     ) -> bool;
     fn lathe_infer_data_layout(module: LLVMModuleRef);
-    fn lathe_is_in_process(module: LLVMModuleRef) -> bool;
-    fn lathe_discard_bodies(module: LLVMModuleRef, only: LLVMValueRef);
 }
 
 #[unsafe(no_mangle)]
@@ -177,38 +174,17 @@ impl Drop for OwnMachine {
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn lathe_errors_add(errors: &mut Errors, message: Text) {
-    // SAFETY: the shim lends the message for this call.
-    errors.0.push(unsafe { message.read() });
+extern "C" fn lathe_errors_add(errors: &mut Errors, message: Text) {
+    errors.0.push(message.read());
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn lathe_check_pipeline(errors: &mut Errors, module: LLVMModuleRef, expanded: Text) -> bool {
-    // SAFETY: the shim lends the text for this call.
-    let expanded = unsafe { expanded.read() };
+extern "C" fn lathe_check_pipeline(errors: &mut Errors, module: Module, expanded: Text) -> bool {
+    let expanded = expanded.read();
     let mut passes = expanded.split(PUNCTUATION);
     errors.0.extend(passes.clone().filter_map(entry::option_error).map(|error| format!("lathe: {error}")));
     if passes.any(|pass| pass == calls::PASS) {
-        // SAFETY: the shim passes the caller's module.
-        errors.0.extend(calls::refusal(unsafe { calls::Module::new(module) }));
+        errors.0.extend(calls::refusal(module));
     }
     errors.0.is_empty()
-}
-
-/// Ends the work after a panic that left `function`, or without one any function, half rewritten.
-/// A compiler exits, so that nothing is compiled from it. A caller of `lathe_run_passes` gets an error.
-///
-/// # Safety
-/// A pass is running on the module or on the function, and uses no handle into them afterwards.
-pub unsafe fn abandon(module: LLVMModuleRef, function: Option<LLVMValueRef>, message: &str) {
-    // SAFETY: the caller's promise.
-    unsafe {
-        if !lathe_is_in_process(module) {
-            eprintln!("lathe: {message}");
-            std::process::exit(1)
-        }
-        // The passes that cannot be skipped must not see invalid IR.
-        lathe_discard_bodies(module, function.unwrap_or_default());
-        calls::Module::new(module).error(&format!("lathe: {message}; the module must not be used"));
-    }
 }

@@ -1,10 +1,12 @@
 //! Loop metadata, branch weights and debug locations.
 
 use super::constants::Context;
-use super::ffi::{self, Text};
-use super::release::is_debug_location;
-use crate::ir::{Int, LoopHints, Type};
+use super::ffi;
+use super::handle::release::is_debug_location;
+use super::handle::{Text, Value};
+use crate::ir::LoopHints;
 use crate::report::SourceLocation;
+use inkwell::values::{AsValueRef, MetadataValue};
 use llvm_sys::{core::*, debuginfo::*, prelude::*};
 use smallvec::SmallVec;
 
@@ -14,27 +16,22 @@ pub const STARTED: &str = "lathe.loop.started";
 
 impl Context {
     pub fn metadata_kind(self, name: &str) -> u32 {
-        // SAFETY: the name is passed with its length.
-        unsafe { LLVMGetMDKindIDInContext(self.llvm, name.as_ptr().cast(), name.len() as u32) }
+        self.llvm.get_kind_id(name)
     }
 
     /// The operands of the instruction's metadata of this kind.
-    fn attachment(self, inst: LLVMValueRef, kind: &str) -> Vec<LLVMValueRef> {
-        // SAFETY: `inst` is an instruction. Most have no metadata, and need not have the kind looked up.
-        unsafe {
-            if LLVMHasMetadata(inst) == 0 {
-                Vec::new()
-            } else {
-                operands(LLVMGetMetadata(inst, self.metadata_kind(kind)))
-            }
-        }
+    fn attachment(self, inst: Value, kind: &str) -> Vec<LLVMValueRef> {
+        // Most have no metadata, and need not have the kind looked up.
+        let inst = Some(inst.instruction()).filter(|inst| inst.has_metadata());
+        let node = inst.and_then(|inst| inst.get_metadata(self.metadata_kind(kind)));
+        node.map(|node| operands(node.as_value_ref())).unwrap_or_default()
     }
 
     fn number(self, operand: LLVMValueRef) -> Option<u32> {
         self.import_constant(operand)?.to_u64()?.try_into().ok()
     }
 
-    pub fn loop_hints(self, latch: LLVMValueRef) -> LoopHints {
+    pub fn loop_hints(self, latch: Value) -> LoopHints {
         let mut hints = LoopHints::default();
         for property in self.attachment(latch, "llvm.loop").into_iter().skip(1).filter(|&node| !is_location(node)) {
             let property = operands(property);
@@ -60,7 +57,7 @@ impl Context {
         hints
     }
 
-    pub fn branch_weights(self, terminator: LLVMValueRef) -> SmallVec<[u32; 2]> {
+    pub fn branch_weights(self, terminator: Value) -> SmallVec<[u32; 2]> {
         match &self.attachment(terminator, "prof")[..] {
             [name, rest @ ..] if string(*name) == "branch_weights" => {
                 rest.iter().filter_map(|&n| self.number(n)).collect()
@@ -69,24 +66,18 @@ impl Context {
         }
     }
 
-    fn node(self, name: &str, numbers: &[u32]) -> LLVMMetadataRef {
-        let numbers = numbers.iter().map(|&number| self.export_constant(&Int::new(32, number), Type::I32));
-        // SAFETY: strings and lists are passed with their lengths.
-        unsafe {
-            let mut parts = vec![LLVMMDStringInContext2(self.llvm, name.as_ptr().cast(), name.len())];
-            parts.extend(numbers.map(|number| LLVMValueAsMetadata(number)));
-            LLVMMDNodeInContext2(self.llvm, parts.as_mut_ptr(), parts.len())
-        }
+    fn node(self, name: &str, numbers: &[u32]) -> MetadataValue<'static> {
+        let numbers = numbers.iter().map(|&number| self.llvm.i32_type().const_int(number.into(), false).into());
+        self.llvm.metadata_node(&Vec::from_iter([self.llvm.metadata_string(name).into()].into_iter().chain(numbers)))
     }
 
-    pub fn set_branch_weights(self, terminator: LLVMValueRef, weights: &[u32]) {
+    pub fn set_branch_weights(self, terminator: Value, weights: &[u32]) {
         let node = self.node("branch_weights", weights);
-        // SAFETY: `terminator` is an instruction and `node` a node of its context.
-        unsafe { LLVMSetMetadata(terminator, self.metadata_kind("prof"), LLVMMetadataAsValue(self.llvm, node)) }
+        terminator.instruction().set_metadata(node, self.metadata_kind("prof")).expect("it is a node");
     }
 
     /// Keeps LLVM's vectorizer away from the loop, and with `keep_rolled` its run-time unroller too.
-    pub fn mark_vectorized(self, latch: LLVMValueRef, hints: LoopHints) {
+    pub fn mark_vectorized(self, latch: Value, hints: LoopHints) {
         let mut added = vec![self.node("llvm.loop.isvectorized", &[1])];
         if hints.keep_small {
             added.push(self.node("llvm.loop.unroll.disable", &[]));
@@ -98,21 +89,25 @@ impl Context {
         self.add_loop_properties(latch, &added);
     }
 
-    pub fn mark_loop(self, latch: LLVMValueRef, property: &str) {
+    pub fn mark_loop(self, latch: Value, property: &str) {
         self.add_loop_properties(latch, &[self.node(property, &[])]);
     }
 
-    pub fn align_loop(self, latch: LLVMValueRef, bytes: u32) {
+    pub fn align_loop(self, latch: Value, bytes: u32) {
         self.add_loop_properties(latch, &[self.node("llvm.loop.align", &[bytes])]);
     }
 
-    fn add_loop_properties(self, latch: LLVMValueRef, added: &[LLVMMetadataRef]) {
-        // SAFETY: `latch` is an instruction, and the list is passed with its length.
-        unsafe { ffi::lathe_add_loop_properties(latch, added.as_ptr(), added.len()) }
+    fn add_loop_properties(self, latch: Value, added: &[MetadataValue]) {
+        assert!(latch.is(LLVMIsATerminatorInst));
+        // SAFETY: each property is metadata, and the list is passed with its length.
+        unsafe {
+            let nodes: Vec<_> = added.iter().map(|node| LLVMValueAsMetadata(node.as_value_ref())).collect();
+            ffi::lathe_add_loop_properties(latch, nodes.as_ptr(), nodes.len())
+        }
     }
 
     /// Where the front end says that the loop starts, or null.
-    pub fn loop_start(self, latch: LLVMValueRef) -> LLVMMetadataRef {
+    pub fn loop_start(self, latch: Value) -> LLVMMetadataRef {
         let start = self.attachment(latch, "llvm.loop").into_iter().find(|&node| is_location(node));
         // SAFETY: the operand wraps metadata.
         start.map_or(std::ptr::null_mut(), |node| unsafe { LLVMValueAsMetadata(node) })

@@ -3,6 +3,7 @@
 //! All raw pointers here belong to the function that the host is running a pass on. They stay valid
 //! until the pass returns, and the host gives the pass's thread sole use of their context.
 
+mod abandon;
 mod calls;
 mod constants;
 mod cpu;
@@ -13,11 +14,12 @@ mod entry;
 mod fast_path;
 mod ffi;
 mod flatten;
+mod handle;
 mod import;
 mod in_process;
 mod metadata;
 mod queries;
-mod release;
+mod run;
 mod scev;
 mod simplify;
 mod source;

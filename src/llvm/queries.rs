@@ -1,12 +1,12 @@
 //! Answers the questions of `host` with LLVM's analyses.
 
 use super::constants::{Context, export_predicate};
-use super::ffi::{self, Operation, OperationKind as Kind, Text};
+use super::ffi::{self, Operation, OperationKind as Kind};
+use super::handle::Text;
+use super::handle::release::has_intrinsic;
 use super::import::ValueMap;
-use super::release::has_intrinsic;
 use crate::host::{Aliasing, Family, Features, Footprint, Measure, Operand, Target, VectorUnit};
 use crate::ir::{FloatKind, Int, Lanes, MaskedOp, Op, Scalar, Type, Value};
-use llvm_sys::core::*;
 use std::cell::OnceCell;
 
 /// Operating systems that map memory in pages.
@@ -67,8 +67,7 @@ impl<'a> Queries<'a> {
     /// feature put out of use.
     fn is_legal(&self, lane: Type, bits: u32) -> bool {
         let ty = self.context.export_type(lane.vector(Lanes::fixed((bits / lane.bits()).max(1))));
-        // SAFETY: the host is live.
-        unsafe { ffi::lathe_is_legal(self.context.host, ty) }
+        ffi::lathe_is_legal(self.context.host, ty)
     }
 
     /// Vector units that flush denormals whatever the scalar unit does, or compute in a format of their own.
@@ -108,8 +107,7 @@ fn readable_span(triple: &str) -> Option<u32> {
 impl Target for Queries<'_> {
     fn unit(&self) -> VectorUnit {
         *self.unit.get_or_init(|| {
-            // SAFETY: the host is live.
-            let (registers, triple) = (unsafe { ffi::lathe_registers(self.context.host) }, self.context.triple());
+            let (registers, triple) = (ffi::lathe_registers(self.context.host), self.context.module.triple());
             let arch = triple.split('-').next().unwrap_or_default();
             let has_registers =
                 !is_gpu(arch) && [128, registers.fixed_bits].iter().any(|&bits| self.is_legal(Type::I32, bits));
@@ -154,8 +152,7 @@ impl Target for Queries<'_> {
         let mut operands: Vec<_> = (args.iter())
             .map(|arg| match &arg.constant {
                 Some(constant) => context.export_constant(constant, arg.ty),
-                // SAFETY: the type was just made.
-                None => unsafe { LLVMGetPoison(context.export_type(arg.ty)) },
+                None => context.export_type(arg.ty).poison(),
             })
             .collect();
         if matches!(op, Op::Intrinsic(which) if which.has_poison_argument()) {
@@ -183,11 +180,8 @@ impl Target for Queries<'_> {
 
     fn vector_function(&self, name: &str, lanes: Lanes) -> Option<String> {
         let mut variant = Text::new("");
-        // SAFETY: the variant's name is static text of LLVM's.
-        let variant = unsafe {
-            ffi::lathe_vector_function(self.context.host, Text::new(name), lanes.min, &mut variant);
-            variant.read()
-        };
+        ffi::lathe_vector_function(self.context.host, Text::new(name), lanes.min, &mut variant);
+        let variant = variant.read();
         (!lanes.scalable && !variant.is_empty()).then_some(variant)
     }
 }

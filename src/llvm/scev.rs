@@ -1,33 +1,27 @@
 //! Scalar evolution in the host: its listing, its loop counters and its run-time checks.
 
-use super::emit::{Editor, add_incoming};
-use super::entry::Run;
-use super::ffi::Text;
-use super::import::ValueMap;
+use super::handle::{self, Builder, instructions, terminator};
+use super::{emit::Editor, import::ValueMap, run::Run};
 use crate::analysis::Analyses;
 use crate::analysis::scev::{COUNTER_BITS, Names, Scev, counter_of};
-use crate::ir::{Block, Function, Int, Loop, Op, Type, Value};
+use crate::ir::{BinOp, Block, Function, Int, Loop, Op, Type, Value};
 use crate::verify;
-use llvm_sys::{core::*, prelude::*};
 use rustc_hash::FxHashSet;
 
 impl ValueMap {
-    /// The host's name for `llvm`, or else the picture's.
-    fn name(llvm: Option<LLVMValueRef>, number: impl ToString) -> String {
-        // SAFETY: the value is live.
-        let name = llvm.map(|llvm| unsafe { Text::fetch(|size| LLVMGetValueName2(llvm, size)) });
+    /// The host's name, or else the picture's.
+    fn name(name: Option<String>, number: impl ToString) -> String {
         name.filter(|name| !name.is_empty()).map_or_else(|| number.to_string(), |name| format!("%{name}"))
     }
 }
 
 impl Names for ValueMap {
     fn value(&self, value: Value) -> String {
-        Self::name(self.values[value], value.to_string().replace('%', "v"))
+        Self::name(self.values[value].map(handle::Value::name), value.to_string().replace('%', "v"))
     }
 
     fn block(&self, block: Block) -> String {
-        // SAFETY: the block is live.
-        Self::name(Some(unsafe { LLVMBasicBlockAsValue(self.blocks[block]) }), block)
+        Self::name(Some(self.blocks[block].get_name().to_string_lossy().into_owned()), block)
     }
 }
 
@@ -62,38 +56,18 @@ impl Editor<'_> {
         }
     }
 
-    fn counter(&mut self, analyses: &Analyses, target: Loop) -> LLVMValueRef {
+    fn counter(&mut self, analyses: &Analyses, target: Loop) -> handle::Value {
         let (ty, header) = (Type::int(COUNTER_BITS), analyses.loops[target].header);
         let [zero, one] = [0, 1].map(|n| self.context.export_constant(&Int::new(COUNTER_BITS, n), ty));
         let latches: Vec<_> =
             self.host[header].preds.iter().filter(|&&pred| analyses.loops.contains(target, pred)).collect();
         let block = self.map.blocks[header];
-        // SAFETY: the phi goes first in the header and the increment last; each edge gets one entry.
-        unsafe {
-            LLVMPositionBuilderBeforeInstrAndDbgRecords(self.builder, LLVMGetFirstInstruction(block));
-            let phi = LLVMBuildPhi(self.builder, self.context.export_type(ty), c"iteration".as_ptr());
-            LLVMPositionBuilderBefore(self.builder, LLVMGetBasicBlockTerminator(block));
-            let next = LLVMBuildAdd(self.builder, phi, one, c"".as_ptr());
-            for from in predecessors(block) {
-                add_incoming(
-                    phi,
-                    from,
-                    if latches.iter().any(|&&latch| self.map.blocks[latch] == from) { next } else { zero },
-                );
-            }
-            phi
+        let first = instructions(block).next().expect("the header is not empty");
+        let phi = Builder::before_records(first).phi(self.context.export_type(ty), c"iteration");
+        let next = Builder::before(terminator(block)).binary(BinOp::Add, phi.value(), one);
+        for from in handle::predecessors(block) {
+            phi.add(from, if latches.iter().any(|&&latch| self.map.blocks[latch] == from) { next } else { zero });
         }
-    }
-}
-
-/// One per edge, those from unreachable blocks included.
-fn predecessors(block: LLVMBasicBlockRef) -> Vec<LLVMBasicBlockRef> {
-    use super::import::present;
-    // SAFETY: the uses of a live block are walked, and a parent is asked of terminators only.
-    unsafe {
-        let first = present(LLVMGetFirstUse(LLVMBasicBlockAsValue(block)));
-        let uses = std::iter::successors(first, |&current| present(LLVMGetNextUse(current)));
-        let terminators = uses.filter_map(|current| present(LLVMIsAInstruction(LLVMGetUser(current))));
-        terminators.map(|terminator| LLVMGetInstructionParent(terminator)).collect()
+        phi.value()
     }
 }

@@ -1,14 +1,12 @@
 //! Runs `lathe-simplify` on one function.
 
-use super::emit::{Editor, add_incoming};
-use super::entry::Run;
-use super::ffi::{self, Severity};
+use super::emit::{Editor, open_before};
+use super::{ffi::Severity, handle, run::Run};
 use crate::analysis::scev::Scev;
 use crate::ir::{Block, Function, Value};
 use crate::simplify::{self, Change};
 use crate::verify;
 use itertools::Itertools;
-use llvm_sys::{core::*, debuginfo::LLVMInstructionGetDebugLoc, prelude::*};
 
 pub fn run(run: &mut Run) -> bool {
     if run.options.check_scev {
@@ -39,23 +37,17 @@ impl Editor<'_> {
             Change::Condition { block, ref fragment } => {
                 let branch = self.host.terminator(block);
                 let condition = self.splice(fragment, branch)[0];
-                // SAFETY: the terminator is a conditional branch.
-                unsafe { LLVMSetCondition(self.host_value(branch), condition) }
+                // In every release the condition is the first operand.
+                self.host_value(branch).set_operand(0, condition);
             }
             Change::Step { phi, latch, ref fragment } => {
                 let next = self.splice(fragment, self.host.terminator(latch))[0];
-                let (phi, latch) = (self.host_value(phi), self.end_of(latch));
-                // SAFETY: a phi's operands are its incoming values, in their order.
-                unsafe {
-                    let edges = (0..LLVMCountIncoming(phi)).filter(|&edge| LLVMGetIncomingBlock(phi, edge) == latch);
-                    edges.for_each(|edge| LLVMSetOperand(phi, edge, next));
-                }
+                self.host_value(phi).phi().set_incoming(self.end_of(latch), next);
             }
             Change::FinalValue { phi, ref fragment } => {
                 let first = self.first_after_phis(phi);
                 let value = self.splice(fragment, first)[0];
-                // SAFETY: both have the same type, and no phi of the same block uses this one.
-                unsafe { LLVMReplaceAllUsesWith(self.host_value(phi), value) };
+                self.host_value(phi).replace_with(value);
                 self.map.values[phi] = Some(value);
             }
             Change::Bypass { preheader, ref blocks, ref edges, ref fragment } => {
@@ -66,35 +58,25 @@ impl Editor<'_> {
     }
 
     /// The block that now holds the terminator of `block`.
-    pub(super) fn end_of(&mut self, block: Block) -> LLVMBasicBlockRef {
-        // SAFETY: a terminator is an instruction in a block.
-        unsafe { LLVMGetInstructionParent(self.host_value(self.host.terminator(block))) }
+    pub(super) fn end_of(&mut self, block: Block) -> handle::Block {
+        self.host_value(self.host.terminator(block)).block()
     }
 
     fn first_after_phis(&self, phi: Value) -> Value {
         let block = self.host[phi].block.expect("a phi is in a block");
-        // SAFETY: mapped values are live. A step of a split address is unmapped, or may be a constant.
-        let exists = |inst: &Value| self.map.values[*inst].is_some_and(|v| !unsafe { LLVMIsAInstruction(v) }.is_null());
+        // A step of a split address is unmapped, or may be a constant.
+        let exists = |inst: &Value| self.map.values[*inst].is_some_and(|value| value.as_instruction().is_some());
         let rest = &self.host[block].insts[self.host.phis(block).count()..];
         rest.iter().copied().find(exists).expect("a block has a terminator")
     }
 
     fn bypass(&mut self, preheader: Block, edges: &[(Block, Block)], fragment: &Function) {
         let jump = self.host_value(self.host.terminator(preheader));
-        // SAFETY: `jump` is an instruction; the jump that the split adds is replaced by the fragment,
-        // whose results have the types of the phis that they go to.
-        unsafe {
-            let (head, entry) = (LLVMGetInstructionParent(jump), ffi::lathe_split_block(jump));
-            LLVMInstructionEraseFromParent(LLVMGetBasicBlockTerminator(head));
-            self.emit(fragment, head, entry, LLVMInstructionGetDebugLoc(jump), |editor, _, _, results| {
-                let Some((&way, values)) = results.split_first() else { return LLVMBuildBr(editor.builder, entry) };
-                let (_, to) = edges[LLVMConstIntGetZExtValue(way) as usize];
-                let (from, exit) = (LLVMGetInsertBlock(editor.builder), editor.map.blocks[to]);
-                for (phi, &value) in editor.host.phis(to).zip(values) {
-                    add_incoming(editor.host_value(phi), from, value);
-                }
-                LLVMBuildBr(editor.builder, exit)
-            });
-        }
+        let (head, entry) = open_before(jump);
+        self.emit(fragment, head, entry, jump.location(), |editor, _, _, results| {
+            let Some((way, values)) = results.split_first() else { return editor.builder.jump(entry) };
+            let way = way.basic().into_int_value().get_zero_extended_constant().expect("the way out is a constant");
+            editor.leave_to(edges[way as usize].1, values)
+        });
     }
 }

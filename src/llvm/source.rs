@@ -1,16 +1,15 @@
 //! What the module says about the program's source, for reports and advice.
 
-use super::constants::Context;
-use super::ffi::{self, Text};
-use super::import::{ValueMap, present};
-use super::metadata::source_locations;
+use super::handle::{Function, Text, Value};
+use super::{constants::Context, ffi, import::ValueMap, metadata::source_locations};
 use crate::analysis::{Analyses, demangle};
 use crate::ir::{Block, Loop};
 use crate::report::{Call, Counts, Extent, SourceLocation};
 use crate::vectorize::advice::{Language, Source};
+use inkwell::values::AsValueRef;
 use itertools::Itertools;
-use llvm_sys::{core::*, debuginfo::*, prelude::*};
-use std::{ffi::CStr, iter::successors, ptr::null_mut};
+use llvm_sys::{core::*, prelude::*};
+use std::iter::successors;
 
 /// `collect` reaches its loop through fewer calls than this.
 const MAX_CALLERS: usize = 4;
@@ -24,22 +23,15 @@ impl Context {
             _ if producer.starts_with("rustc") => Language::StableRust,
             _ => Language::Unknown,
         };
-        let name = c"llvm.ident".as_ptr();
-        // SAFETY: the buffer has room for all operands, and in valid IR each of these is a node of one string.
-        unsafe {
-            let mut nodes = vec![null_mut(); LLVMGetNamedMetadataNumOperands(self.module, name) as usize];
-            LLVMGetNamedMetadataOperands(self.module, name, nodes.as_mut_ptr());
-            let producers =
-                nodes.iter().map(|&node| Text::fetch(|size| LLVMGetMDString(LLVMGetOperand(node, 0), size)));
-            producers.map(language).all_equal_value().unwrap_or(Language::Unknown)
-        }
+        let producers = self.module.inkwell().get_global_metadata("llvm.ident").into_iter().map(|node| {
+            // SAFETY: in valid IR each of these is a node of one string.
+            unsafe { Text::fetch(|size| LLVMGetMDString(LLVMGetOperand(node.as_value_ref(), 0), size)) }
+        });
+        producers.map(language).all_equal_value().unwrap_or(Language::Unknown)
     }
 
     pub fn source(self, map: &ValueMap) -> Source {
-        // SAFETY: the module is live, and its triple is a C string.
-        let triple = unsafe { CStr::from_ptr(LLVMGetTarget(self.module)) }.to_string_lossy();
-        // SAFETY: the map's values are live.
-        let is_parameter = |value| unsafe { !LLVMIsAArgument(value).is_null() };
+        let (triple, is_parameter) = (self.module.triple(), |value: Value| value.is(LLVMIsAArgument));
         Source {
             language: self.language(),
             has_libmvec: triple.starts_with("x86_64") && triple.ends_with("linux-gnu"),
@@ -54,10 +46,7 @@ impl Context {
 
     /// The one place in the module that calls the function, the one that calls that, and so on.
     pub fn callers(self) -> Vec<SourceLocation> {
-        let calls = successors(only_call(self.function), |&call| {
-            // SAFETY: the call is in a function.
-            only_call(unsafe { LLVMGetBasicBlockParent(LLVMGetInstructionParent(call)) })
-        });
+        let calls = successors(only_call(self.function), |&call| only_call(call.function()));
         calls.take(MAX_CALLERS).filter_map(location_of).flat_map(source_locations).collect()
     }
 
@@ -66,18 +55,16 @@ impl Context {
         if !matches!(self.language(), Language::StableRust | Language::NightlyRust) {
             return Vec::new();
         }
-        // SAFETY: each step is from one of the module's functions, and a call is in a function.
-        unsafe {
-            let name = |function| Text::fetch(|size| LLVMGetValueName2(function, size));
-            let first = present(LLVMGetFirstFunction(self.module));
-            let functions = successors(first, |&function| present(LLVMGetNextFunction(function)));
-            let call = |function| {
-                let call = only_call(function)?;
-                let caller = name(LLVMGetBasicBlockParent(LLVMGetInstructionParent(call)));
-                Some(Call { callee: name(function), caller, locations: source_locations(location_of(call)?) })
-            };
-            functions.filter(|&function| is_of_rust_library(&name(function))).filter_map(call).collect()
-        }
+        let call = |function: Function| {
+            let call = only_call(function)?;
+            let (callee, caller) = (function.value().name(), call.function().value().name());
+            Some(Call { callee, caller, locations: source_locations(location_of(call)?) })
+        };
+        self.module
+            .functions()
+            .filter(|function| is_of_rust_library(&function.value().name()))
+            .filter_map(call)
+            .collect()
     }
 }
 
@@ -86,23 +73,15 @@ fn is_of_rust_library(symbol: &str) -> bool {
 }
 
 /// Unrolling makes several calls of one in the source.
-fn only_call(function: LLVMValueRef) -> Option<LLVMValueRef> {
-    // SAFETY: the function and its users are live, and each step is from one of its uses.
-    unsafe {
-        let uses = successors(present(LLVMGetFirstUse(function)), |&last| present(LLVMGetNextUse(last)));
-        let mut users = uses.map(|each| LLVMGetUser(each));
-        let first = users.next()?;
-        let place = location_of(first)?;
-        users.all(|user| location_of(user) == Some(place)).then_some(first)
-    }
+fn only_call(function: Function) -> Option<Value> {
+    let mut users = function.value().users();
+    let first = users.next()?;
+    let place = location_of(first)?;
+    users.all(|user| location_of(user) == Some(place)).then_some(first)
 }
 
-pub fn location_of(inst: LLVMValueRef) -> Option<LLVMMetadataRef> {
-    // SAFETY: the location is read only from an instruction, and its line only if there is one.
-    unsafe {
-        let location = present(LLVMInstructionGetDebugLoc(present(LLVMIsAInstruction(inst))?))?;
-        (LLVMDILocationGetLine(location) != 0).then_some(location)
-    }
+pub fn location_of(inst: Value) -> Option<LLVMMetadataRef> {
+    inst.location().filter(|location| location.get_line() != 0).map(|location| location.as_mut_ptr())
 }
 
 /// The blocks of the loop that are in no inner one.
@@ -119,8 +98,7 @@ pub fn extent(analyses: &Analyses, map: &ValueMap, target: Loop, start: LLVMMeta
 pub fn counts(context: Context, analyses: &Analyses, map: &ValueMap, target: Loop) -> Option<Counts> {
     let runs = |block| {
         let mut runs = 0;
-        // SAFETY: the block is in the host's function, which has not been changed yet.
-        unsafe { ffi::lathe_profiled_runs(context.host, map.blocks[block], &mut runs) }.then_some(runs)
+        ffi::lathe_profiled_runs(context.host, map.blocks[block], &mut runs).then_some(runs)
     };
     let work = |block| Some(runs(block)?.saturating_mul(analyses.function[block].insts.len() as u64));
     Some(Counts {

@@ -1,6 +1,6 @@
 //! Runs `lathe-vectorize` and the passes that show its plans on one function.
 
-use super::{emit::Editor, entry::Run, fast_path, queries::Queries};
+use super::{emit::Editor, fast_path, queries::Queries, run::Run};
 use crate::ir::Loop;
 use crate::plan::Dot;
 use crate::report::{Decision, Outcome};

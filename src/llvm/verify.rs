@@ -1,12 +1,11 @@
 //! Runs `lathe-verify` on one function, and LLVM's verifier on what the other passes leave.
 
-use super::{constants::Context, entry::Run, ffi::Severity, vectorize::verdicts};
+use super::{constants::Context, ffi::Severity, run::Run, vectorize::verdicts};
 use crate::analysis::scev::Scev;
 use crate::options::Options;
 use crate::report::{Decision, Outcome};
 use crate::vectorize::Verdict;
 use crate::verify;
-use llvm_sys::analysis::{LLVMVerifierFailureAction::LLVMPrintMessageAction, LLVMVerifyFunction};
 
 /// Changes nothing, and so returns `false`.
 pub fn run(run: Run) -> bool {
@@ -26,8 +25,7 @@ pub fn run(run: Run) -> bool {
 }
 
 pub fn check_output(context: Context) {
-    // SAFETY: the function is live, and the verifier only reads it.
-    if unsafe { LLVMVerifyFunction(context.function, LLVMPrintMessageAction) } != 0 {
+    if !context.function.0.verify(true) {
         context.complain(Severity::Error, "internal error: LLVM's verifier rejects a changed function, as shown above");
     }
 }

@@ -4,8 +4,8 @@ use super::builder::{Address, Builder};
 use super::function::result_address;
 use super::signature::Lowering;
 use super::transfer::Transfers;
-use super::value::{Call, Function, Value};
 use crate::calls::{Carries, Edit, Form, Object, Parameter};
+use crate::llvm::handle::{Call, Function, Value};
 use lathe_abi::Mode;
 use llvm_sys::core::LLVMIsAInvokeInst;
 
@@ -97,7 +97,7 @@ impl CallSite<'_> {
             let ty = lowering.parameter_type(builder.module, &parameter.carries);
             let value = parameter.source().map_or(result_pointer, |index| converted[index].next());
             match (&parameter.carries, value) {
-                (Carries::Padding(_), _) => builder.undefined(ty),
+                (Carries::Padding(_), _) => ty.undefined(),
                 (Carries::Address(_) | Carries::ResultAddress, Some(pointer)) => builder.cast_pointer(pointer, ty),
                 (_, value) => value.expect("each parameter has a value"),
             }
@@ -124,7 +124,7 @@ impl CallSite<'_> {
     /// A GPU's stack has an address space of its own, into which no other pointer can be cast.
     fn is_stack_pointer(&self, pointer: Value) -> bool {
         let module = self.builder.module;
-        pointer.ty() == module.pointer(module.stack_space)
+        pointer.ty() == module.pointer(module.stack_space())
     }
 
     /// Whether the front end's own pointer can be passed: the backend copies what it points to, or nobody may.

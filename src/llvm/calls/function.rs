@@ -1,15 +1,13 @@
 //! Rewrites one function: its signature, how it receives its arguments, its calls and its returns.
 
-use super::attributes::Attributes;
 use super::builder::{Address, Builder};
-use super::module::Module;
 use super::read::WrittenSignature;
 use super::signature::Lowering;
 use super::survey::{Change, Work};
 use super::transfer::Transfers;
-use super::value::{Call, Function, Value};
 use super::{call, va_arg};
 use crate::calls::{Carries, Edit, Form, Object, Plan};
+use crate::llvm::handle::{Attributes, Call, Function, Module, Value};
 use lathe_abi::Mode;
 use llvm_sys::core::LLVMIsAReturnInst;
 
@@ -138,7 +136,7 @@ fn receive(builder: &Builder, object: &Object, old: Value, incoming: &[Value], t
             slot
         });
     match object.form {
-        Form::Value => transfers.replace(builder, object, old, place, &old.users()),
+        Form::Value => transfers.replace(builder, object, old, place, &old.users().collect::<Vec<_>>()),
         Form::Memory { .. } => substitute(old, builder.cast_pointer(place.pointer, old.ty())),
     }
 }

@@ -1,26 +1,21 @@
 //! The pass `lathe-lower-calls`: reads the marks, has `crate::calls` plan each site, and rewrites the module.
 //!
 //! Every site is planned before anything changes, so a module with a bad mark is left as it was.
-//! `module`, `types`, `value`, `attributes` and `builder` wrap LLVM; the other files have no unsafe code.
 
-mod attributes;
 mod builder;
 mod call;
 mod function;
 mod module;
 mod read;
-mod shim;
 mod signature;
 mod survey;
 mod transfer;
 mod type_strings;
 mod types;
 mod va_arg;
-mod value;
 
+use super::handle::Module;
 use crate::contain::contain;
-use llvm_sys::prelude::LLVMModuleRef;
-pub use module::Module;
 use type_strings::Symbol;
 
 pub const PASS: &str = "lathe-lower-calls";
@@ -70,12 +65,10 @@ fn run(module: Module, linked: bool) -> bool {
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn lathe_lower_calls(raw: LLVMModuleRef, linked: bool) -> bool {
-    // SAFETY: the shim passes the module that it is running on, and no handle outlives this call.
-    let module = unsafe { Module::new(raw) };
+extern "C" fn lathe_lower_calls(module: Module, linked: bool) -> bool {
     contain(|| run(module, linked)).unwrap_or_else(|panic| {
         // SAFETY: this is the end of the pass.
-        unsafe { super::in_process::abandon(raw, None, &format!("fatal error while lowering calls: {panic}")) };
+        unsafe { super::abandon::abandon(module, None, &format!("fatal error while lowering calls: {panic}")) };
         true
     })
 }

@@ -1,10 +1,7 @@
 //! Reads a marked function or call into a `Site`.
 
-use super::attributes::Attributes;
-use super::module::Module;
-use super::types::Type;
-use super::value::{Call, Function, Prototype};
 use crate::calls::{Form, Lowered, Marked, Site, refuse};
+use crate::llvm::handle::{Attributes, Call, Function, Module, Prototype, Type};
 use lathe_abi::{Convention, Position};
 use llvm_sys::LLVMCallConv::*;
 

@@ -1,11 +1,8 @@
 //! The type and the attributes of a lowered function or call.
 
-use super::attributes::Attributes;
-use super::module::Module;
 use super::read::{DESCRIPTION, Written, WrittenSignature, export_convention};
-use super::types::Type;
-use super::value::Value;
 use crate::calls::{Carries, Edit, Flags, Form, Object, Plan};
+use crate::llvm::handle::{Attributes, Module, Type, Value};
 use lathe_abi::{Extension, Mode, Repr};
 
 /// The bits of `memory(...)` that allow reading and writing through pointer arguments.
@@ -55,9 +52,9 @@ impl Lowering {
             Carries::Padding(repr) => module.export(repr),
             Carries::Address(index) => match self.plan.arguments[*index].object().map(|object| &object.mode) {
                 Some(Mode::Borrowed { address_space }) => module.pointer(*address_space),
-                _ => module.pointer(module.stack_space),
+                _ => module.pointer(module.stack_space()),
             },
-            Carries::ResultAddress => module.pointer(module.stack_space),
+            Carries::ResultAddress => module.pointer(module.stack_space()),
         }
     }
 
@@ -72,10 +69,10 @@ impl Lowering {
         }
     }
 
-    pub fn function_type(&self, module: Module) -> Type {
+    pub fn function_type(&self, module: Module) -> inkwell::types::FunctionType<'static> {
         let fixed = &self.plan.parameters[..self.plan.fixed];
         let types: Vec<_> = fixed.iter().map(|parameter| self.parameter_type(module, &parameter.carries)).collect();
-        Type::function(self.return_type(module), &types, self.variadic)
+        self.return_type(module).function(&types, self.variadic)
     }
 
     /// The new values that hold each old argument, given a value for each new parameter.
@@ -152,7 +149,7 @@ fn memory_type(module: Module, object: &Object, held: Type) -> Type {
     let faithful = object.shape.size == layout.size() && object.shape.align <= layout.align();
     let ty = if faithful { held } else { module.byte_array(layout.size()) };
     // PowerPC's backend aligns the copy of an array by its element, whatever the attribute says.
-    if ty.is_array() { ty.in_struct() } else { ty }
+    if ty.is_array() { Type::structure(&[ty]) } else { ty }
 }
 
 fn describe_address(attributes: Attributes, object: &Object, ty: Type) {

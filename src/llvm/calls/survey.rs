@@ -1,11 +1,9 @@
 //! Finds every mark in a module and plans its edit, changing nothing.
 
-use super::attributes::Attributes;
-use super::module::Module;
 use super::read::{MARK, WrittenSignature, import_convention, is_private_convention};
 use super::signature::Lowering;
-use super::value::{Call, Function, Value};
 use crate::calls::{Edit, Environment, Form, Lowered, Marked, Object, Plan, Refusal, VaPlan, refuse};
+use crate::llvm::handle::{Attributes, Call, Function, Module, Value};
 use lathe_abi::{Convention, Mode, Target};
 use llvm_sys::core::{LLVMIsACallInst, LLVMIsAInlineAsm, LLVMIsAVAArgInst};
 use rustc_hash::FxHashMap;

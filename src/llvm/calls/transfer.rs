@@ -1,9 +1,8 @@
 //! Moves a C object between the front end's form and the ABI's, through a stack slot that the optimizer removes.
 
 use super::builder::{Address, Builder};
-use super::types::Type;
-use super::value::Value;
 use crate::calls::{Form, Object, Shape, ShapeKind};
+use crate::llvm::handle::{Type, Value};
 use itertools::Itertools;
 use lathe_abi::{Piece, Repr};
 use llvm_sys::core::{LLVMIsAAddrSpaceCastInst, LLVMIsAAllocaInst, LLVMIsAGetElementPtrInst};
@@ -103,7 +102,7 @@ impl Builder {
             let (address, ty) =
                 (|| self.offset(slot, run.bytes.start), self.module.int(run.bytes.end - run.bytes.start));
             match lanes.iter().filter(|lane| overlap(&run.bytes, lane)).map(fields_in).max() {
-                Some(1..) if !run.is_data => self.store(self.undefined(ty), address()),
+                Some(1..) if !run.is_data => self.store(ty.undefined(), address()),
                 Some(2..) => self.store(self.freeze(self.load(ty, address())), address()),
                 _ => {}
             }
@@ -129,7 +128,7 @@ impl Transfers {
         // copy might have to serve a call that runs many times and changes it.
         let load = value
             .as_plain_load()
-            .filter(|_| object.shape.is_aggregate() && value.shares_block_with(builder.position()));
+            .filter(|_| object.shape.is_aggregate() && value.block() == builder.position().block());
         let source = match (object.form, load) {
             (Form::Memory { align }, _) => Some((builder.position(), Address { pointer: value, align })),
             (Form::Value, Some(load)) => {

@@ -1,10 +1,10 @@
 //! Lists marked functions and described variables in `xcore.typestrings`.
 
-use super::module::{Module, Variable};
+use super::module::Variable;
 use super::read::WrittenSignature;
 use super::survey::{is_va_arg, mark};
-use super::value::{Function, Value};
 use crate::calls::{Environment, Lowered};
+use crate::llvm::handle::{Function, Module, Value};
 use itertools::Itertools;
 
 pub struct Symbol {
@@ -47,7 +47,7 @@ impl Symbol {
     /// The entry follows a function to the one that replaces it.
     pub fn record(self, module: Module) {
         if let Some(text) = self.type_string {
-            module.annotate(c"xcore.typestrings", self.value, &text);
+            module.annotate("xcore.typestrings", self.value, &text);
         }
         self.described.into_iter().for_each(Variable::remove_description);
     }

@@ -3,11 +3,10 @@
 use super::builder::{Address, Builder};
 use super::survey::VaArgSite;
 use super::transfer::Transfers;
-use super::value::Value;
 use crate::calls::Form;
+use crate::ir::{BinOp, CastOp, IntPred};
+use crate::llvm::handle::Value;
 use lathe_abi::{Bank, Content, Float, Part, Repr, Scalar, Slot, Type, VaSource};
-use llvm_sys::LLVMIntPredicate::{LLVMIntSLE, LLVMIntULE};
-use llvm_sys::LLVMOpcode::{LLVMAdd, LLVMAnd, LLVMMul};
 
 /// The builder is just before the site's instruction.
 pub fn expand(builder: Builder, site: &VaArgSite, transfers: &mut Transfers) {
@@ -43,13 +42,19 @@ pub fn expand(builder: Builder, site: &VaArgSite, transfers: &mut Transfers) {
             }
             (Content::Double, &Type::Scalar(Scalar::Float(format))) => {
                 let wide = builder.load(module.export(&Repr::Float(Float::Double)), from);
-                builder.store(builder.narrow(wide, module.export(&Repr::Float(format))), destination);
+                builder.store(builder.cast(CastOp::FpTrunc, wide, module.export(&Repr::Float(format))), destination);
             }
             _ => builder.copy(from, builder.offset(destination, part.to), part.size),
         }
     }
     if object.form == Form::Value {
-        transfers.replace(&builder, object, site.instruction, destination, &site.instruction.users());
+        transfers.replace(
+            &builder,
+            object,
+            site.instruction,
+            destination,
+            &site.instruction.users().collect::<Vec<_>>(),
+        );
     }
     site.instruction.erase();
 }
@@ -73,7 +78,7 @@ impl List<'_> {
     }
 
     fn plus(&self, value: Value, amount: u64) -> Value {
-        self.builder.binary(LLVMAdd, value, self.builder.constant(value.ty(), amount as i64))
+        self.builder.binary(BinOp::Add, value, self.builder.constant(value.ty(), amount as i64))
     }
 
     fn round_up(&self, value: Value, multiple: u64) -> Value {
@@ -81,14 +86,14 @@ impl List<'_> {
             return value;
         }
         self.builder.binary(
-            LLVMAnd,
+            BinOp::And,
             self.plus(value, multiple - 1),
             self.builder.constant(value.ty(), -(multiple as i64)),
         )
     }
 
     fn at_most(&self, value: Value, limit: i64) -> Value {
-        self.builder.compare(LLVMIntSLE, value, self.builder.constant(value.ty(), limit))
+        self.builder.compare(IntPred::Sle, value, self.builder.constant(value.ty(), limit))
     }
 
     /// Where the slot starts and ends, if it is the next after `cursor`.
@@ -120,7 +125,7 @@ impl List<'_> {
         let read = |bank: &Bank| builder.load(builder.module.int(bank.counter_size), self.field(bank.counter));
         let counters: Vec<_> = banks.iter().map(|bank| self.round_up(read(bank), bank.round)).collect();
         let each_fits = banks.iter().zip(&counters).map(|(bank, &counter)| self.at_most(counter, bank.last));
-        let Some(fits) = each_fits.reduce(|all, one| builder.binary(LLVMAnd, all, one)) else {
+        let Some(fits) = each_fits.reduce(|all, one| builder.binary(BinOp::And, all, one)) else {
             return self.on_stack(slot);
         };
 
@@ -135,7 +140,7 @@ impl List<'_> {
             builder.store(builder.select(fits, self.plus(counter, bank.step), unused), self.field(bank.counter));
             let area = self.pointer_at(bank.area);
             let index = builder.resize(counter, builder.index_type(area), true);
-            let offset = builder.binary(LLVMMul, index, builder.constant(index.ty(), bank.scale as i64));
+            let offset = builder.binary(BinOp::Mul, index, builder.constant(index.ty(), bank.scale as i64));
             let saved = Address { pointer: builder.advance(area, offset), align: slot.unit };
             let place = |part: &Part| {
                 self.choose(fits, builder.offset(saved, bank.bias + part.from), builder.offset(stacked, part.to))
@@ -151,7 +156,7 @@ impl List<'_> {
         let (saved, saved_end) = self.span(self.pointer_at(next), slot);
         let cursor = self.pointer_at(overflow);
         let (stacked, stacked_end) = self.span(cursor, slot);
-        let fits = builder.compare(LLVMIntULE, saved_end, self.pointer_at(limit));
+        let fits = builder.compare(IntPred::Ule, saved_end, self.pointer_at(limit));
         builder.store(builder.select(fits, saved_end, stacked_end), self.field(next));
         builder.store(builder.select(fits, cursor, stacked_end), self.field(overflow));
         self.parts(self.choose(fits, saved, stacked), slot)

@@ -1,13 +1,14 @@
 //! Reads one instruction.
 
-use super::{Importer, present};
-use crate::ir::{BinOp, Block, Callee, CastOp, Effects, Flags, FloatPred, Int, Intrinsic, Marker, Op, Sign, Value};
+use super::Importer;
+use crate::ir::{BinOp, Block, Callee, Effects, Flags, FloatPred, Int, Intrinsic, Marker, Op, Sign, Value};
 use crate::llvm::constants::import_predicate;
-use crate::llvm::ffi::{self, Text};
+use crate::llvm::ffi;
+use crate::llvm::handle::release::{self, type_kind};
+use crate::llvm::handle::{BINARY_OPS, CAST_OPS, Text, present};
 use crate::llvm::metadata::attached_kinds;
-use crate::llvm::release::{self, type_kind};
 use llvm_sys::{LLVMAtomicOrdering, LLVMGEPFlagInBounds, LLVMGEPFlagNUSW, LLVMGEPFlagNUW, LLVMTypeKind};
-use llvm_sys::{LLVMOpcode, LLVMOpcode::*, core::*, prelude::*, target::*};
+use llvm_sys::{LLVMOpcode::*, core::*, prelude::*, target::*};
 use smallvec::SmallVec;
 use std::rc::Rc;
 
@@ -37,48 +38,6 @@ const ACCESS_HINTS: &[&str; 21] = &[
     "tbaa",
     "tbaa.struct",
 ];
-
-pub const BINARY_OPS: [(BinOp, LLVMOpcode); 18] = {
-    use BinOp::*;
-    [
-        (Add, LLVMAdd),
-        (Sub, LLVMSub),
-        (Mul, LLVMMul),
-        (UDiv, LLVMUDiv),
-        (SDiv, LLVMSDiv),
-        (URem, LLVMURem),
-        (SRem, LLVMSRem),
-        (Shl, LLVMShl),
-        (LShr, LLVMLShr),
-        (AShr, LLVMAShr),
-        (And, LLVMAnd),
-        (Or, LLVMOr),
-        (Xor, LLVMXor),
-        (FAdd, LLVMFAdd),
-        (FSub, LLVMFSub),
-        (FMul, LLVMFMul),
-        (FDiv, LLVMFDiv),
-        (FRem, LLVMFRem),
-    ]
-};
-
-pub const CAST_OPS: [(CastOp, LLVMOpcode); 12] = {
-    use CastOp::*;
-    [
-        (Trunc, LLVMTrunc),
-        (ZExt, LLVMZExt),
-        (SExt, LLVMSExt),
-        (FpToUi, LLVMFPToUI),
-        (FpToSi, LLVMFPToSI),
-        (UiToFp, LLVMUIToFP),
-        (SiToFp, LLVMSIToFP),
-        (FpTrunc, LLVMFPTrunc),
-        (FpExt, LLVMFPExt),
-        (PtrToInt, LLVMPtrToInt),
-        (IntToPtr, LLVMIntToPtr),
-        (Bitcast, LLVMBitCast),
-    ]
-};
 
 impl Importer {
     pub(super) fn instruction(&mut self, block: Block, inst: LLVMValueRef) {
@@ -245,7 +204,7 @@ impl Importer {
         let mut steps = Vec::new();
         // SAFETY: the walk follows the indices as LLVM does, and gives up on scalable types.
         unsafe {
-            let layout = LLVMGetModuleDataLayout(self.context.module);
+            let layout = LLVMGetModuleDataLayout(self.context.module.raw());
             let mut current = LLVMGetGEPSourceElementType(inst);
             if !has_fixed_size(current) {
                 return None;

@@ -2,16 +2,14 @@
 
 mod instructions;
 
-pub use instructions::{BINARY_OPS, CAST_OPS};
-
 use super::constants::Context;
-use super::ffi::{self, Text};
+use super::ffi;
+use super::handle::{self, Text, present};
 use crate::ir::{Attributes, Block, Flags, Function, Inst, Layout, Op, Type, Value};
 use cranelift_entity::{PrimaryMap, SecondaryMap};
-use llvm_sys::{LLVMAttributeFunctionIndex, core::*, prelude::*, target::*};
+use llvm_sys::{core::*, prelude::*, target::*};
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
-use std::{cell::OnceCell, iter::successors};
+use std::cell::OnceCell;
 
 pub const HEAT_ATTRIBUTE: &str = "lathe-heat";
 const MAX_TABLE_BYTES: usize = 8192;
@@ -20,19 +18,15 @@ const MAX_TABLE_BYTES: usize = 8192;
 #[derive(Default)]
 pub struct ValueMap {
     /// `None` for the steps that a `getelementptr` was split into, and their constants.
-    pub values: SecondaryMap<Value, Option<LLVMValueRef>>,
-    pub blocks: PrimaryMap<Block, LLVMBasicBlockRef>,
+    pub values: SecondaryMap<Value, Option<handle::Value>>,
+    pub blocks: PrimaryMap<Block, handle::Block>,
 }
 
 pub fn import(context: Context) -> (Function, ValueMap) {
-    // SAFETY: the context's function and module are live.
-    let (name, big_endian) = unsafe {
-        let order = LLVMByteOrder(LLVMGetModuleDataLayout(context.module));
-        (
-            Text::fetch(|size| LLVMGetValueName2(context.function, size)),
-            matches!(order, LLVMByteOrdering::LLVMBigEndian),
-        )
-    };
+    let name = context.function.value().name();
+    // SAFETY: the module is live.
+    let order = unsafe { LLVMByteOrder(LLVMGetModuleDataLayout(context.module.raw())) };
+    let big_endian = matches!(order, LLVMByteOrdering::LLVMBigEndian);
     let layout = Layout { big_endian, pointer: context.pointer_type(0) };
     let heat = context.attribute(HEAT_ATTRIBUTE).and_then(|heat| heat.parse().ok());
     let function = Function { name, layout, heat, attributes: attributes(context), ..Function::default() };
@@ -41,22 +35,11 @@ pub fn import(context: Context) -> (Function, ValueMap) {
     importer.reserve();
     importer.find_blocks();
     for block in importer.map.blocks.keys() {
-        for inst in instructions_of(importer.map.blocks[block]) {
-            importer.instruction(block, inst);
+        for inst in handle::instructions(importer.map.blocks[block]) {
+            importer.instruction(block, inst.raw());
         }
     }
     (importer.function, importer.map)
-}
-
-pub fn instructions_of(block: LLVMBasicBlockRef) -> impl Iterator<Item = LLVMValueRef> {
-    // SAFETY: the block is live, and each step is from an instruction that is still in it.
-    let (first, next) =
-        (unsafe { LLVMGetFirstInstruction(block) }, |&inst: &_| present(unsafe { LLVMGetNextInstruction(inst) }));
-    successors(present(first), next)
-}
-
-pub fn present<T>(pointer: *mut T) -> Option<*mut T> {
-    (!pointer.is_null()).then_some(pointer)
 }
 
 struct Importer {
@@ -71,10 +54,8 @@ struct Importer {
 impl Importer {
     /// Growing the tables step by step would take a good part of the whole import.
     fn reserve(&mut self) {
-        // SAFETY: the function is live.
-        let (blocks, insts) = unsafe {
-            (LLVMCountBasicBlocks(self.context.function) as usize, ffi::lathe_instruction_count(self.context.function))
-        };
+        let function = self.context.function;
+        let (blocks, insts) = (function.0.count_basic_blocks() as usize, ffi::lathe_instruction_count(function));
         let values = insts + insts / 4;
         self.function.blocks.reserve(blocks);
         self.blocks.reserve(blocks);
@@ -87,37 +68,30 @@ impl Importer {
     /// Numbers the reachable blocks, the entry first, and connects them.
     fn find_blocks(&mut self) {
         let panic_kind = self.context.metadata_kind("lathe.panic");
-        // SAFETY: a definition has an entry block.
-        let mut work = vec![self.new_block(unsafe { LLVMGetEntryBasicBlock(self.context.function) })];
+        let mut work = vec![self.new_block(self.context.function.0.get_first_basic_block().expect("it has a body"))];
         while let Some(block) = work.pop() {
-            // SAFETY: valid IR ends each block in a terminator.
-            let (terminator, succs) = unsafe {
-                let terminator = LLVMGetBasicBlockTerminator(self.map.blocks[block]);
-                let succs = (0..LLVMGetNumSuccessors(terminator)).map(|n| LLVMGetSuccessor(terminator, n));
-                (terminator, SmallVec::<[_; 2]>::from_iter(succs))
-            };
+            let terminator = handle::terminator(self.map.blocks[block]);
+            let succs = terminator.successors();
             let weights = self.context.branch_weights(terminator);
-            // SAFETY: the host is live, and the block is in its function.
-            let heat = unsafe { ffi::lathe_heat(self.context.host, self.map.blocks[block]) };
-            // SAFETY: a terminator is an instruction.
-            self.function[block].returns_to_panic = unsafe { !LLVMGetMetadata(terminator, panic_kind).is_null() };
+            let heat = ffi::lathe_heat(self.context.host, self.map.blocks[block]);
+            self.function[block].returns_to_panic = terminator.instruction().get_metadata(panic_kind).is_some();
             self.function[block].heat = (heat >= 0.0).then_some(heat);
             if weights.len() == succs.len() {
                 self.function[block].weights = weights;
             }
             self.function[block].hints = self.context.loop_hints(terminator);
             for succ in succs {
-                let known = self.blocks.get(&succ).copied();
+                let known = self.blocks.get(&succ.as_mut_ptr()).copied();
                 let succ = known.unwrap_or_else(|| *work.push_mut(self.new_block(succ)));
                 self.function.connect(block, succ);
             }
         }
     }
 
-    fn new_block(&mut self, llvm: LLVMBasicBlockRef) -> Block {
+    fn new_block(&mut self, llvm: handle::Block) -> Block {
         self.map.blocks.push(llvm);
         let block = self.function.blocks.push(Default::default());
-        self.blocks.insert(llvm, block);
+        self.blocks.insert(llvm.as_mut_ptr(), block);
         block
     }
 
@@ -127,11 +101,12 @@ impl Importer {
             return value;
         }
         // SAFETY: `llvm` is a live value, and these accept any.
-        let (ty, is_poison) = unsafe { (self.context.import_type(LLVMTypeOf(llvm)), LLVMIsPoison(llvm) != 0) };
+        let (handle, is_poison) = unsafe { (handle::Value::new(llvm), LLVMIsPoison(llvm) != 0) };
+        let ty = self.context.import_type(handle.ty().raw());
         let other = if is_poison { Op::Poison } else { Op::Input };
         let value = self.unmapped(self.context.import_constant(llvm).map_or(other, Op::Const), ty, &[], None);
         self.values.insert(llvm, value);
-        self.map.values[value] = Some(llvm);
+        self.map.values[value] = Some(handle);
         self.read_facts(value, llvm);
         value
     }
@@ -156,8 +131,8 @@ impl Importer {
                 let mut table = Text::new("");
                 ffi::lathe_constant_array(llvm, &mut table);
                 let is_little_endian = cfg!(target_endian = "little") && !self.function.layout.big_endian;
-                if is_little_endian && (1..=MAX_TABLE_BYTES).contains(&table.size) {
-                    facts.contents = Some(std::slice::from_raw_parts(table.data.cast::<u8>(), table.size).into());
+                if is_little_endian && (1..=MAX_TABLE_BYTES).contains(&table.bytes().len()) {
+                    facts.contents = Some(table.bytes().into());
                 }
             } else if ty.is_int() && !ty.is_vector() && ffi::lathe_range(llvm, &mut bounds) {
                 self.function.facts[value].range =
@@ -200,10 +175,6 @@ fn attributes(context: Context) -> Attributes {
             ],
         ),
     ];
-    // SAFETY: the name is passed with its length, and the function is live.
-    let has = |name: &&str| unsafe {
-        let kind = LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len());
-        !LLVMGetEnumAttributeAtIndex(context.function, LLVMAttributeFunctionIndex, kind).is_null()
-    };
+    let has = |name: &&str| handle::Attributes::from(context.function).has(name);
     NAMES.into_iter().filter(|(_, names)| names.iter().any(has)).map(|(flag, _)| flag).collect()
 }

@@ -4,14 +4,14 @@
 //! outside them would be undefined behaviour, so those that grow are received as integers. `clippy.toml` bans the
 //! functions that are replaced here.
 
-use super::ffi::Text;
+use super::Text;
 use llvm_sys::{LLVMOpcode, LLVMOpcode::*, LLVMTypeKind, LLVMTypeKind::*, debuginfo::LLVMMetadataKind, prelude::*};
 
 unsafe extern "C" {
     fn LLVMGetInstructionOpcode(inst: LLVMValueRef) -> u32;
     fn LLVMGetTypeKind(ty: LLVMTypeRef) -> u32;
     fn LLVMGetMetadataKind(node: LLVMMetadataRef) -> u32;
-    fn lathe_has_intrinsic(name: Text) -> bool;
+    safe fn lathe_has_intrinsic(name: Text) -> bool;
     /// The value that sends a `switch` to this successor, which is not the first.
     pub fn lathe_case_value(switch: LLVMValueRef, successor: u32) -> LLVMValueRef;
 }
@@ -80,8 +80,7 @@ pub unsafe fn is_debug_location(node: LLVMMetadataRef) -> bool {
 
 /// `name` lacks the `llvm.` and the type suffixes.
 pub fn has_intrinsic(name: &str) -> bool {
-    // SAFETY: the name outlives the call.
-    unsafe { lathe_has_intrinsic(Text::new(&format!("llvm.{name}"))) }
+    lathe_has_intrinsic(Text::new(&format!("llvm.{name}")))
 }
 
 #[cfg(test)]
