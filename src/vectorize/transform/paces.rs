@@ -4,13 +4,13 @@
 use super::assume::{caps::count_while, linear::linear_in};
 use super::bitmaps;
 use super::bits::{Bit, evaluate};
+use super::quotients::division;
 use crate::host::Features;
 use crate::ir::{BinOp, CastOp, Emit, Int, IntPred, Intrinsic, Op, Sign, Type};
 use crate::plan::{Cause, Feature, Kind, Limit, Mapping, Node, Pace, Plan, Region, Retry};
 use crate::vectorize::{Refusal, context::Context};
 use itertools::Itertools;
 
-const MAX_DIVISOR: u64 = 1 << 12;
 /// The most quotients that one iteration passes. A step that is known only at run time has to keep to it.
 const MAX_SPEED: u32 = 8;
 
@@ -51,26 +51,6 @@ pub fn find_paces(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
 
 fn accesses(plan: &Plan) -> Vec<Node> {
     plan.find(|kind| matches!(kind, Kind::Load(_) | Kind::Store(_)))
-}
-
-/// Whether the value is computed from an induction that is divided by a constant.
-pub fn has_quotient(plan: &Plan, value: Node) -> bool {
-    plan.expression(&[value]).into_iter().any(|node| division(plan, node).is_some())
-}
-
-/// The induction that the recipe divides, by what, and with which signedness.
-fn division(plan: &Plan, node: Node) -> Option<(Node, u32, Sign)> {
-    let (&Op::Binary(op), &[dividend, amount]) = plan.op(node)? else { return None };
-    let amount = plan.as_constant(amount)?.to_u64()?;
-    let (divisor, sign) = match op {
-        BinOp::LShr => (1_u64.checked_shl(amount.try_into().ok()?)?, Sign::Unsigned),
-        BinOp::AShr => (1_u64.checked_shl(amount.try_into().ok()?)?, Sign::Signed),
-        BinOp::UDiv | BinOp::SDiv => (amount, op.division()?),
-        _ => return None,
-    };
-    let is_wide = (32..=plan.count_type().bits()).contains(&plan[node].ty.bits());
-    (plan[dividend].kind == Kind::Induction(Region::BODY) && is_wide && (2..=MAX_DIVISOR).contains(&divisor))
-        .then_some((dividend, divisor as u32, sign))
 }
 
 /// Gives the quotient that has taken the place of `node`.

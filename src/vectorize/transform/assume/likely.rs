@@ -4,7 +4,7 @@ use super::{nests::last_iteration, unroll};
 use crate::ir::{BinOp, CastOp, Emit, Function, Int, IntPred, Intrinsic, Op, Type, Value, fold};
 use crate::plan::{Cause, Feature, Kind, Node, Plan, Region, Retry, Status};
 use crate::vectorize::context::{Context, Version};
-use crate::vectorize::{Reason, Refusal, transform::paces::has_quotient};
+use crate::vectorize::{Reason, Refusal, transform::quotients::has_quotient};
 use itertools::Itertools;
 
 /// An inner loop is unrolled to at most this many copies.

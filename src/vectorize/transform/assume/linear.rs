@@ -6,7 +6,7 @@ use super::likely::assume_unit_stride;
 use crate::ir::{BinOp, CastOp, Emit, Int, IntPred, Op, Sign, Type};
 use crate::plan::{Access, Cause, Feature, Kind, Limit, Mapping, Node, Plan, Region, Retry};
 use crate::vectorize::context::Context;
-use crate::vectorize::transform::paces::has_quotient;
+use crate::vectorize::transform::quotients::has_quotient;
 
 /// Turns an access through `select(c, p, q)` into one through `p` and one through `q`.
 pub fn split_chosen_address(plan: &mut Plan, _: &mut Context) -> bool {
