@@ -60,7 +60,7 @@ fn changed_loops(records: &[&Record]) -> Vec<String> {
     let mut lines = lines.unique().collect_vec();
     match lines.len() {
         0 => lines.push("Lathe changed no loop in it".to_owned()),
-        ..=MAX_LOOPS => {}
+        1..=MAX_LOOPS => {}
         count => lines.splice(MAX_LOOPS.., [format!("and {}", counted(count - MAX_LOOPS, "more loop"))]).for_each(drop),
     }
     lines

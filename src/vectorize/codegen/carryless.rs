@@ -75,8 +75,9 @@ impl Generator<'_, '_> {
     /// With no input, each four bits of the state choose a row that has their share of all the block's states.
     fn generate(&mut self, node: Node, matrix: &BitMatrix, state: Value) -> Value {
         let (ty, lanes, total) = (self.type_of(state), self.width.lanes, self.width.total());
-        let later =
-            |bit: u32| (0..total).scan(1 << bit, |bits, _| Some(*bits = matrix.carry(*bits, 1)).map(|()| *bits));
+        let later = |bit: u32| {
+            std::iter::successors(Some(1 << bit), |&bits| Some(matrix.carry(bits, 1))).skip(1).take(total as usize)
+        };
         let columns = (0..ty.bits()).map(|bit| later(bit).collect_vec()).collect_vec();
         let rows = (0..).zip(columns.chunks(4)).map(|(place, columns)| {
             let entry = |(digit, lane): (u64, u32)| {
