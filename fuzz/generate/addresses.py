@@ -126,6 +126,7 @@ def turns(scope: Scope) -> Block:
     type_ = scope.any_type()
     first, second = (scope.result(const(U64, 0)) for _ in range(2))
     value = scope.variable(const(type_, 0))
+    back: Block
     front, back = (
         (Assign(value, scope.load(type_, at)), increase(at, scope.pick(1, 1, 1, 2))) for at in (first, second)
     )
