@@ -132,6 +132,8 @@ pub fn read(folder: &Path) -> Result<Contents> {
 fn with_callers_in_other_modules(records: Vec<Record>) -> Vec<Record> {
     let (mut records, modules): (Vec<_>, Vec<_>) = records.into_iter().partition(|record| record.calls.is_empty());
     let calls = modules.iter().sorted_by_key(|module| module.written).flat_map(|module| &module.calls);
+    // A function also calls the versions of its own loops.
+    let calls = calls.filter(|call| original(&call.callee) != original(&call.caller));
     let calls: HashMap<_, _> = calls.map(|call| (original(&call.callee), call)).collect();
     for record in &mut records {
         let chain = successors(calls.get(original(&record.symbol)), |call| calls.get(original(&call.caller)));
