@@ -10,6 +10,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 VECTORIZED = "vectorized loop"
+RESTRUCTURED = "restructured nest"
 # Unlike -w, this lets a plugin's warnings through.
 ONLY_PLUGIN_WARNINGS = ["-Wno-everything", "-Winline-asm", "-Wbackend-plugin"]
 
@@ -68,14 +69,18 @@ def plugin() -> Path:
     return path
 
 
+def flang_lathe_flags() -> list[str]:
+    return [f"-fpass-plugin={plugin()}", "-Rpass=lathe", "-Rpass-missed=lathe"]
+
+
 def clang_lathe_flags() -> list[str]:
-    return [f"-fpass-plugin={plugin()}", "-Rpass=lathe", "-Rpass-missed=lathe", "-fno-caret-diagnostics"]
+    return [*flang_lathe_flags(), "-fno-caret-diagnostics"]
 
 
 def rustc_lathe_flags() -> list[str]:
     """rustc shows a plugin's remarks only with one codegen unit."""
     library = os.environ.get("LATHE_RUSTC_PLUGIN") or plugin()
-    return [f"-Zllvm-plugins={library}", "-Ccodegen-units=1", "-Cremark=lathe-vectorize"]
+    return [f"-Zllvm-plugins={library}", "-Ccodegen-units=1", "-Cremark=lathe-vectorize lathe-nest"]
 
 
 def lathe_env(options: str) -> dict[str, str]:

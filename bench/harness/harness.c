@@ -81,6 +81,10 @@ void *guarded(size_t bytes) {
     return user;
 }
 
+void leave_unhashed(void) { blocks[block_count - 1].hashed = 0; }
+
+int side_of(size_t n) { return (int)(n < 200 ? n % 41 : n / 16); }
+
 /* Frees every buffer and returns the hash of their contents. */
 static uint64_t release(void) {
     uint64_t hash = 0xCBF29CE484222325u;

@@ -25,8 +25,13 @@ extern int setting_up;
 void *guarded(size_t bytes);
 /* The same but left out of the hash, for memory that holds addresses. */
 void *unhashed(size_t bytes);
+/* Leaves the latest buffer out of the hash after all. */
+void leave_unhashed(void);
 /* Zeroes bytes of a buffer, and makes its whole pages untouched ones, as a large calloc gives them. */
 void forget_pages(void *start, size_t bytes);
+
+/* The side of a nest, whose work may be the cube of that. */
+int side_of(size_t n);
 
 uint64_t rnd(void);
 /* Uniform in [-1, 1). */

@@ -48,6 +48,11 @@ impl Case {
         (if is_regular { self.chances.get() } else { self.bits() }) % period == 0
     }
 
+    /// The side of a nest, whose work may be the cube of that.
+    pub fn side(&self) -> usize {
+        if self.n < 200 { self.n % 41 } else { self.n / 16 }
+    }
+
     pub fn bits(&self) -> u64 {
         let mut z = self.rng.get().wrapping_add(0x9E37_79B9_7F4A_7C15);
         self.rng.set(z);

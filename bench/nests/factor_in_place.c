@@ -20,7 +20,7 @@ static size_t side;
 static double *filled(size_t length) { return ARRAY(double, length, rnd_float()); }
 
 void setup(size_t n, uint64_t seed) {
-    side = n < 200 ? n % 41 : n / 16;
+    side = side_of(n);
     given = filled(side * side), m = filled(side * side);
     for (size_t i = 0; i < side; i++) given[i * side + i] += (double)side + 1;
 }

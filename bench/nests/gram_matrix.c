@@ -19,7 +19,7 @@ static size_t side;
 static float *filled(size_t length) { return ARRAY(float, length, rnd_float()); }
 
 void setup(size_t n, uint64_t seed) {
-    side = n < 200 ? n % 41 : n / 16;
+    side = side_of(n);
     rows = filled(side * (side + 3)), gram = filled(side * side);
 }
 

@@ -18,7 +18,7 @@ static size_t side;
 static float *filled(size_t length) { return ARRAY(float, length, rnd_float()); }
 
 void setup(size_t n, uint64_t seed) {
-    side = n < 200 ? n % 41 : n / 16;
+    side = side_of(n);
     float *cells = filled(side * side);
     in = filled(side);
     weights = unhashed(side * sizeof *weights);

@@ -18,7 +18,7 @@ static size_t side;
 static double *filled(size_t length) { return ARRAY(double, length, rnd_float()); }
 
 void setup(size_t n, uint64_t seed) {
-    side = n < 200 ? n % 41 : n / 16;
+    side = side_of(n);
     a = filled(side * side), b = filled(side * side), c = seed == 2 && side < 9 ? b : filled(side * side);
 }
 

@@ -16,7 +16,7 @@ pub fn multiply_rows(c: &mut [Vec<f32>], a: &[Vec<f32>], b: &[Vec<f32>]) {
 
 fn main() {
     harness::drive(|c| {
-        let side = if c.n < 200 { c.n % 41 } else { c.n / 16 };
+        let side = c.side();
         let row = |_| (0..side).map(|_| (c.below(2001) as f32 - 1000.0) / 512.0).collect();
         let [a, b, product] = [(); 3].map(|()| c.keep_float_rows((0..side).map(row).collect()));
         if c.seed == 3 && side > 0 {

@@ -23,7 +23,7 @@ static size_t side;
 static double *filled(size_t length) { return ARRAY(double, length, rnd_float()); }
 
 void setup(size_t n, uint64_t seed) {
-    side = n < 200 ? n % 41 : n / 16;
+    side = side_of(n);
     side += !side;
     x = filled(side * side), scale = filled(side * side), rhs = filled(side * side);
 }

@@ -33,6 +33,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--alone", action="store_true", help="turn LLVM's loop vectorizer off in the Lathe builds, and force")
     add("--pgo", type=positive, metavar="N", help="give both builds a profile of calls with N elements")
     add("--gcc", action="store_true", help="also time gcc on C and C++")
+    add("--polly", action="store_true", help="also time LLVM with Polly on C, C++ and Fortran")
     add("--check-only", action="store_true", help="compare Lathe's results with -O0's and time nothing")
     add("--sanitize", choices=("address", "thread"), help="check C and C++ kernels under a sanitizer")
     add("--every-cpu", action="store_true", help="also check a build for no named processor on four emulated ones")
@@ -44,8 +45,8 @@ def parse_arguments() -> argparse.Namespace:
     add("--build-dir", type=Path, default=ROOT / "target" / "bench", help="where builds and assembly are kept")
     arguments = parser.parse_args()
     arguments.check_only |= bool(arguments.sanitize or arguments.unit)
-    if arguments.unit and (arguments.sanitize or arguments.alone or arguments.gcc):
-        parser.error("--unit does not go with --sanitize, --alone or --gcc")
+    if arguments.unit and (arguments.sanitize or arguments.alone or arguments.gcc or arguments.polly):
+        parser.error("--unit does not go with --sanitize, --alone, --gcc or --polly")
     if arguments.every_cpu and (arguments.march != DEFAULT_CPU or arguments.unit or arguments.sanitize):
         parser.error(f"--every-cpu needs --march={DEFAULT_CPU}, and does not go with --unit or --sanitize")
     if arguments.chart and arguments.check_only:
@@ -60,6 +61,7 @@ def choose_kernels(arguments: argparse.Namespace) -> list[catalog.Kernel]:
         if kernel.language in (arguments.language or catalog.LANGUAGES)
         and kernel.has_data(arguments.data)
         and not (arguments.sanitize and kernel.language == "rs")
+        and not ((arguments.sanitize or arguments.unit or arguments.pgo) and kernel.language == "f90")
     ]
     if not kernels:
         raise LookupError("no kernel fits all of the names, --language, --data and --sanitize")
@@ -104,6 +106,8 @@ def main() -> int:
     configs: list[Config] = ["lathe"] if arguments.check_only else ["stock", "lathe"]
     if arguments.gcc:
         configs.append("gcc")
+    if arguments.polly:
+        configs.append("polly")
     results = check_all(arguments, configs)
     correct = [result for result in results if not result.error]
     suites: dict[str, list[Result]] = {}

@@ -90,7 +90,8 @@ def main() -> int:
         raise LookupError(f"BACKENDS has no triple for {', '.join(unknown)}")
     failures = 0
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(arguments.jobs) as pool:
-        modules = list(pool.map(lambda kernel: portable_ir(kernel, Path(folder)), catalog.select(arguments.patterns)))
+        kernels = [kernel for kernel in catalog.select(arguments.patterns) if kernel.language != "f90"]
+        modules = list(pool.map(lambda kernel: portable_ir(kernel, Path(folder)), kernels))
         for backend in backends:
             outcomes = list(pool.map(outcome, [backend] * len(modules), modules))
             failures += outcomes.count("FAILED")

@@ -17,10 +17,12 @@ HARNESS = toolchain.ROOT / "bench" / "harness"
 RUSTC = ["rustc", "--edition=2024", "-Ccodegen-units=1", "-Csymbol-mangling-version=v0"]
 # Guarded blocks end at a page, so operator new cannot promise more than the element's alignment.
 DRIVER_FLAGS = ["-O1", "-DDRIVER", "-fnew-alignment=1", "-fno-aligned-allocation"]
+LIBRARIES = {"cpp": ["-lstdc++"], "f90": ["-lflang_rt.runtime"]}
+POLLY = ["-mllvm", "-polly"]
 # For --march: name no processor, as most builds do.
 DEFAULT_CPU = "default"
 
-Config = Literal["O0", "stock", "lathe", "gcc"]
+Config = Literal["O0", "stock", "lathe", "gcc", "polly"]
 
 
 @dataclass(frozen=True)
@@ -101,7 +103,7 @@ class Builder:
         if config == "lathe":
             inputs.append(toolchain.plugin())
             env = toolchain.lathe_env(self.options)
-        compiler = self._rustc(config) if kernel.language == "rs" else self._cc(kernel, config)
+        compiler = {"rs": self._rustc, "f90": self._flang}.get(kernel.language, self._cc)(kernel, config)
         if self.training_size and config in ("stock", "lathe"):
             inputs.append(self._profile(kernel, source, self.training_size))
             compiler.append(f"-{'C' if kernel.language == 'rs' else 'f'}profile-use={inputs[-1]}")
@@ -122,7 +124,7 @@ class Builder:
         program = source.with_name(f"instrumented-{self.march}")
         assembly, raw, profile = (program.with_name(f"{program.name}.{end}") for end in ("s", "profraw", "profdata"))
         is_rust = kernel.language == "rs"
-        compiler = self._rustc("stock") if is_rust else self._cc(kernel, "stock")
+        compiler = self._rustc(kernel, "stock") if is_rust else self._cc(kernel, "stock")
         instrument = "-Cprofile-generate" if is_rust else "-fprofile-generate"
         make(assembly, [*compiler, instrument, *kernel.flags, source, "-o", assembly], [source])
         self._link(kernel, ["-fprofile-generate", assembly, *self._driver(kernel, source)], program)
@@ -147,9 +149,15 @@ class Builder:
         flags += ["-O0"] if config == "O0" else ["-O3", *self._sanitize]
         if config == "lathe":
             flags += toolchain.clang_lathe_flags() + (["-fno-vectorize"] if self.alone else [])
-        return ["gcc" if config == "gcc" else llvm_tool("clang"), *flags]
+        return ["gcc", *flags] if config == "gcc" else [llvm_tool("clang"), *flags, *POLLY * (config == "polly")]
 
-    def _rustc(self, config: Config) -> list[str]:
+    def _flang(self, kernel: Kernel, config: Config) -> list[str]:
+        flags = ["-S", *self._cpu("-march"), "-ffp-contract=off", "-O0" if config == "O0" else "-O3"]
+        if config == "lathe":
+            flags += toolchain.flang_lathe_flags() + (["-fno-vectorize"] if self.alone else [])
+        return [llvm_tool("flang"), *flags, f"-J{kernel.home(self.folder)}", *POLLY * (config == "polly")]
+
+    def _rustc(self, _: Kernel, config: Config) -> list[str]:
         flags = ["--crate-type=lib", "--emit=asm", *self._cpu("-Ctarget-cpu"), "-Cllvm-args=-align-all-functions=6"]
         flags += ["-Copt-level=0", "-Cdebug-assertions=off"] if config == "O0" else ["-Copt-level=3"]
         if config == "lathe":
@@ -159,6 +167,12 @@ class Builder:
     def _driver(self, kernel: Kernel, loop: Path) -> list[Path]:
         """The objects that call the kernel."""
         output = loop.with_name("driver.o")
+        if kernel.language == "f90":
+            # Building the kernel has left its module beside it.
+            helpers = HARNESS / "harness.f90"
+            source = write_if_changed(loop.with_stem("driver"), helpers.read_text() + kernel.driver)
+            make(output, [llvm_tool("flang"), "-O1", f"-J{loop.parent}", "-c", source, "-o", output], [source, loop])
+            return [output, self._c_harness]
         if kernel.language != "rs":
             source = write_if_changed(loop.with_stem("driver"), kernel.loop + kernel.driver)
             flags = [*DRIVER_FLAGS, f"-I{HARNESS}", "-ffp-contract=off"]
@@ -175,6 +189,6 @@ class Builder:
         return [output, harness]
 
     def _link(self, kernel: Kernel, objects: list[Path | str], program: Path) -> None:
-        libraries = _rust_std() if kernel.language == "rs" else ["-lstdc++"] if kernel.language == "cpp" else []
+        libraries = _rust_std() if kernel.language == "rs" else LIBRARIES.get(kernel.language, [])
         command: Command = [llvm_tool("clang"), "-fuse-ld=lld", *self._sanitize, *objects, *libraries, "-lm"]
         make(program, [*command, "-o", program], [each for each in objects if isinstance(each, Path)])

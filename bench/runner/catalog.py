@@ -23,9 +23,10 @@ SUITES = {
     "hard": Suite(),
     # A nest's side is n / 16, and its work the cube of that.
     "nests": Suite(timed_sizes=(8, 512, 4096), largest_checked=4096),
+    "numerics": Suite(timed_sizes=(8, 512, 4096), largest_checked=1000),
     "slowdowns": Suite(timed_sizes=(8, 20, 1000, 4096)),
 }
-LANGUAGES = ("c", "cpp", "rs")
+LANGUAGES = ("c", "cpp", "rs", "f90")
 DATA_NAMES = "typical, staggered, early, dense, sparse, random, never, every-P, one-in-P"
 # For each kind of data, a pattern for the harness functions through which a driver follows it.
 _DATA_HELPERS = {
@@ -88,9 +89,9 @@ class Kernel:
 
 
 def _load(path: Path) -> Kernel:
-    parts = re.split(r'^(?=#include "harness.h"|fn main\(\))', path.read_text(), flags=re.MULTILINE)
+    parts = re.split(r'^(?=#include "harness.h"|fn main\(\)|module driver)', path.read_text(), flags=re.MULTILINE)
     if len(parts) != 2:
-        raise LookupError(f'{path} needs one driver, which starts at `#include "harness.h"` or `fn main()`')
+        raise LookupError(f'{path} needs one driver, from `#include "harness.h"`, `fn main()` or `module driver` on')
     return Kernel(path, *parts)
 
 

@@ -10,12 +10,14 @@ from subprocess import PIPE
 from bench.runner.build import Builder, Config, Program
 from bench.runner.catalog import Kernel
 from bench.runner.cross import NOT_RUN, CrossBuilder
-from testbed.toolchain import VECTORIZED, ToolError
+from testbed.toolchain import RESTRUCTURED, VECTORIZED, ToolError
 
 BATCH_NANOSECONDS = 250_000
 CALIBRATION_TURNS = 2
 # A process can be unlucky in its addresses for its whole life.
 LAUNCHES = 3
+# gfortran and flang pass arrays in different ways, so they cannot share a driver.
+UNSUPPORTED = {"gcc": ("rs", "f90"), "polly": ("rs",)}
 
 
 @dataclass
@@ -28,12 +30,12 @@ class Result:
     @property
     def remarks(self) -> list[str]:
         lathe = self.programs.get("lathe")
-        pattern = r"(?:remark: (?:<unknown>:0:0: )?|lathe-vectorize \(\w+\): )(.*?)(?: \[-Rpass.*)?$"
+        pattern = r"(?:remark: (?:<unknown>:0:0: )?|lathe-\w+ \(\w+\): )(.*?)(?: \[-Rpass.*)?$"
         return re.findall(pattern, lathe.diagnostics, re.MULTILINE) if lathe else []
 
     @property
     def vectorized(self) -> bool:
-        return any(remark.startswith(VECTORIZED) for remark in self.remarks)
+        return any(remark.startswith((VECTORIZED, RESTRUCTURED)) for remark in self.remarks)
 
     @property
     def sizes(self) -> list[int]:
@@ -49,7 +51,7 @@ def check(builder: Builder | CrossBuilder, kernel: Kernel, configs: list[Config]
     try:
         expected = builder.build(kernel, "O0").result_hash
         for config in configs:
-            if config == "gcc" and kernel.language == "rs":
+            if kernel.language in UNSUPPORTED.get(config, ()):
                 continue
             program = result.programs[config] = builder.build(kernel, config)
             if program.result_hash not in (expected, NOT_RUN):

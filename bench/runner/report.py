@@ -17,14 +17,14 @@ def mean_speedup(results: list[Result], config: Config, size: int) -> float | No
 
 
 class Table:
-    """Speed-ups over stock LLVM: Lathe's at every size, then gcc's."""
+    """Speed-ups over stock LLVM: Lathe's at every size, then the other compilers'."""
 
     def __init__(self, sizes: list[int], configs: list[Config]) -> None:
         self.last_size = sizes[-1]
         self.columns = [(config, size) for config in configs if config != "stock" for size in sizes]
 
     def heading(self, suite: str) -> str:
-        titles = [f"n={size}" if config == "lathe" else f"gcc {size}" for config, size in self.columns]
+        titles = [f"n={size}" if config == "lathe" else f"{config} {size}" for config, size in self.columns]
         return self._line(suite, [*titles, "stock ns", "Lathe ns"], "vectorized")
 
     def row(self, result: Result) -> str:
