@@ -12,6 +12,7 @@ mod host;
 mod ir;
 #[allow(unsafe_code)]
 mod llvm;
+mod nest;
 mod options;
 mod plan;
 mod report;

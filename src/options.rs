@@ -6,8 +6,8 @@ use regex_lite::Regex;
 use std::{ops::RangeInclusive, path::PathBuf};
 
 pub const ENVIRONMENT_VARIABLE: &str = "LATHE_OPTIONS";
-const VALID: &str = "force, vf=N, uf=N, verify, no-dispatch, no-speculate, no-vectorize, no-simplify, only=REGEX, \
-                     loops=LO..HI, report=DIR, print-plans, check-scev, narrow-counters, panic-in=REGEX";
+const VALID: &str = "force, vf=N, uf=N, verify, no-dispatch, no-speculate, no-vectorize, no-simplify, no-nests, \
+                     only=REGEX, loops=LO..HI, report=DIR, print-plans, check-scev, narrow-counters, panic-in=REGEX";
 const MAX_WIDTH: u32 = 64;
 const MAX_UNROLL: u32 = 16;
 
@@ -21,6 +21,7 @@ pub struct Options {
     pub no_speculate: bool,
     pub no_vectorize: bool,
     pub no_simplify: bool,
+    pub no_nests: bool,
     pub only: Option<Regex>,
     pub loops: Option<RangeInclusive<u64>>,
     pub report: Option<PathBuf>,
@@ -91,6 +92,7 @@ impl Options {
             "no-dispatch" => self.no_dispatch = flag()?,
             "no-speculate" => self.no_speculate = flag()?,
             "no-vectorize" => self.no_vectorize = flag()?,
+            "no-nests" => self.no_nests = flag()?,
             "no-simplify" => self.no_simplify = flag()?,
             "print-plans" => self.print_plans = flag()?,
             "check-scev" => self.check_scev = flag()?,

@@ -170,6 +170,7 @@ extern "C" void lathe_register(PassBuilder &Builder) {
     // The other two passes check what is their own.
     if (lathe_environment_asks_to_verify())
       addPass(Passes, "lathe-verify<no-simplify;no-vectorize>");
+    addPass(Passes, "lathe-nest");
     addPass(Passes, "lathe-vectorize");
   });
   Builder.registerOptimizerLastEPCallback(

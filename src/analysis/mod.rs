@@ -1,5 +1,6 @@
 //! Finished facts about a function: its control flow here, and the evolution of its integers in `scev`.
 
+pub mod affine;
 pub mod profile;
 pub mod scev;
 mod slots;

@@ -3,8 +3,10 @@
 use super::level::Level;
 use crate::analysis::profile::Outlook;
 use crate::ir::{BinOp, Block, CastOp, Intrinsic, Loop, Op, Type};
+use crate::nest;
 use crate::vectorize::forecast::{Maker, NoGain, forecast};
 use crate::vectorize::{Costs, Surroundings, pays};
+use std::collections::BTreeMap;
 
 /// Choosing and calling a version, with its registers' saves and `vzeroupper`.
 const CALL_CYCLES: f32 = 14.0;
@@ -89,6 +91,15 @@ pub fn gains(own: &mut Surroundings, levels: &mut [(Level, Surroundings)], id: L
         }
     }
     gains
+}
+
+/// For each nest that `lathe-nest` would take at this level, the loop whose iterations count, and the gain.
+pub fn of_nests(level: Level, around: &Surroundings) -> BTreeMap<Loop, (Loop, Gain)> {
+    let gain = |(root, nest): (Loop, nest::Forecast)| {
+        let least = if around.options.force { 0 } else { nest.least };
+        (root, (nest.innermost, Gain { level, outlook: nest.outlook, least, start: 0 }))
+    };
+    nest::forecast(around.analyses, around.options, around.target, around.aliasing).into_iter().map(gain).collect()
 }
 
 /// Planning every loop for every level would cost too much time.

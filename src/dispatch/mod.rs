@@ -51,6 +51,8 @@ pub fn decide(
     if analyses.function.attributes.intersects(fixed) {
         return Vec::new();
     }
+    let usual = levels.first().filter(|level| level.0.is_usual());
+    let nests = usual.map(|(level, around)| gain::of_nests(*level, around)).unwrap_or_default();
     // For each outermost loop of a version, the loops in it that gain.
     let mut regions = BTreeMap::<Loop, Vec<(Loop, Gain)>>::new();
     for id in analyses.loops.iter() {
@@ -61,7 +63,11 @@ pub fn decide(
             && inside.iter().flat_map(|root| &regions[root]).all(|gain| gain.1.start == 0)
             && count(&mut own.scev, id, id).is_some();
         let is_open = |level| is_movable(own, id, level) && can_move(id);
-        if inside.is_empty() {
+        if let Some(&nest) = nests.get(&id).filter(|nest| is_open(nest.1.level)) {
+            let gains = inside.iter().flat_map(|root| regions.remove(root)).flatten();
+            let gains = gains.filter(|gain| gain.1.level == nest.1.level).chain([nest]).collect();
+            regions.insert(id, gains);
+        } else if inside.is_empty() {
             let open = levels.iter().take_while(|level| is_open(level.0)).count();
             let gains = gain::gains(own, &mut levels[..open], id, depths[&id]);
             regions.extend((!gains.is_empty()).then(|| (id, gains.into_iter().map(|gain| (id, gain)).collect())));

@@ -55,6 +55,8 @@ pub struct LoopHints {
     pub keep_rolled: bool,
     /// Not to be unrolled even if its count is a small constant.
     pub keep_small: bool,
+    /// It runs only where the tests before a restructured nest fail.
+    pub is_restructured: bool,
     /// It has a property that Lathe does not read.
     pub has_others: bool,
     pub vectorize: Option<bool>,

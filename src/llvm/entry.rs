@@ -23,6 +23,8 @@ enum Pass {
     DotPlan,
     #[strum(serialize = "lathe-dispatch")]
     Dispatch,
+    #[strum(serialize = "lathe-nest")]
+    Nest,
     #[strum(serialize = "lathe-simplify")]
     Simplify,
     #[strum(serialize = "print<lathe-scev>")]
@@ -67,11 +69,12 @@ impl Job {
         if let Some(folder) = folder.filter(|_| !self.has_recorded_calls.replace(true)) {
             context.record_calls(folder);
         }
-        if self.pass == Pass::Simplify && options.no_simplify || self.pass == Pass::Vectorize && options.no_vectorize {
+        let makes_vectors = matches!(self.pass, Pass::Nest | Pass::Vectorize);
+        if self.pass == Pass::Simplify && options.no_simplify || makes_vectors && options.no_vectorize {
             return false;
         }
         let has_loops = || super::ffi::lathe_has_loops(context.host);
-        if matches!(self.pass, Pass::Dispatch | Pass::Simplify | Pass::Vectorize) && !has_loops() {
+        if matches!(self.pass, Pass::Dispatch | Pass::Nest | Pass::Simplify | Pass::Vectorize) && !has_loops() {
             return false;
         }
         let is_dispatching = self.pass == Pass::Dispatch && !options.no_dispatch && !options.no_vectorize;
@@ -89,6 +92,7 @@ impl Job {
                 Pass::Simplify => super::simplify::run(&mut run),
                 Pass::Dispatch => super::dispatch::run(&mut run, &levels),
                 Pass::PrintScev => super::scev::print(&run),
+                Pass::Nest => super::nest::run(&mut run),
                 Pass::Vectorize => super::vectorize::run(&mut run),
                 Pass::PrintPlan => super::vectorize::print_plans(&run),
                 Pass::DotPlan => super::vectorize::print_graphs(&run),
@@ -116,7 +120,7 @@ extern "C" fn lathe_job_free(_: Box<Job>) {}
 
 #[unsafe(no_mangle)]
 extern "C" fn lathe_job_needs_rotation(job: &Job) -> bool {
-    matches!(job.pass, Pass::Dispatch | Pass::Vectorize | Pass::PrintPlan | Pass::DotPlan)
+    matches!(job.pass, Pass::Dispatch | Pass::Nest | Pass::Vectorize | Pass::PrintPlan | Pass::DotPlan)
         || job.pass == Pass::Verify && job.options.as_ref().is_ok_and(|options| !options.no_vectorize)
 }
 

@@ -13,6 +13,8 @@ use smallvec::SmallVec;
 /// Loop properties. Lathe has put faster code in front of a fallback, and leaves the loop itself to LLVM.
 pub const FALLBACK: &str = "lathe.loop.fallback";
 pub const STARTED: &str = "lathe.loop.started";
+/// The loop runs only where the tests before a restructured nest fail.
+pub const RESTRUCTURED: &str = "lathe.restructured";
 
 impl Context {
     pub fn metadata_kind(self, name: &str) -> u32 {
@@ -46,6 +48,7 @@ impl Context {
                 "disable_nonforced" => hints.vectorize = hints.vectorize.or(Some(false)),
                 "vectorize.width" => hints.width = number,
                 "interleave.count" => hints.interleave = number,
+                RESTRUCTURED => hints.is_restructured = true,
                 "unroll.disable" => hints.keep_small = true,
                 // These only promise something.
                 "parallel_accesses" | "peeled.count" | "estimated_trip_count" | "unswitch.partial.disable" => {}

@@ -18,6 +18,7 @@ mod handle;
 mod import;
 mod in_process;
 mod metadata;
+mod nest;
 mod queries;
 mod run;
 mod scev;

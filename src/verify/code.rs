@@ -1,4 +1,4 @@
-//! Checks the fragment that a plan was lowered to, before any of it reaches LLVM.
+//! Checks the fragment that a plan or a nest was lowered to, before any of it reaches LLVM.
 //!
 //! - A block is its phis, other instructions and one terminator, which has the right number of successors.
 //! - A phi has one value for each predecessor.
@@ -9,20 +9,40 @@
 
 use super::signature::{self, Checked, Mismatch, Want, expect};
 use super::{ensure, flow, plan::Subject, scalable};
-use crate::ir::{Block, Dominators, Flags, Function, Op, Value};
+use crate::analysis::Analyses;
+use crate::analysis::scev::{COUNTER_BITS, counter_of};
+use crate::ir::{Block, Dominators, Flags, Function, Op, Type, Value};
 use cranelift_entity::SecondaryMap;
 use itertools::Itertools;
 
+/// Where a fragment joins its host.
+pub struct Seam<'a> {
+    pub analyses: &'a Analyses,
+    pub preheader: Block,
+    /// The phis that it gives values to when it enters the loop, and when it leaves past the loop.
+    pub resumed: Vec<Value>,
+    pub live_outs: Vec<Value>,
+    pub is_thorough: bool,
+}
+
 struct Checker<'a> {
     code: &'a Function,
-    subject: &'a Subject<'a>,
+    seam: &'a Seam<'a>,
     dominators: Dominators,
     /// Each instruction's block, and its place there.
     places: SecondaryMap<Value, Option<(Block, usize)>>,
 }
 
 pub fn check(code: &Function, subject: &Subject) -> Result<(), String> {
-    let mut checker = Checker { code, subject, dominators: Dominators::new(code), places: SecondaryMap::new() };
+    let (&Subject { analyses, scalar, is_thorough, .. }, live_outs) = (subject, subject.live_outs());
+    check_at(
+        code,
+        &Seam { analyses, preheader: scalar.preheader, resumed: scalar.phis.clone(), live_outs, is_thorough },
+    )
+}
+
+pub fn check_at(code: &Function, seam: &Seam) -> Result<(), String> {
+    let mut checker = Checker { code, seam, dominators: Dominators::new(code), places: SecondaryMap::new() };
     for &block in checker.dominators.order() {
         code[block].insts.iter().enumerate().for_each(|(place, &inst)| checker.places[inst] = Some((block, place)));
     }
@@ -31,7 +51,7 @@ pub fn check(code: &Function, subject: &Subject) -> Result<(), String> {
 
 impl Checker<'_> {
     fn run(&self) -> Result<(), String> {
-        if self.subject.is_thorough {
+        if self.seam.is_thorough {
             flow::check_dominators(self.code, &self.dominators)?;
         }
         let short_blocks = scalable::ShortBlocks::new(self.code, &self.dominators);
@@ -69,16 +89,19 @@ impl Checker<'_> {
     }
 
     fn types(&self, inst: Value) -> Checked {
-        let (code, data, host) = (self.code, &self.code[inst], self.subject.function());
+        let (code, data, host) = (self.code, &self.code[inst], &self.seam.analyses.function);
         let args = data.args.iter().map(|&arg| code[arg].ty).collect_vec();
         let like = |values: &[Value]| values.iter().map(|&value| Want::Is(host[value].ty)).collect_vec();
-        let carried = || like(&self.subject.scalar.phis);
+        let carried = || like(&self.seam.resumed);
         expect(Flags::PERMISSIONS.contains(data.flags), "no flag that makes poison")?;
         match data.op {
             Op::Return => signature::operands(&args, &carried()),
-            Op::Finish => signature::operands(&args, &like(&self.subject.live_outs())),
+            Op::Finish => signature::operands(&args, &like(&self.seam.live_outs)),
             Op::ScalarRun | Op::ScalarStart => signature::operands(&args, &[vec![Want::Int(None)], carried()].concat()),
-            Op::Host(value) => Want::Is(host[value].ty).check(None, data.ty),
+            Op::Host(value) => {
+                let ty = host.values.get(value).map_or(Type::int(COUNTER_BITS), |inst| inst.ty);
+                Want::Is(ty).check(None, data.ty)
+            }
             _ => signature::operation(&data.op, data.ty, &args),
         }
     }
@@ -90,7 +113,12 @@ impl Checker<'_> {
             let (block, place) = if let Op::Phi(preds) = op { (preds[index], usize::MAX) } else { (block, place) };
             let is_reachable = code[block].insts.last().is_some_and(|&last| self.places[last].is_some());
             let is_defined = match (&code[arg].op, self.places[arg]) {
-                (&Op::Host(value), _) => self.subject.is_available(value),
+                (&Op::Host(value), _) => {
+                    let Seam { analyses, preheader, .. } = *self.seam;
+                    let counted = analyses.loops.iter().find(|&id| counter_of(&analyses.function, id) == value);
+                    let home = counted.map(|id| analyses.loops[id].header).or_else(|| analyses.function[value].block);
+                    home.is_none_or(|home| analyses.dominators.dominates(home, preheader))
+                }
                 (op, None) => op.is_leaf(),
                 (_, Some((home, own))) => self.dominators.dominates(home, block) && (home != block || own < place),
             };

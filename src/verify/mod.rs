@@ -5,6 +5,7 @@ pub mod code;
 mod example;
 pub mod flow;
 pub mod interpreter;
+pub mod nest;
 pub mod plan;
 mod scalable;
 pub mod scev;

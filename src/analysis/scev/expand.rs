@@ -25,6 +25,11 @@ pub struct Expander {
 }
 
 impl Expander {
+    /// Makes an expression stand for a value of the fragment.
+    pub fn bind(&mut self, e: Expr, value: Value) {
+        self.built.insert(e, value);
+    }
+
     /// An integer of the width of `e`, which must have no symbols. The builder may move on to a new block.
     pub fn expand(&mut self, scev: &Scev, b: &mut Builder, e: Expr) -> Value {
         if let Some(&known) = self.built.get(&e) {

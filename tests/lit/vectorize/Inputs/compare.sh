@@ -4,7 +4,11 @@
 # Forced for AVX2, they must also be decided as SOURCE expects:
 #   C           `expected-remark` comments, and PLAN lines for the text in SCRATCH.plans
 #   C++, Rust   REMARK lines for SCRATCH.remarks, which has `function: remark` for each loop
+# PASS may name another pass whose remarks are meant; it has no plans.
 set -eu
+export PASS="${PASS:-lathe-vectorize}"
+force='force;verify;no-dispatch'
+test "$PASS" = lathe-nest || force="$force;no-nests"
 source=$1 scratch=$2 inputs=$(dirname "$0")
 shift 2
 clang -O1 -c "$inputs/driver.c" -o "$scratch.driver.o"
@@ -42,24 +46,25 @@ check() {
 
 build 0 x86-64 "$@"
 run "$scratch.expected"
-check 'force;verify;no-dispatch;vf=4;uf=2' 2 x86-64 "$@"
+check "$force;vf=4;uf=2" 2 x86-64 "$@"
 check '' 3 x86-64 "$@"
 
 case $source in
 *.c)
+    check "$force" 2 x86-64-v3 -Rpass="$PASS" -Rpass-missed="$PASS" \
+        -Xclang -verify -Xclang -verify-ignore-unexpected=remark "$@"
+    test "$PASS" = lathe-vectorize || exit 0
     clang -O2 -march=x86-64-v3 -I"$inputs" -ffp-contract=off -Xclang -disable-llvm-passes -emit-llvm "$@" \
         -c "$source" -o "$scratch.bc"
     load=-load-pass-plugin=$LATHE_PLUGIN
     passes=$(opt "$load" -O2 -print-pipeline-passes -disable-output "$scratch.bc")
-    LATHE_OPTIONS='force;no-dispatch' opt "$load" -disable-output "$scratch.bc" 2>"$scratch.plans" \
+    LATHE_OPTIONS='force;no-dispatch;no-nests' opt "$load" -disable-output "$scratch.bc" 2>"$scratch.plans" \
         -passes="${passes%%lathe-vectorize*}print<lathe-plan>)"
-    check 'force;verify;no-dispatch' 2 x86-64-v3 -Rpass=lathe-vectorize -Rpass-missed=lathe-vectorize \
-        -Xclang -verify -Xclang -verify-ignore-unexpected=remark "$@"
     FileCheck "$source" --check-prefix=PLAN --input-file="$scratch.plans" --dump-input=never
     ;;
 *)
     rm -rf "$scratch.report"
-    check "force;verify;no-dispatch;report=$scratch.report" 3 x86-64-v3 "$@"
+    check "$force;report=$scratch.report" 3 x86-64-v3 "$@"
     python3 "$inputs/remarks.py" "$scratch.report" >"$scratch.remarks"
     FileCheck "$source" --check-prefix=REMARK --input-file="$scratch.remarks" --dump-input=never
     ;;

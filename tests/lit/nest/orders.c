@@ -1,0 +1,216 @@
+// Each order that lathe-nest can give a nest, and next to it a nest for which that order would be wrong.
+// RUN: %compare
+
+// A test before a nest that always failed would hide the new code. So make that code print a star, and look for it.
+// RUN: %clang -O2 -march=x86-64-v3 -ffp-contract=off -I%S/../vectorize/Inputs -S -emit-llvm %s -o %t.ll
+// RUN: sed -e '/call ptr @llvm.stacksave/i call void @putchar(i32 42)' -e '$a declare void @putchar(i32)' %t.ll > %t.stars.ll
+// RUN: %plain_clang %t.stars.ll %t.driver.o -lm -o %t.stars
+// RUN: %t.stars | FileCheck %s --check-prefix=TAKEN
+#include "loop.h"
+#include <math.h>
+
+// Square matrices that fill their arrays, or nearly.
+#define NEST(name, T) LOOP(name, T, .scale = 11, .overlaps = 1)
+#define SIDE ((int)__builtin_sqrt(11 * n))
+
+// TAKEN-DAG: {{^}}row_updates *
+NEST(row_updates, double) {
+  int side = SIDE;
+  for (long i = 0; i < side; i++) { // expected-remark {{interchanged, distributed, packed, overlap tests}}
+    for (long j = 0; j < side; j++)
+      a[i * side + j] = 0;
+    for (long l = 0; l < side; l++)
+      for (long j = 0; j < side; j++)
+        a[i * side + j] += b[i * side + l] * c[l * side + j];
+  }
+  return 0;
+}
+
+// Each update reads the next column's sum so far.
+NEST(entangled_updates, double) {
+  int side = SIDE;
+  for (long l = 0; l < side; l++) // expected-remark {{nest not restructured}}
+    for (long j = 0; j < side - 1; j++)
+      a[j] = a[j + 1] * c[l * side + j] + a[side - 1 - j];
+  return 0;
+}
+
+// TAKEN-DAG: {{^}}shortest_ways *
+NEST(shortest_ways, float) {
+  int side = SIDE;
+  for (int i = 0; i < side; i++) // expected-remark {{rows of}}
+    for (int j = 0; j < side; j++) {
+      float best = INFINITY;
+      for (int l = 0; l < side; l++)
+        best = b[i * side + l] + c[l * side + j] < best ? b[i * side + l] + c[l * side + j] : best;
+      a[i * side + j] = best;
+    }
+  return 0;
+}
+
+// TAKEN-DAG: {{^}}triangle_of_dot_products *
+NEST(triangle_of_dot_products, float) {
+  int side = SIDE;
+  for (int i = 0; i < side; i++) // expected-remark {{transposed}}
+    for (int j = 0; j <= i; j++) {
+      float sum = 0;
+      for (int l = 0; l < side; l++)
+        sum += b[i * side + l] * b[j * side + l];
+      a[i * side + j] = sum;
+    }
+  return 0;
+}
+
+// TAKEN-DAG: {{^}}factor *
+NEST(factor, double) {
+  long side = SIDE;
+  for (long i = 0; i < side; i++) // expected-remark {{range split}}
+    for (long j = 0; j < side; j++) {
+      double rest = a[i * side + j];
+      for (long l = 0; l < (j < i ? j : i); l++)
+        rest -= a[i * side + l] * a[l * side + j];
+      a[i * side + j] = j < i ? rest / a[j * side + j] : rest;
+    }
+  return 0;
+}
+
+// The test before the inner loop leaves a choice between two forms of one address.
+// TAKEN-DAG: {{^}}substitute *
+NEST(substitute, double) {
+  int side = SIDE;
+  for (int i = 0; i < side; i++) { // expected-remark {{range split}}
+    double rest = a[i];
+    for (int j = 0; j < i; j++)
+      rest -= c[i * side + j] * a[j];
+    a[i] = rest / c[i * side + i];
+  }
+  return 0;
+}
+
+// Each sum needs all earlier results from its first step on.
+NEST(substitute_backwards, double) {
+  long side = SIDE;
+  for (long i = 1; i < side; i++) { // expected-remark {{a dependence forbids}}
+    double rest = a[i];
+    for (long j = 0; j < i; j++)
+      rest -= c[i * side + j] * a[i - 1 - j];
+    a[i] = rest;
+  }
+  return 0;
+}
+
+// The backward sweep starts at the end of a row, which is not the start of the next.
+// TAKEN-DAG: {{^}}sweeps *
+NEST(sweeps, double) {
+  long side = SIDE;
+  double *restrict x = a, *restrict y = c;
+  for (long i = 0; i < side; i++) { // expected-remark {{transposed}}
+    for (long j = 1; j < side; j++)
+      x[i * side + j] = y[i * side + j] / (4 - x[i * side + j - 1]);
+    for (long j = side - 1; j-- > 0;)
+      x[i * side + j] -= x[i * side + j + 1] / 3;
+  }
+  return 0;
+}
+
+// Rows that are sometimes closer together than they are long.
+// TAKEN-DAG: {{^}}crowded_rows *
+NEST(crowded_rows, float) {
+  long side = SIDE, pitch = side - k % 3;
+  for (long i = 0; i < side; i++) { // expected-remark {{transposed}}
+    float last = 1;
+    for (long j = 0; j < side; j++)
+      a[i * pitch + j] = last = a[i * pitch + j] / 3 + last / 7;
+  }
+  return 0;
+}
+
+// TAKEN-DAG: {{^}}relax *
+NEST(relax, float) {
+  long side = SIDE;
+  for (long i = 1; i < side - 1; i++) // expected-remark {{wavefront}}
+    for (long j = 1; j < side - 1; j++) {
+      float *at = &a[i * side + j];
+      *at = (at[-side - 1] + at[-side + 1] + at[-1] + at[side] + b[i * side + j]) / 5;
+    }
+  return 0;
+}
+
+// Each row starts from the far end of the one before.
+NEST(relax_mirrored, float) {
+  long side = SIDE;
+  for (long i = 1; i < side; i++) // expected-remark {{a dependence forbids}}
+    for (long j = 1; j < side; j++)
+      a[i * side + j] = (a[i * side - j] + a[i * side + j - 1]) / 3;
+  return 0;
+}
+
+// One row may be the output, and `errno` must end as the last failing call left it.
+// TAKEN-DAG: {{^}}rows_behind_pointers *
+NEST(rows_behind_pointers, float) {
+  long side = SIDE;
+  float *rows[side];
+  for (long i = 0; i < side; i++)
+    rows[i] = (k % 4 == 0 && i == side / 2 ? a : b) + (side - 1 - i) * side * (i != side / 2);
+  for (long j = 0; j < side; j++) { // expected-remark {{scalar stage, row pointers, overlap tests}}
+    float sum = 0;
+    for (long i = 0; i < side; i++)
+      sum += rows[i][j] * c[i];
+    a[j] = logf(sum);
+  }
+  return 0;
+}
+
+// A call that may see the output.
+NEST(observed, float) {
+  long side = SIDE;
+  for (long j = 0; j < side; j++) {
+    float sum = 0;
+    for (long i = 0; i < side; i++)
+      sum += b[i * side + j];
+    a[j] = sum;
+    note(j); // expected-remark {{an instruction cannot be moved}}
+  }
+  return 0;
+}
+
+// The first of equal distances wins, and the result leaves the nest.
+// TAKEN-DAG: {{^}}nearest *
+NEST(nearest, float) {
+  long side = SIDE, winner = -1;
+  float best = INFINITY;
+  for (long i = 0; i < side; i++) { // expected-remark {{scalar stage}}
+    float sum = 0;
+    for (long j = 0; j < side; j++)
+      sum += fabsf(a[i * side + j] - c[j]);
+    if (sum < best)
+      best = sum, winner = i;
+  }
+  return winner;
+}
+
+// Each sum starts from the last.
+NEST(one_long_sum, float) {
+  long side = SIDE;
+  float sum = 0;
+  for (long i = 0; i < side; i++) { // expected-remark {{a dependence forbids}}
+    for (long j = 0; j < side; j++)
+      sum += b[i * side + j];
+    a[i] = sum;
+  }
+  return 0;
+}
+
+// An exit that rests on the data.
+NEST(gives_up, float) {
+  long side = SIDE;
+  for (long i = 0; i < side; i++) {
+    float sum = 0;
+    for (long j = 0; j < side; j++)
+      sum += b[i * side + j];
+    if (sum > 3000) // expected-remark {{an exit cannot be ruled out}}
+      fail(i);
+    a[i] = sum;
+  }
+  return 0;
+}
