@@ -10,6 +10,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 from fuzz.batch import Driver, Failure
@@ -17,11 +18,14 @@ from fuzz.campaign import Choices, LoopJob, OutsideJob, Tally
 from fuzz.compile import Machine, Setting
 from fuzz.flags import FLAG_SETS, Flags, host_features
 from fuzz.generate import SEEDS_PER_RUN, TOPICS
+from fuzz.matrices import NestJob
 from fuzz.model import LANGUAGES
 from testbed.toolchain import ROOT, ToolError, default_jobs, plugin, positive
 from testbed.units import UNITS
 
-Job = LoopJob | OutsideJob
+# A nest makes much more code than a loop.
+NESTS_PER_BATCH = 20
+Job = LoopJob | NestJob | OutsideJob
 
 
 def words(text: str) -> tuple[str, ...]:
@@ -44,6 +48,7 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     generator = parser.add_mutually_exclusive_group()
     generator.add_argument("--loops", type=positive, default=1000, metavar="N", help="generate N loops (default: 1000)")
+    generator.add_argument("--nests", type=positive, metavar="N", help="generate N nests over matrices instead")
     generator.add_argument("--csmith", type=positive, metavar="N", help="run N Csmith programs instead")
     generator.add_argument("--stress", type=positive, metavar="N", help="put N llvm-stress modules through every pass")
     add("--seed", type=positive, default=1, help="runs with different seeds share no program (default: 1)")
@@ -78,14 +83,16 @@ def parse_arguments() -> argparse.Namespace:
         parser.error(str(error))
     if arguments.march and arguments.flags.has_group("cpu"):
         parser.error("--march and --flags both name a processor")
-    if (arguments.draws_flags or arguments.flags.sets) and (arguments.csmith or arguments.stress):
+    if (arguments.draws_flags or arguments.flags.sets) and (arguments.csmith or arguments.stress or arguments.nests):
         parser.error("--flags works for generated loops only")
     if arguments.unit and (arguments.target or arguments.cflags or arguments.runner or arguments.march):
         parser.error("--unit stands for --target, --cflags, --runner and --march")
-    if arguments.unit and UNITS[arguments.unit].stand_in and (arguments.csmith or arguments.stress):
+    if arguments.unit and UNITS[arguments.unit].stand_in and (arguments.csmith or arguments.stress or arguments.nests):
         parser.error(f"--unit {arguments.unit} works for generated loops only")
     if arguments.unit and UNITS[arguments.unit].machine.is_wasi:
         parser.error("the fuzzer's driver needs signals, which WASI lacks: use --unit wasm-on-arm")
+    if arguments.nests and "ir" in (arguments.language or ()):
+        parser.error("--nests are written in C and Rust only")
     c_flags_matter = arguments.unit or arguments.target or arguments.cflags
     if c_flags_matter and "rust" in (arguments.language or ()):
         parser.error("--unit, --target and --cflags work for C and IR only")
@@ -116,7 +123,15 @@ def make_jobs(arguments: argparse.Namespace, folder: Path) -> Iterator[Job]:
     settled = ("cpu",) if arguments.march else ()
     choices = Choices(arguments.options, marches, arguments.pipeline, arguments.flags, arguments.draws_flags, settled)
     first = arguments.only or arguments.seed * SEEDS_PER_RUN
-    seeds = range(first, first + (1 if arguments.only else arguments.csmith or arguments.stress or arguments.loops))
+    count = arguments.csmith or arguments.stress or arguments.nests or arguments.loops
+    seeds = range(first, first + (1 if arguments.only else count))
+    if arguments.nests:
+        languages = itertools.cycle(language for language in arguments.language if language != "ir")
+        for start, language in zip(seeds[::NESTS_PER_BATCH], languages, strict=False):
+            batch = range(start, min(start + NESTS_PER_BATCH, seeds.stop))
+            setting = choices.setting(base, language, start)
+            yield NestJob(language, batch, replace(setting, options=setting.options.replace(";no-nests", "")), folder)
+        return
     if arguments.csmith or arguments.stress:
         generator = "csmith" if arguments.csmith else "stress"
         yield from (OutsideJob(generator, seed, choices.setting(base, generator, seed), folder) for seed in seeds)

@@ -65,7 +65,9 @@ class Choices:
             narrow = ["narrow-counters"] if options and rng.random() < 0.3 else []
             # A machine with AVX2 would otherwise never run the code for older ones.
             own_cpu = ["no-dispatch"] if rng.random() < 0.35 else []
-            options = ";".join(filter(None, [options, *narrow, *own_cpu]))
+            # A restructured nest leaves little to the vectorizer's code for outer loops.
+            plain_nests = ["no-nests"] if options and rng.random() < 0.4 else []
+            options = ";".join(filter(None, [options, *narrow, *own_cpu, *plain_nests]))
         march = rng.choice(self.marches)
         bare = self.pipeline == "bare" or (self.pipeline is None and rng.random() < 0.3)
         flags = self._flags(rng, base, language)

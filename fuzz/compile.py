@@ -15,7 +15,7 @@ from testbed.units import EMULATED_X86, UNOPTIMIZED_IR, Runner, Unit
 Subject = Literal["lathe", "stock", "ubsan"]
 RUSTC = ["rustc", "--crate-type=cdylib", "-Cprefer-dynamic", "-Cdebug-assertions=off", "-Ccodegen-units=1"]
 # Just enough to make SSA form, so that Lathe meets IR that the usual pipeline would have tidied away.
-BARE_PIPELINE = "always-inline,function(sroa,early-cse,simplifycfg,lathe-simplify,lathe-vectorize)"
+BARE_PIPELINE = "always-inline,function(sroa,early-cse,simplifycfg,lathe-simplify,lathe-nest,lathe-vectorize)"
 CALLERS = "callers.c"
 
 

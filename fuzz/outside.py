@@ -11,7 +11,7 @@ CSMITH_FLAGS += ["--no-packed-struct", "--no-unions", "--max-block-depth", "4", 
 REFERENCE_SECONDS = 1
 EVERY_PASS = (
     "lathe-lower-calls,function(sroa,print<lathe-scev>,print<lathe-plan>,dot-lathe-plan,"
-    "lathe-verify,lathe-simplify,lathe-vectorize),verify"
+    "lathe-verify,lathe-simplify,lathe-nest,lathe-vectorize),verify"
 )
 
 
