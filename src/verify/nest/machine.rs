@@ -188,22 +188,21 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// Each statement for all points before the next statement. The points must agree on guards and counts.
+    /// Each statement for all points before the next statement. The points must agree on the loops.
     pub fn run(&mut self, items: &[Item], points: &mut [Point]) {
         for item in items {
-            let runs = self.holds(&item.guard, &points[0]);
             if let Some(inner) = item.as_loop() {
                 self.enter(inner, points);
                 match self.block.filter(|block| block.rows.unwrap_or(block.lanes) == inner.counter) {
-                    _ if !runs => {}
+                    _ if !self.holds(&item.guard, &points[0]) => {}
                     Some(block) => self.run_block(block, &mut points[0]),
                     None => self.iterate(inner, self.span(inner, &points[0]), points),
                 }
                 Self::leave(inner, points);
             } else if let Some(node) = item.node() {
-                points
-                    .iter_mut()
-                    .for_each(|point| if runs { self.execute(node, point) } else { point.values[node] = 0 });
+                for point in points.iter_mut() {
+                    if self.holds(&item.guard, point) { self.execute(node, point) } else { point.values[node] = 0 }
+                }
             }
         }
     }

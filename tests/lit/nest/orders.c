@@ -189,6 +189,23 @@ NEST(nearest, float) {
   return winner;
 }
 
+// Lanes go different ways inside the kernel.
+// TAKEN-DAG: {{^}}branches_in_the_kernel *
+NEST(branches_in_the_kernel, float) {
+  long side = SIDE;
+  for (long i = 0; i < side; i++) { // expected-remark {{transposed}}
+    float sum = 0;
+    for (long j = 0; j < side; j++) {
+      float cell = b[i * side + j];
+      if (cell > 50)
+        sum = (sum / cell + 3) * (cell - 7) / (cell + 1);
+      sum += cell;
+    }
+    a[i] = sum;
+  }
+  return 0;
+}
+
 // Each sum starts from the last.
 NEST(one_long_sum, float) {
   long side = SIDE;
