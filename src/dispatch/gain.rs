@@ -5,7 +5,7 @@ use crate::analysis::profile::Outlook;
 use crate::ir::{BinOp, Block, CastOp, Intrinsic, Loop, Op, Type};
 use crate::nest;
 use crate::vectorize::forecast::{Maker, NoGain, forecast};
-use crate::vectorize::{Costs, Surroundings, pays};
+use crate::vectorize::{Costs, Surroundings, pays, versions};
 use std::collections::BTreeMap;
 
 /// Choosing and calling a version, with its registers' saves and `vzeroupper`.
@@ -100,6 +100,13 @@ pub fn of_nests(level: Level, around: &Surroundings) -> BTreeMap<Loop, (Loop, Ga
         (root, (nest.innermost, Gain { level, outlook: nest.outlook, least, start: 0 }))
     };
     nest::forecast(around.analyses, around.options, around.target, around.aliasing).into_iter().map(gain).collect()
+}
+
+/// For a loop that gets a fast path for each likely size of its records.
+pub fn of_records(level: Level, around: &mut Surroundings, id: Loop, depth: u32) -> Option<(Loop, Gain)> {
+    let tuning = versions::forecast(around, id, depth)?.tuning;
+    let least = if around.options.force { 0 } else { tuning.stakes.break_even.max(tuning.narrowest().total()).into() };
+    Some((id, Gain { level, outlook: Outlook::new(&mut around.scev, id, &[]), least, start: 0 }))
 }
 
 /// Planning every loop for every level would cost too much time.

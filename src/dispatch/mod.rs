@@ -63,7 +63,11 @@ pub fn decide(
             && inside.iter().flat_map(|root| &regions[root]).all(|gain| gain.1.start == 0)
             && count(&mut own.scev, id, id).is_some();
         let is_open = |level| is_movable(own, id, level) && can_move(id);
-        if let Some(&nest) = nests.get(&id).filter(|nest| is_open(nest.1.level)) {
+        let whole = nests.get(&id).copied().or_else(|| {
+            let (level, around) = levels.first_mut().filter(|level| level.0.is_usual())?;
+            gain::of_records(*level, around, id, depths[&id])
+        });
+        if let Some(nest) = whole.filter(|nest| is_open(nest.1.level)) {
             let gains = inside.iter().flat_map(|root| regions.remove(root)).flatten();
             let gains = gains.filter(|gain| gain.1.level == nest.1.level).chain([nest]).collect();
             regions.insert(id, gains);

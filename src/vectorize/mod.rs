@@ -11,7 +11,7 @@ mod policy;
 mod refusal;
 pub mod start;
 mod transform;
-mod versions;
+pub mod versions;
 
 pub use context::{Context, Surroundings};
 pub use policy::{cost::Costs, tune::Estimate, worth::pays};

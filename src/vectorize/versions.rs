@@ -79,6 +79,12 @@ pub fn add(around: &mut Surroundings, id: Loop, general: Verdict) -> Verdict {
     Verdict::Vectorized(Box::new(Choice { code: code.finish(&results), ..versions.swap_remove(0).2 }))
 }
 
+/// The estimate for the likeliest size, if the loop would get versions.
+pub fn forecast(around: &mut Surroundings, id: Loop, levels: u32) -> Option<tune::Estimate> {
+    (may_apply(around, id, levels) && super::check_allowed(around, id, levels, 0.0).is_ok()).then_some(())?;
+    choose(around, id, FIELDS[0], 0).ok().map(|(_, choice)| choice.estimate)
+}
+
 /// `earlier` is the size of the versions so far.
 fn choose(around: &mut Surroundings, id: Loop, fields: u32, earlier: usize) -> Result<(Value, Choice), Verdict> {
     let scalar = build::scalar_loop(around, id)?;
