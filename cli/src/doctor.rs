@@ -84,7 +84,10 @@ fn diagnose(tool: Tool, working: &[Tool]) -> Result<String> {
     let sample = || {
         compile_sample(tool, Options::default().and("force;verify"), scratch.path())?;
         let records = records::read(scratch.path())?.records;
-        let decision = records.iter().flat_map(|record| &record.loops).min_by_key(|decision| decision.outcome);
+        let decision = records
+            .iter()
+            .flat_map(|record| &record.loops)
+            .min_by_key(|decision| (decision.outcome, !decision.message.starts_with("vectorized")));
         let decision = decision.context("the plugin did not run")?;
         ensure!(decision.outcome == Outcome::Transformed, "{}", decision.message);
         Ok(format!("{found}\nsample: {}", decision.message))

@@ -59,7 +59,7 @@ struct LathePass : PassInfoMixin<LathePass> {
 // A ThinLTO pre-link has no vectorization stage, so the plugin would otherwise do nothing in silence.
 struct PreLinkPass : PassInfoMixin<PreLinkPass> {
   // For targets whose linkers load no plugins.
-  ModuleToFunctionPassAdaptor InsteadOfLinker;
+  ModulePassManager InsteadOfLinker;
 
   static bool isFromRustc(const Module &M) {
     const NamedMDNode *Producers = M.getNamedMetadata("llvm.ident");
@@ -102,6 +102,7 @@ bool addPass(FunctionPassManager &Passes, StringRef Name) {
 struct DispatchPass : PassInfoMixin<DispatchPass> {
   FunctionPassManager Passes;
   std::string Spelling;
+  bool IsPreLink;
 
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &Analyses) {
     FunctionAnalysisManager &Inner = Analyses.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
@@ -110,6 +111,10 @@ struct DispatchPass : PassInfoMixin<DispatchPass> {
     for (Function *F : Functions)
       if (!F->isDeclaration() && !F->hasOptNone() && !Inner.getResult<LoopAnalysis>(*F).empty())
         Passes.run(*F, Inner);
+    // The link may inline a function and discard its comdat, so its versions have to stand alone.
+    for (Function &F : drop_begin(M, Functions.size()))
+      if (IsPreLink && F.hasLocalLinkage())
+        F.setComdat(nullptr);
     // A global's address may have become an argument.
     if (M.size() != Functions.size())
       RecomputeGlobalsAAPass().run(M, Analyses);
@@ -123,8 +128,9 @@ struct DispatchPass : PassInfoMixin<DispatchPass> {
 
 bool isDispatch(StringRef Name) { return Name.split('<').first == "lathe-dispatch"; }
 
-bool addDispatch(ModulePassManager &Passes, StringRef Name) {
-  DispatchPass Pass{{}, FunctionPassManager(), Name.str()};
+bool addDispatch(ModulePassManager &Passes, StringRef Name, ThinOrFullLTOPhase Phase) {
+  bool IsPreLink = Phase == ThinOrFullLTOPhase::ThinLTOPreLink || Phase == ThinOrFullLTOPhase::FullLTOPreLink;
+  DispatchPass Pass{{}, FunctionPassManager(), Name.str(), IsPreLink};
   if (!addPass(Pass.Passes, Name))
     return false;
   Passes.addPass(std::move(Pass));
@@ -147,7 +153,7 @@ extern "C" void lathe_register(PassBuilder &Builder) {
       });
   Builder.registerPipelineParsingCallback(
       [](StringRef Name, ModulePassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {
-        return isDispatch(Name) && addDispatch(Passes, Name);
+        return isDispatch(Name) && addDispatch(Passes, Name, ThinOrFullLTOPhase::None);
       });
   // Loops are simplified before they are copied. A full LTO link has no such early stage, and simplifies at the next.
   auto IsSimplified = std::make_shared<bool>(false);
@@ -159,7 +165,7 @@ extern "C" void lathe_register(PassBuilder &Builder) {
         Simplify.addPass(LowerConstantIntrinsicsPass());
         addPass(Simplify, "lathe-simplify");
         Passes.addPass(createModuleToFunctionPassAdaptor(std::move(Simplify)));
-        addDispatch(Passes, "lathe-dispatch");
+        addDispatch(Passes, "lathe-dispatch", Phase);
         *IsSimplified = true;
       });
   Builder.registerVectorizerStartEPCallback([IsSimplified](FunctionPassManager &Passes, OptimizationLevel Level) {
@@ -177,9 +183,14 @@ extern "C" void lathe_register(PassBuilder &Builder) {
       [](ModulePassManager &Passes, OptimizationLevel Level, ThinOrFullLTOPhase Phase) {
         if (!optimizesForSpeed(Level) || Phase != ThinOrFullLTOPhase::ThinLTOPreLink)
           return;
-        FunctionPassManager Loops;
-        addPass(Loops, "lathe-simplify");
+        FunctionPassManager Simplify, Loops;
+        addPass(Simplify, "lathe-simplify");
+        addPass(Loops, "lathe-nest");
         addPass(Loops, "lathe-vectorize");
-        Passes.addPass(PreLinkPass{{}, createModuleToFunctionPassAdaptor(std::move(Loops))});
+        ModulePassManager All;
+        All.addPass(createModuleToFunctionPassAdaptor(std::move(Simplify)));
+        addDispatch(All, "lathe-dispatch", Phase);
+        All.addPass(createModuleToFunctionPassAdaptor(std::move(Loops)));
+        Passes.addPass(PreLinkPass{{}, std::move(All)});
       });
 }

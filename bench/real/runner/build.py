@@ -78,9 +78,12 @@ def build(name: str, work: Path, plugin: Path, processes: int) -> Build:
         "CC": _wrapper(tree / "clang", *meter, llvm / "clang", "-Qunused-arguments", *c_flags),
         "CFLAGS": "",
     }
-    command = ["cargo", "build", "--release", "--locked", "--target", triple, "--target-dir", str(tree)]
+    command = ["cargo", "build", "--examples", "--release", "--locked", "--target", triple, "--target-dir", str(tree)]
+    jobs = sorted(WORKSPACE.glob("examples/*.rs"))
     # Cargo goes by the times of files, which a checkout changes.
-    sources = [path.read_text() for path in [WORKSPACE / "Cargo.toml", *sorted(WORKSPACE.glob("src/**/*.rs"))]]
+    sources = [
+        path.read_text() for path in [WORKSPACE / "Cargo.toml", *sorted([*WORKSPACE.glob("src/**/*.rs"), *jobs])]
+    ]
     finished, version = tree / triple / "built-from", hashlib.sha256(repr(sources).encode()).hexdigest()
     if not finished.exists() or finished.read_text() != version:
         print(f"Building {name} in {tree}", file=sys.stderr)
@@ -88,7 +91,7 @@ def build(name: str, work: Path, plugin: Path, processes: int) -> Build:
         subprocess.run([*command, f"--jobs={processes}"], cwd=WORKSPACE, env=environment, check=True)
         finished.write_text(version)
 
-    programs = [tree / triple / "release" / source.stem for source in sorted(WORKSPACE.glob("src/bin/*.rs"))]
+    programs = [tree / triple / "release" / "examples" / source.stem for source in jobs]
     notes = [note.read_text().split() for note in costs.iterdir()]
     return Build(
         name,

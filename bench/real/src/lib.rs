@@ -1,4 +1,4 @@
-//! What the programs in `src/bin` share: their inputs, and the protocol by which `scripts/real` times them.
+//! What the programs in `examples` share: their inputs, and the protocol by which `scripts/real` times them.
 
 pub mod inputs;
 
