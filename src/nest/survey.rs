@@ -23,7 +23,8 @@ pub type Guarded = (Vec<Poly>, Step);
 
 pub enum Step {
     Need(Need),
-    Measure(Param),
+    /// With the address of each of its loads, in the counters of the nest as it is written: a new order skews the nodes' own.
+    Measure(Param, Vec<Address>),
     /// A row of this array is used, whose address is at this offset in its table.
     Row(usize, Poly),
     /// These bytes of a table are read, which the nest's stores must leave alone.
@@ -94,10 +95,10 @@ impl Planner<'_> {
                     }
                 }
                 Statement::Measure(param) => {
-                    for &(_, load) in &self.nest.params[*param].loads {
-                        self.read(&self.nest.nodes[load].accesses[0].address, &mut steps)?;
-                    }
-                    steps.push(Step::Measure(*param));
+                    let loads = self.nest.params[*param].loads.iter();
+                    let addresses = loads.map(|load| self.nest.nodes[load.1].accesses[0].address.clone()).collect_vec();
+                    addresses.iter().try_for_each(|address| self.read(address, &mut steps))?;
+                    steps.push(Step::Measure(*param, addresses));
                 }
                 Statement::Node(node) => self.accesses(*node, &mut steps)?,
                 Statement::Loop(inner) => {
@@ -169,10 +170,7 @@ impl Planner<'_> {
             let of = |address: &Address| address.polys().flat_map(Poly::counters).collect_vec();
             match step {
                 Step::Need(_) => {}
-                Step::Measure(param) => {
-                    let loads = self.nest.params[*param].loads.iter();
-                    each.push(loads.flat_map(|load| of(&self.nest.nodes[load.1].accesses[0].address)).collect_vec());
-                }
+                Step::Measure(_, addresses) => each.push(addresses.iter().flat_map(of).collect_vec()),
                 Step::Row(_, offset) | Step::Read { offset, .. } => ends.push(offset.counters().collect_vec()),
                 Step::Write(base, _) => each.extend(base.table().map(of)),
                 Step::Loop { low, highs, .. } => control.extend(highs.iter().chain([low]).flat_map(Poly::counters)),
@@ -196,7 +194,7 @@ impl Step {
     fn repeats(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Need(a), Self::Need(b)) => a == b,
-            (Self::Measure(a), Self::Measure(b)) => a == b,
+            (Self::Measure(a, _), Self::Measure(b, _)) => a == b,
             (Self::Read { table: a, offset: x, bytes: m }, Self::Read { table: b, offset: y, bytes: n }) => {
                 (a, x, m) == (b, y, n)
             }

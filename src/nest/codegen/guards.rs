@@ -320,7 +320,7 @@ impl Emitter<'_> {
     fn no_findings(&mut self, steps: &[&Guarded]) -> Findings {
         let (least, most) = (self.number(i64::MIN), self.number(i64::MAX));
         let of = |step: &&Guarded| match step.1 {
-            Step::Measure(param) => vec![(Finding::Param(param), least)],
+            Step::Measure(param, _) => vec![(Finding::Param(param), least)],
             Step::Row(array, _) => vec![(Finding::Row(array, false), most), (Finding::Row(array, true), least)],
             Step::Read { table, .. } => vec![
                 (Finding::Read(table, false), most),
@@ -414,11 +414,11 @@ impl Emitter<'_> {
                     self.test_untouched(table, findings);
                 }
             }
-            Step::Measure(param) => {
+            Step::Measure(param, addresses) => {
                 let (unknown, mut expander) = (&self.nest.params[*param], Expander::default());
-                for &(leaf, load) in &unknown.loads {
+                for (&(leaf, load), address) in unknown.loads.iter().zip(addresses) {
                     let def = &self.nest.nodes[load];
-                    let at = self.address(&def.accesses[0].address);
+                    let at = self.address(address);
                     let loaded = self.access(at, def.ty, def.accesses[0].align, None);
                     let loaded = self.b.freeze(loaded);
                     expander.bind(leaf, self.b.resize(loaded, def.ty.bits(), Sign::Unsigned));
