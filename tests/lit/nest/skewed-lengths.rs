@@ -34,10 +34,12 @@ fn main() {
     panic::set_hook(Box::new(|_| {}));
     let panics = |&short: &usize| {
         let rows = |count, length| vec![vec![1.0; length]; count];
-        let (mut a, mut b, c) = (rows(39, 35), rows(13, 9), rows(6, 35));
-        b[short].truncate(black_box(8));
+        let (a, mut b, c) = (rows(50, 35), rows(13, 9), rows(6, 35));
+        b[short].pop();
         let [n, m, p] = black_box([35, 5, 9]);
-        panic::catch_unwind(move || sweep(n, m, p, &mut a, &b, &c, &mut [0.0; 5], &[2.0; 35])).is_err()
+        // Rows that are never freed lie in order, as the overlap test wants them.
+        let [a, b, c] = [a, b, c].map(Vec::leak);
+        panic::catch_unwind(panic::AssertUnwindSafe(|| sweep(n, m, p, a, b, c, &mut [0.0; 5], &[2.0; 35]))).is_err()
     };
     println!("short rows that panic: {:?}", (0..13).filter(panics).collect::<Vec<_>>());
 }
