@@ -42,7 +42,7 @@ static inline void push(struct frame *frame, u32 value) {
 #define MAX(T, a, b) ({ T a_ = (a), b_ = (b); (T)(a_ > b_ ? a_ : b_); })
 #define LOOSE(T, address, byte) ((struct [[gnu::packed, gnu::may_alias]] { T value; } *)((char *)(address) + byte))->value
 #define OVERFLOWS(op, T, a, b) ({ T out_; __builtin_##op##_overflow(a, b, &out_); })
-#define SATURATE(T, lo, hi, a) ({ __typeof__(a) f_ = (a); (T)(f_ != f_ ? 0 : f_ <= lo ? lo : f_ >= hi ? hi : (T)f_); })
+#define SATURATE(T, lo, hi, a) ({ __typeof__(+(a)) f_ = (a); (T)(f_ != f_ ? 0 : f_ <= lo ? lo : f_ >= hi ? hi : (T)f_); })
 
 #define TRANSFER(T, Sum) \
     static inline void transfer_##T(T *restrict to, const T *restrict from, T addend) { *to = (T)((Sum)*from + addend); }

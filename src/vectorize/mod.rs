@@ -153,8 +153,10 @@ fn check_allowed(around: &Surroundings, id: Loop, levels: u32, inner: f32) -> Re
         Reason::NoVectors
     } else if function.attributes.intersects(Attributes::OPTIMIZE_SIZE | Attributes::COLD) && !around.options.force {
         Reason::Cold
-    } else if inner.is_infinite() || levels > MAX_NEST {
+    } else if inner.is_infinite() {
         Reason::InnerIsBetter
+    } else if levels > MAX_NEST {
+        Reason::TooDeep(MAX_NEST)
     } else if is_off(id)
         || loops[id].children.iter().any(|&child| is_off(child) || loops[child].children.iter().copied().any(is_off))
     {

@@ -23,6 +23,8 @@ pub enum Reason {
     InexactFloats,
     #[error("it has more than {0} instructions, or too many branches")]
     TooLarge(usize),
+    #[error("it has more than {0} levels of loops")]
+    TooDeep(u32),
     #[error("it has several entries or back edges, or jumps into or out of several loops at once")]
     Irregular,
     #[error("it calls {0}, which may have side effects")]

@@ -27,7 +27,7 @@ long chosen_width(int *a, long n) {
 }
 
 void turned_off_inside(float *restrict a, float *b, long n) {
-  for (long x = 0; x < n; x++) // both-remark {{a pragma turns vectorization off}}
+  for (long x = 0; x < n; x++) // both-remark {{a pragma turns vectorization off}} both-remark {{nest not restructured: a pragma}}
 #pragma clang loop vectorize(disable)
     for (long y = 0; y < n; y++) // both-remark {{a pragma turns vectorization off}}
       a[x] += b[y * n + x];
