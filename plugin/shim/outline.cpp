@@ -7,6 +7,7 @@
 #include "versions.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/CaptureTracking.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -72,6 +73,7 @@ public:
     findInputs();
     findExits();
     declare();
+    allowInAssembly();
     copyBlocks();
     keepAliasAnswers();
     copyExits();
@@ -188,6 +190,15 @@ private:
       if (!ReturnsPointer && !PointerMayBeCaptured(Input, /*ReturnCaptures=*/true))
         Parameter.addAttr(Attribute::getWithCaptureInfo(Context, CaptureInfo::none()));
     }
+  }
+
+  // For AArch64 the assembly text says nothing of a function's features, so `-S` or `-save-temps` would not assemble.
+  void allowInAssembly() {
+    Module &M = *H.Function.getParent();
+    for (StringRef Feature : split(Request.Features, ','))
+      if (std::string Line = (".arch_extension " + Feature.drop_front()).str();
+          M.getTargetTriple().isAArch64() && !StringRef(M.getModuleInlineAsm()).contains(Line))
+        M.appendModuleInlineAsm(Line);
   }
 
   void copyBlocks() {

@@ -33,11 +33,13 @@ Function *declareVersion(Function &Origin, FunctionType *Type, StringRef Name, S
 extern "C" {
 
 __attribute__((weak, visibility("default"))) void LLVMInitializeX86AsmParser();
+__attribute__((weak, visibility("default"))) void LLVMInitializeAArch64AsmParser();
 
-// Detection on x86 is inline assembly, and a host whose language has none, such as flang, has not set its parser up.
+// Versions come with inline assembly, and a host whose language has none, such as flang, has not set its parser up.
 static bool canAssemble(const Module &M) {
-  static const bool HasParser = LLVMInitializeX86AsmParser && (LLVMInitializeX86AsmParser(), true);
-  return HasParser || !M.getTargetTriple().isX86();
+  auto SetUp = [](void (*Initialize)()) { return Initialize && (Initialize(), true); };
+  static const bool ForX86 = SetUp(LLVMInitializeX86AsmParser), ForArm = SetUp(LLVMInitializeAArch64AsmParser);
+  return M.getTargetTriple().isX86() ? ForX86 : ForArm;
 }
 
 // Not one with a convention or a section of its own, as handlers and start-up code have, nor one of a set of target clones.

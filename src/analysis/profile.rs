@@ -13,6 +13,10 @@ const FEW_LOOPS: f32 = 4.0;
 const LEAST_HEAT: f32 = 0.25;
 /// What `__builtin_expect` and Rust's cold paths say, with some margin.
 const UNLIKELY: f32 = 1.0 / 1000.0;
+/// A smaller saving is within the cost model's error.
+pub const LEAST_SAVING: f32 = 0.23;
+/// The instructions that saving all of a hot loop's time is worth.
+const PRICE: f32 = 2500.0;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Outlook {
@@ -27,6 +31,11 @@ impl Outlook {
     pub fn new(scev: &mut Scev, id: Loop, usual: &[Block]) -> Self {
         Self { heat: heat(scev, id), run: run(scev, id, usual) }
     }
+}
+
+/// Whether saving this share of a loop's time pays for this many more instructions.
+pub fn pays(outlook: Outlook, saving: f32, growth: usize) -> bool {
+    saving >= LEAST_SAVING && outlook.heat * saving * PRICE >= growth as f32
 }
 
 fn heat(scev: &Scev, id: Loop) -> f32 {

@@ -1,11 +1,11 @@
 //! What one loop gains from each level.
 
 use super::level::Level;
-use crate::analysis::profile::Outlook;
+use crate::analysis::profile::{Outlook, pays};
 use crate::ir::{BinOp, Block, CastOp, Intrinsic, Loop, Op, Type};
 use crate::nest;
 use crate::vectorize::forecast::{Maker, NoGain, forecast};
-use crate::vectorize::{Costs, Surroundings, pays, versions};
+use crate::vectorize::{Costs, Surroundings, versions};
 use std::collections::BTreeMap;
 
 /// Choosing and calling a version, with its registers' saves and `vzeroupper`.

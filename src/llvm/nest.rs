@@ -6,12 +6,21 @@ use crate::analysis::Analyses;
 use crate::ir::{Loop, Op};
 use crate::nest::{Choice, Verdict, decide, exit_of};
 use crate::report::{Decision, Outcome};
+use crate::{contain::contain, verify};
 use std::collections::BTreeMap;
 
 /// Changes nothing and announces nothing. No restructured nest is inside another.
 fn verdicts(run: &Run) -> BTreeMap<Loop, Verdict> {
     let queries = Queries::new(run.context, &run.map);
-    run.decide(|| decide(&run.analyses, run.options, &queries, &queries)).unwrap_or_default()
+    let mut verdicts = run.decide(|| decide(&run.analyses, run.options, &queries, &queries)).unwrap_or_default();
+    for (&id, verdict) in &mut verdicts {
+        if let Verdict::Restructured(choice) = verdict
+            && let Err(fault) = contain(|| verify::nest::check(&run.analyses, id, choice, run.options.verify)).flatten()
+        {
+            *verdict = Verdict::Failed(fault);
+        }
+    }
+    verdicts
 }
 
 fn decision(id: Loop, verdict: &Verdict) -> Decision {

@@ -15,12 +15,16 @@ pub mod tree;
 pub use build::exit_of;
 pub use refusal::{Reason, Refusal};
 
-use crate::analysis::{Analyses, affine::Counter, profile::Outlook, scev::Scev};
+use crate::analysis::{
+    Analyses,
+    affine::Counter,
+    profile::{Outlook, pays},
+    scev::Scev,
+};
 use crate::contain::contain;
 use crate::host::{Aliasing, Target};
 use crate::ir::{Attributes, Function, Loop, LoopHints, Marker, Op};
 use crate::options::Options;
-use crate::{vectorize::pays, verify};
 use arrays::Arrays;
 use block::{Band, Block};
 use cost::{Model, Prices, TYPICAL_TRIPS};
@@ -116,24 +120,6 @@ struct Planner<'a> {
     budget: Budget,
 }
 
-/// Innermost loops, nests that Lathe has changed and those that the options exclude get no verdict.
-pub fn decide(
-    analyses: &Analyses,
-    options: &Options,
-    target: &dyn Target,
-    aliasing: &dyn Aliasing,
-) -> BTreeMap<Loop, Verdict> {
-    let mut verdicts = plan(analyses, options, target, aliasing);
-    for (&id, verdict) in &mut verdicts {
-        if let Verdict::Restructured(choice) = verdict
-            && let Err(fault) = contain(|| verify::nest::check(analyses, id, choice, options.verify)).flatten()
-        {
-            *verdict = Verdict::Failed(fault);
-        }
-    }
-    verdicts
-}
-
 /// What would be restructured for a target. Nothing has been verified.
 pub fn forecast(
     analyses: &Analyses,
@@ -150,11 +136,12 @@ pub fn forecast(
         let least = codegen::least_trips(band, block).iter().map(|entry| u64::from(entry.1)).product();
         Some((id, Forecast { outlook: choice.outlook, innermost, least }))
     };
-    plan(analyses, options, target, aliasing).into_iter().filter_map(foresee).collect()
+    decide(analyses, options, target, aliasing).into_iter().filter_map(foresee).collect()
 }
 
-/// Inner nests first.
-fn plan(
+/// Inner nests first. Innermost loops, nests that Lathe has changed and those that the options exclude get no verdict.
+/// No choice has been verified yet.
+pub fn decide(
     analyses: &Analyses,
     options: &Options,
     target: &dyn Target,

@@ -14,9 +14,10 @@ mod transform;
 pub mod versions;
 
 pub use context::{Context, Surroundings};
-pub use policy::{cost::Costs, tune::Estimate, worth::pays};
+pub use policy::{cost::Costs, tune::Estimate};
 pub use refusal::{Reason, Refusal};
 
+use crate::analysis::profile::pays;
 use crate::contain::contain;
 use crate::ir::{Attributes, Function, Loop};
 use crate::plan::{CountedExit, Plan, ScalarLoop, Shapes};

@@ -2,25 +2,16 @@
 //! heat, against the instructions that it adds. What it can lose is bounded apart from this, by its `Stakes`.
 
 use super::tune::Estimate;
-use crate::analysis::profile::{Outlook, odds};
+use crate::analysis::profile::{LEAST_SAVING, Outlook, odds, pays};
 use crate::ir::{BinOp, Block, Emit, IntPred, Op};
 use crate::plan::{Cause, Kind, Node, Plan, Region};
 use crate::vectorize::{Reason, Refusal, context::Context};
 use itertools::Itertools;
 
-/// A smaller saving is within the cost model's error.
-const LEAST_SAVING: f32 = 0.23;
-/// The instructions that saving all of a hot loop's time is worth.
-const PRICE: f32 = 2500.0;
 /// The odds that the data lets a guess run for long.
 const GOOD_GUESS: f32 = 0.4;
 /// Even in a large function, where a search is usually a skip to the next token, some are long.
 const LONG_SEARCH: f32 = 0.26;
-
-/// Whether saving this share of a loop's time pays for this many more instructions.
-pub fn pays(outlook: Outlook, saving: f32, growth: usize) -> bool {
-    saving >= LEAST_SAVING && outlook.heat * saving * PRICE >= growth as f32
-}
 
 pub fn check(plan: &Plan, cx: &Context, estimate: &Estimate) -> Result<(), Reason> {
     let (outlook, saving) = (cx.outlook, 1.0 - 1.0 / estimate.speed_up);
