@@ -80,6 +80,12 @@ pub fn decide(
         {
             let gains = inside.iter().flat_map(|root| regions.remove(root)).flatten().collect();
             regions.insert(id, gains);
+        } else if levels.first().is_some_and(|level| level.0.is_usual() && is_open(level.0)) {
+            // The outer loop may be the one for lanes, which a version of the inner one would prevent.
+            if let [gain] = gain::gains(own, &mut levels[..1], id, depths[&id])[..] {
+                inside.iter().for_each(|root| _ = regions.remove(root));
+                regions.insert(id, vec![(id, gain)]);
+            }
         }
     }
     regions.into_iter().filter_map(|(root, gains)| dispatch(own, root, &gains)).collect()

@@ -8,6 +8,7 @@ use crate::plan::{Cause, Kind, Node, Plan, Region};
 use crate::vectorize::{Reason, Refusal, context::Context};
 use itertools::Itertools;
 
+const LEAST_STEPS: u32 = 3;
 /// The odds that the data lets a guess run for long.
 const GOOD_GUESS: f32 = 0.4;
 /// Even in a large function, where a search is usually a skip to the next token, some are long.
@@ -18,7 +19,7 @@ pub fn check(plan: &Plan, cx: &Context, estimate: &Estimate) -> Result<(), Reaso
     let expected = saving * odds_of_paying(plan, outlook);
     if cx.is_forced() {
         Ok(())
-    } else if is_all_serial(plan) {
+    } else if is_all_serial(plan) || has_short_chains(plan, cx) {
         Err(Reason::Unprofitable(1.0))
     } else if saving < LEAST_SAVING {
         Err(Reason::Unprofitable(estimate.speed_up))
@@ -29,6 +30,16 @@ pub fn check(plan: &Plan, cx: &Context, estimate: &Estimate) -> Result<(), Reaso
     } else {
         pays(outlook, expected, estimate.growth).then_some(()).ok_or(Reason::Bulky(estimate.growth))
     }
+}
+
+/// LLVM keeps interleaved recurrences in registers of their own, which a vector beats only with several steps of each.
+fn has_short_chains(plan: &Plan, cx: &Context) -> bool {
+    plan.placed().into_iter().any(|node| match plan[node].kind {
+        Kind::Compose(_, distance @ 2..) => {
+            cx.around.target.unit().bits < LEAST_STEPS * distance * plan[node].ty.bits()
+        }
+        _ => false,
+    })
 }
 
 /// Whether vectors would only fetch operands and addresses for work that goes lane by lane.

@@ -4,7 +4,7 @@
 #include <string.h>
 
 // PLAN-LABEL: in strides_in_bytes:
-// PLAN: icmp eq {{.*}}, 4
+// PLAN: icmp eq {{.*}}, i64 4
 LOOP(strides_in_bytes, float, .scale = 2) {
   long stride = k % 3 ? 4 : k % 2 * 8;
   asm("" : "+r"(stride));
