@@ -195,10 +195,13 @@ private:
   // For AArch64 the assembly text says nothing of a function's features, so `-S` or `-save-temps` would not assemble.
   void allowInAssembly() {
     Module &M = *H.Function.getParent();
-    for (StringRef Feature : split(Request.Features, ','))
-      if (std::string Line = (".arch_extension " + Feature.drop_front()).str();
-          M.getTargetTriple().isAArch64() && !StringRef(M.getModuleInlineAsm()).contains(Line))
-        M.appendModuleInlineAsm(Line);
+    for (StringRef Feature : split(Request.Features, ',')) {
+      std::string Name = Feature.drop_front().str(), Mark = "lathe.assembles." + Name;
+      if (M.getTargetTriple().isAArch64() && !M.getNamedMetadata(Mark)) {
+        M.getOrInsertNamedMetadata(Mark);
+        M.appendModuleInlineAsm(StringRef(".arch_extension " + Name));
+      }
+    }
   }
 
   void copyBlocks() {
