@@ -50,6 +50,14 @@ pub fn separate_streams(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal
         if let Some((member, _)) = own_pairs.find(|(a, b)| (is_moved(a) || is_moved(b)) && a.overlaps(**b)) {
             return Err(Reason::Dependence.at(plan[member.node].origin));
         }
+        // Lanes reach a store in an inner loop at different times, so the last to write a shared cell is not the last lane.
+        let is_shared = |member: &&Member| {
+            let is_nested = plan[member.node].kind.writes() && plan.outermost(member.node) != member.node;
+            is_nested && stride.is_some_and(|stride| stride.unsigned_abs() < member.bytes.unsigned_abs())
+        };
+        if let Some(member) = draft.members.iter().find(is_shared) {
+            return Err(Reason::Dependence.at(plan[member.node].origin));
+        }
         cx.memory.streams.push(Stream { members: draft.members.clone(), stride, is_entangled: false });
         // The lanes of one store are in order, unless an inner loop repeats it.
         let is_repeated = draft.members.len() > 1 || plan[draft.members[0].node].region != Region::BODY;
