@@ -22,7 +22,8 @@ SOURCES = {"c": ("loops.c", print_c), "rust": ("loops.rs", print_rust), "ir": ("
 SLOW, SUSPICIOUS = 20, 20
 # A width and an unroll factor that are forced multiply the code.
 FORCED_WIDTH_ALLOWANCE = 4
-SECONDS_WITHOUT_LATHE = 120
+# Stock LLVM hangs on a few programs too.
+SECONDS_WITHOUT_LATHE = 30
 PARTS = 5
 
 Kind = Literal["wrong result", "crash", "compiler failure", "slow compile", "slowdown", "fuzzer fault"]
@@ -146,12 +147,12 @@ class Batch:
         """One program may take SLOW times as long as with stock LLVM. A batch only has to raise the suspicion."""
         allowance = FORCED_WIDTH_ALLOWANCE if "vf=" in self.setting.options else 1
         if self.setting.subject != "lathe":
-            return SECONDS_WITHOUT_LATHE
+            return SECONDS_WITHOUT_LATHE + SUSPICIOUS * unoptimized_seconds
         if len(self.programs) > 1:
             return allowance * SUSPICIOUS * unoptimized_seconds
         stock = self.setting.stock.commands(self.language, self.source, self.folder / "stock.so", self.remarks)
         try:
-            return allowance * SLOW * limits.build(stock, self.setting.env)
+            return allowance * SLOW * limits.build(stock, self.setting.env, SECONDS_WITHOUT_LATHE)
         except ToolError:
             return SECONDS_WITHOUT_LATHE
 
