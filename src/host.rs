@@ -145,3 +145,27 @@ pub trait Aliasing {
     /// The bases must be loop-invariant; `scopes` are the `ScopeDecl` markers inside the loop.
     fn may_alias(&self, a: Footprint, b: Footprint, scopes: &[Value]) -> bool;
 }
+
+/// A target on which every operation costs 1 for each register.
+#[cfg(test)]
+pub struct PlainAvx2;
+
+#[cfg(test)]
+impl Target for PlainAvx2 {
+    fn unit(&self) -> VectorUnit {
+        let features = Features::SSE2 | Features::SSSE3 | Features::AVX2;
+        VectorUnit { bits: 256, registers: 16, readable_span: Some(4096), features, ..VectorUnit::default() }
+    }
+
+    fn cost(&self, _: &Op, ty: Type, args: &[Operand], _: Measure) -> Option<u32> {
+        args.iter().map(|arg| arg.ty).chain([ty]).map(|ty| (ty.bits() * ty.lane_count()).div_ceil(256)).max()
+    }
+
+    fn has_masked(&self, _: MaskedOp, _: Type, _: u32) -> bool {
+        true
+    }
+
+    fn vector_function(&self, _: &str, _: Lanes) -> Option<String> {
+        None
+    }
+}

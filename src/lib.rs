@@ -7,6 +7,7 @@
 mod analysis;
 mod calls;
 mod contain;
+mod cost;
 mod dispatch;
 mod host;
 mod ir;

@@ -1,4 +1,4 @@
-// Measures a row of src/vectorize/policy/cores.rs on an x86 processor with AVX2. A chain of additions gives the cycle.
+// Measures a row of src/cost/cores.rs on an x86 processor with AVX2. A chain of additions gives the cycle.
 #include <immintrin.h>
 #include <stdint.h>
 #include <stdio.h>

@@ -9,7 +9,7 @@ mod symbol;
 pub use slots::Slots;
 pub use symbol::demangle;
 
-use crate::ir::{Block, Dominators, Function, Loop, Loops};
+use crate::ir::{Block, Dominators, Function, Loop, Loops, Value};
 use cranelift_entity::EntityRef;
 use std::hash::Hasher;
 
@@ -40,6 +40,17 @@ impl Analyses {
     /// The name of a function that holds a copy of the loop. Its loops have that loop's id.
     pub fn version_name(&self, target: Loop, level: &str) -> String {
         format!("{}{VERSION}{}.{level}", self.function.name, target.index())
+    }
+
+    /// Those of inner loops too.
+    pub fn instructions(&self, id: Loop) -> impl Iterator<Item = Value> + Clone {
+        self.loops[id].blocks.iter().flat_map(|&block| &self.function[block].insts).copied()
+    }
+
+    /// Orders the instructions as the code does.
+    pub fn place(&self, inst: Value) -> Option<(u32, usize)> {
+        let block = self.function[inst].block?;
+        Some((self.dominators.rank(block), self.function[block].insts.iter().position(|&other| other == inst)?))
     }
 
     pub fn is_in_funclet(&self, block: Block) -> bool {

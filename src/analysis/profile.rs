@@ -2,8 +2,9 @@
 //! from the priors below.
 
 use super::scev::Scev;
-use crate::ir::{Attributes, Block, Function, Loop};
+use crate::ir::{Attributes, BinOp, Block, Function, Loop, Op, Value};
 use cranelift_entity::SecondaryMap;
+use itertools::Itertools;
 
 /// A function of up to this many instructions is there for the sake of its loops, as is one that a loop fills a third of.
 const SMALL_FUNCTION: usize = 200;
@@ -13,6 +14,8 @@ const FEW_LOOPS: f32 = 4.0;
 const LEAST_HEAT: f32 = 0.25;
 /// What `__builtin_expect` and Rust's cold paths say, with some margin.
 const UNLIKELY: f32 = 1.0 / 1000.0;
+/// The odds that a pointer in memory, which a program tests, is not null.
+pub const POINTER_IS_SET: f32 = 0.6;
 /// A smaller saving is within the cost model's error.
 pub const LEAST_SAVING: f32 = 0.23;
 /// The instructions that saving all of a hot loop's time is worth.
@@ -22,14 +25,14 @@ const PRICE: f32 = 2500.0;
 pub struct Outlook {
     /// How likely the program's time is to depend on the loop, from 0 to 1.
     pub heat: f32,
-    /// How many iterations in a row go the usual way, if the weights say.
+    /// How many iterations in a row go the usual way, if the weights or a prior say.
     pub run: Option<f32>,
 }
 
 impl Outlook {
     /// The `usual` blocks are the loop's, or some of them.
     pub fn new(scev: &mut Scev, id: Loop, usual: &[Block]) -> Self {
-        Self { heat: heat(scev, id), run: run(scev, id, usual) }
+        Self { heat: heat(scev, id), run: run(scev, id, usual).or_else(|| run_until_full(scev, id)) }
     }
 }
 
@@ -99,4 +102,33 @@ fn run(scev: &mut Scev, id: Loop, usual: &[Block]) -> Option<f32> {
         }
     }
     ending.map(|ending: f32| 1.0 / ending.max(1e-6))
+}
+
+/// A number that is gathered by an even factor, as digits and bits are, loses its first parts once it is full. So its
+/// loop is taken to end half way there.
+fn run_until_full(scev: &Scev, id: Loop) -> Option<f32> {
+    let (analyses, function) = (scev.analyses(), &scev.analyses().function);
+    let users = |value: Value| analyses.instructions(id).filter(move |&inst| function[inst].args.contains(&value));
+    let is_stored = |value: Value| {
+        users(value).any(|user| {
+            matches!(function[user].op, Op::Store { .. })
+                && analyses.loops.defines(function, id, function[user].args[0])
+        })
+    };
+    let run = |phi: Value| {
+        let next = scev.start_and_next(phi).filter(|_| function[phi].ty.is_int())?.1;
+        let is_test = |user: &Value| matches!(function[*user].op, Op::ICmp(_) | Op::Overflow(..));
+        let growth = users(phi).filter(|user| !is_test(user)).exactly_one().ok().filter(|_| !is_stored(next))?;
+        let feeds = |value: Value| function[value].args.contains(&growth);
+        (feeds(next) || function[next].args.iter().copied().any(feeds)).then_some(())?;
+        let growth = &function[growth];
+        let amount = function.constant(*growth.args.get(1)?)?.to_u64()?;
+        let bits = match growth.op {
+            Op::Binary(BinOp::Shl) => amount as f32,
+            Op::Binary(BinOp::Mul) if amount % 2 == 0 => (amount as f32).log2(),
+            _ => return None,
+        };
+        (bits >= 2.0).then(|| function[phi].ty.bits() as f32 / bits / 2.0)
+    };
+    function.phis(analyses.loops[id].header).filter_map(run).reduce(f32::min)
 }

@@ -5,7 +5,7 @@ use crate::analysis::profile::{Outlook, pays};
 use crate::ir::{BinOp, Block, CastOp, Intrinsic, Loop, Op, Type};
 use crate::nest;
 use crate::vectorize::forecast::{Maker, NoGain, forecast};
-use crate::vectorize::{Costs, Surroundings, versions};
+use crate::vectorize::{Environment, versions};
 use std::collections::BTreeMap;
 
 /// Choosing and calling a version, with its registers' saves and `vzeroupper`.
@@ -35,19 +35,18 @@ pub struct Gain {
 }
 
 /// `own` is for the function's target, and `levels` ascend. The loop has `depth` levels.
-pub fn gains(own: &mut Surroundings, levels: &mut [(Level, Surroundings)], id: Loop, depth: u32) -> Vec<Gain> {
+pub fn gains(own: &Environment, levels: &[(Level, Environment)], id: Loop, depth: u32) -> Vec<Gain> {
     let (analyses, is_forced) = (own.analyses, own.options.force);
     let size = analyses.function.size(&analyses.loops[id].blocks);
-    let scalar_cycles = |around: &Surroundings| Costs::new(around.target).iteration(analyses, id, &|_| true);
-    let own_cycles = |own: &mut Surroundings| {
-        forecast(own, id, depth).map_or_else(|_| scalar_cycles(own), |own| own.estimate.cycles)
-    };
+    let scalar_cycles = |env: &Environment| env.costs.iteration(analyses, id, &|_| true);
+    let own_cycles =
+        |own: &Environment| forecast(own, id, depth).map_or_else(|_| scalar_cycles(own), |own| own.estimate.cycles);
     let (mut gains, mut below) = (Vec::new(), None);
-    for (level, around) in levels {
+    for (level, env) in levels {
         if !may_gain(own, id, *level) {
             continue;
         }
-        let forecast = forecast(around, id, depth);
+        let forecast = forecast(env, id, depth);
         let has_no_plan = forecast.as_ref().is_err_and(|why| *why == NoGain::NoPlan);
         let forecast = forecast.ok();
         let (outlook, cycles, before, growth) = match &forecast {
@@ -62,11 +61,11 @@ pub fn gains(own: &mut Surroundings, levels: &mut [(Level, Surroundings)], id: L
                 };
                 let is_dot = *level == Level::DotProduct && it.maker == Maker::Llvm;
                 let growth = if it.maker == Maker::Lathe { it.estimate.growth + size } else { LLVM_COPIES * size };
-                (it.outlook, if is_dot { before / DOT_PRODUCT_GAIN } else { cycles }, before, growth)
+                (it.estimate.outlook, if is_dot { before / DOT_PRODUCT_GAIN } else { cycles }, before, growth)
             }
             None if *level == Level::Avx2 && depth == 1 && has(own, id, suits_scalar_v3) => {
-                let outlook = Outlook::new(&mut own.scev, id, &analyses.loops[id].blocks);
-                (outlook, scalar_cycles(around), own_cycles(own), size)
+                let outlook = Outlook::new(&mut own.scev(), id, &analyses.loops[id].blocks);
+                (outlook, scalar_cycles(env), own_cycles(own), size)
             }
             None if has_no_plan => break,
             None => continue,
@@ -94,23 +93,23 @@ pub fn gains(own: &mut Surroundings, levels: &mut [(Level, Surroundings)], id: L
 }
 
 /// For each nest that `lathe-nest` would take at this level, the loop whose iterations count, and the gain.
-pub fn of_nests(level: Level, around: &Surroundings) -> BTreeMap<Loop, (Loop, Gain)> {
+pub fn of_nests(level: Level, env: &Environment) -> BTreeMap<Loop, (Loop, Gain)> {
     let gain = |(root, nest): (Loop, nest::Forecast)| {
-        let least = if around.options.force { 0 } else { nest.least };
+        let least = if env.options.force { 0 } else { nest.least };
         (root, (nest.innermost, Gain { level, outlook: nest.outlook, least, start: 0 }))
     };
-    nest::forecast(around.analyses, around.options, around.target, around.aliasing).into_iter().map(gain).collect()
+    nest::forecast(env.analyses, env.options, env.target, env.aliasing).into_iter().map(gain).collect()
 }
 
 /// For a loop that gets a fast path for each likely size of its records.
-pub fn of_records(level: Level, around: &mut Surroundings, id: Loop, depth: u32) -> Option<(Loop, Gain)> {
-    let tuning = versions::forecast(around, id, depth)?.tuning;
-    let least = if around.options.force { 0 } else { tuning.stakes.break_even.max(tuning.narrowest().total()).into() };
-    Some((id, Gain { level, outlook: Outlook::new(&mut around.scev, id, &[]), least, start: 0 }))
+pub fn of_records(level: Level, env: &Environment, id: Loop, depth: u32) -> Option<(Loop, Gain)> {
+    let tuning = versions::forecast(env, id, depth)?.tuning;
+    let least = if env.options.force { 0 } else { tuning.stakes.break_even.max(tuning.narrowest().total()).into() };
+    Some((id, Gain { level, outlook: Outlook::new(&mut env.scev(), id, &[]), least, start: 0 }))
 }
 
 /// Planning every loop for every level would cost too much time.
-fn may_gain(own: &Surroundings, id: Loop, level: Level) -> bool {
+fn may_gain(own: &Environment, id: Loop, level: Level) -> bool {
     match level {
         Level::Avx2 => true,
         Level::DotProduct => own.sums_bytes(id),
@@ -118,10 +117,10 @@ fn may_gain(own: &Surroundings, id: Loop, level: Level) -> bool {
     }
 }
 
-fn has(around: &Surroundings, id: Loop, test: fn(&Op, Type, Type) -> bool) -> bool {
-    let function = around.function();
+fn has(env: &Environment, id: Loop, test: fn(&Op, Type, Type) -> bool) -> bool {
+    let function = env.function();
     let mut insts =
-        around.analyses.loops[id].blocks.iter().flat_map(|&block| &function[block].insts).map(|&inst| &function[inst]);
+        env.analyses.loops[id].blocks.iter().flat_map(|&block| &function[block].insts).map(|&inst| &function[inst]);
     insts.any(|inst| test(&inst.op, inst.ty, inst.args.first().map_or(inst.ty, |&arg| function[arg].ty)))
 }
 
@@ -145,10 +144,10 @@ fn suits_newest(op: &Op, result: Type, first: Type) -> bool {
 }
 
 /// Such a loop needs masks, or packs its results. So does one that chooses whether to move on from a store.
-fn stores_sometimes(around: &Surroundings, id: Loop) -> bool {
-    let (function, data) = (around.function(), &around.analyses.loops[id]);
+fn stores_sometimes(env: &Environment, id: Loop) -> bool {
+    let (function, data) = (env.function(), &env.analyses.loops[id]);
     let stores = |block: Block| function[block].insts.iter().any(|&inst| matches!(function[inst].op, Op::Store { .. }));
-    let is_certain = |block| data.latch.is_some_and(|latch| around.analyses.dominators.dominates(block, latch));
-    let counts = has(around, id, |op, _, first| *op == Op::Cast(CastOp::ZExt) && first.bits() == 1);
+    let is_certain = |block| data.latch.is_some_and(|latch| env.analyses.dominators.dominates(block, latch));
+    let counts = has(env, id, |op, _, first| *op == Op::Cast(CastOp::ZExt) && first.bits() == 1);
     data.blocks.iter().any(|&block| stores(block) && (counts || !is_certain(block)))
 }

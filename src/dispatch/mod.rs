@@ -11,7 +11,7 @@ use crate::analysis::Analyses;
 use crate::analysis::scev::{Expr, Scev};
 use crate::ir::{Attributes, Block, Effects, Function, IntPred, Loop, Marker, Op, Sign, Value};
 use crate::plan::{CountedExit, ScalarLoop};
-use crate::vectorize::{Surroundings, start};
+use crate::vectorize::{Environment, start};
 use gain::Gain;
 use itertools::Itertools;
 use std::collections::BTreeMap;
@@ -41,18 +41,14 @@ impl Dispatch {
 }
 
 /// `own` is for the function's target, and `levels` ascend. `can_move` says whether the host can outline a loop.
-pub fn decide(
-    own: &mut Surroundings,
-    levels: &mut [(Level, Surroundings)],
-    can_move: &dyn Fn(Loop) -> bool,
-) -> Vec<Dispatch> {
+pub fn decide(own: &Environment, levels: &[(Level, Environment)], can_move: &dyn Fn(Loop) -> bool) -> Vec<Dispatch> {
     let (analyses, mut depths) = (own.analyses, BTreeMap::<Loop, u32>::new());
     let fixed = Attributes::STRICT_FP | Attributes::NO_IMPLICIT_FLOAT | Attributes::OPTIMIZE_SIZE | Attributes::COLD;
     if analyses.function.attributes.intersects(fixed) {
         return Vec::new();
     }
     let usual = levels.first().filter(|level| level.0.is_usual());
-    let nests = usual.map(|(level, around)| gain::of_nests(*level, around)).unwrap_or_default();
+    let nests = usual.map(|(level, env)| gain::of_nests(*level, env)).unwrap_or_default();
     // For each outermost loop of a version, the loops in it that gain.
     let mut regions = BTreeMap::<Loop, Vec<(Loop, Gain)>>::new();
     for id in analyses.loops.iter() {
@@ -61,11 +57,11 @@ pub fn decide(
         let takes_inner = !inside.is_empty()
             && should_hoist(analyses, id, &inside)
             && inside.iter().flat_map(|root| &regions[root]).all(|gain| gain.1.start == 0)
-            && count(&mut own.scev, id, id).is_some();
+            && count(&mut own.scev(), id, id).is_some();
         let is_open = |level| is_movable(own, id, level) && can_move(id);
         let whole = nests.get(&id).copied().or_else(|| {
-            let (level, around) = levels.first_mut().filter(|level| level.0.is_usual())?;
-            gain::of_records(*level, around, id, depths[&id])
+            let (level, env) = levels.first().filter(|level| level.0.is_usual())?;
+            gain::of_records(*level, env, id, depths[&id])
         });
         if let Some(nest) = whole.filter(|nest| is_open(nest.1.level)) {
             let gains = inside.iter().flat_map(|root| regions.remove(root)).flatten();
@@ -73,7 +69,7 @@ pub fn decide(
             regions.insert(id, gains);
         } else if inside.is_empty() {
             let open = levels.iter().take_while(|level| is_open(level.0)).count();
-            let gains = gain::gains(own, &mut levels[..open], id, depths[&id]);
+            let gains = gain::gains(own, &levels[..open], id, depths[&id]);
             regions.extend((!gains.is_empty()).then(|| (id, gains.into_iter().map(|gain| (id, gain)).collect())));
         } else if takes_inner
             && inside.iter().flat_map(|root| &regions[root]).map(|gain| gain.1.level).max().is_some_and(is_open)
@@ -82,7 +78,7 @@ pub fn decide(
             regions.insert(id, gains);
         } else if levels.first().is_some_and(|level| level.0.is_usual() && is_open(level.0)) {
             // The outer loop may be the one for lanes, which a version of the inner one would prevent.
-            if let [gain] = gain::gains(own, &mut levels[..1], id, depths[&id])[..] {
+            if let [gain] = gain::gains(own, &levels[..1], id, depths[&id])[..] {
                 inside.iter().for_each(|root| _ = regions.remove(root));
                 regions.insert(id, vec![(id, gain)]);
             }
@@ -91,16 +87,12 @@ pub fn decide(
     regions.into_iter().filter_map(|(root, gains)| dispatch(own, root, &gains)).collect()
 }
 
-fn insts(analyses: &Analyses, id: Loop) -> impl Iterator<Item = Value> + Clone {
-    analyses.loops[id].blocks.iter().flat_map(|&block| &analyses.function[block].insts).copied()
-}
-
-fn fusion(own: &Surroundings, id: Loop, level: Level) -> Option<Fusion> {
-    floats::fusion(insts(own.analyses, id).map(|inst| &own.function()[inst]), level, own.target)
+fn fusion(own: &Environment, id: Loop, level: Level) -> Option<Fusion> {
+    floats::fusion(own.analyses.instructions(id).map(|inst| &own.function()[inst]), level, own.target)
 }
 
 /// Whether the loop means the same in a function of its own that is compiled for `level`.
-fn is_movable(own: &Surroundings, id: Loop, level: Level) -> bool {
+fn is_movable(own: &Environment, id: Loop, level: Level) -> bool {
     let (analyses, function, data) = (own.analyses, own.function(), &own.analyses.loops[id]);
     let stays = |inst: Value| match function[inst].op {
         // A lifetime is marked in the function that has the slot.
@@ -111,7 +103,7 @@ fn is_movable(own: &Surroundings, id: Loop, level: Level) -> bool {
         && data.latch.is_some()
         && !data.blocks.iter().any(|&block| function[block].hints.is_vectorized)
         && !analyses.is_in_funclet(data.header)
-        && !insts(analyses, id).any(stays)
+        && !analyses.instructions(id).any(stays)
         && fusion(own, id, level).is_some()
 }
 
@@ -120,7 +112,7 @@ fn is_movable(own: &Surroundings, id: Loop, level: Level) -> bool {
 fn should_hoist(analyses: &Analyses, outer: Loop, inside: &[Loop]) -> bool {
     let (function, data) = (&analyses.function, &analyses.loops[outer]);
     let size = |id: Loop| function.size(&analyses.loops[id].blocks);
-    let always_calls = insts(analyses, outer).any(|inst| {
+    let always_calls = analyses.instructions(outer).any(|inst| {
         let is_call = matches!(&function[inst].op, Op::Call(callee) if !callee.name.starts_with("llvm."));
         let is_certain = function[inst]
             .block
@@ -132,22 +124,25 @@ fn should_hoist(analyses: &Analyses, outer: Loop, inside: &[Loop]) -> bool {
     !always_calls && size(outer) <= (1 + HOIST_FACTOR) * gaining + HOIST_INSTRUCTIONS
 }
 
-fn dispatch(own: &mut Surroundings, root: Loop, gains: &[(Loop, Gain)]) -> Option<Dispatch> {
+fn dispatch(own: &Environment, root: Loop, gains: &[(Loop, Gain)]) -> Option<Dispatch> {
     let (analyses, function, data) = (own.analyses, own.function(), &own.analyses.loops[root]);
     let levels = gains.iter().map(|gain| gain.1.level).sorted().dedup().collect_vec();
     let start = gains.iter().find(|gain| gain.0 == root).map_or(0, |gain| gain.1.start);
     let lowest = gains.iter().filter(|gain| gain.1.level == levels[0]);
-    let tests = lowest.map(|&(id, gain)| is_long(&mut own.scev, root, id, gain.least + u64::from(start))).collect_vec();
-    let is_long = own.scev.any(&tests);
-    (!own.scev.is_zero(is_long)).then_some(())?;
+    let tests =
+        lowest.map(|&(id, gain)| is_long(&mut own.scev(), root, id, gain.least + u64::from(start))).collect_vec();
+    let is_long = own.scev().any(&tests);
+    (!own.scev().is_zero(is_long)).then_some(())?;
 
     let (preheader, latch, phis) = (data.preheader?, data.latch?, function.phis(data.header).collect());
-    let counted = CountedExit::of(&mut own.scev, root);
+    let counted = CountedExit::of(&mut own.scev(), root);
     let scalar =
         ScalarLoop { counted, id: root, preheader, header: data.header, latch, phis, planned: data.blocks.clone() };
-    let operands = insts(analyses, root).flat_map(|inst| function[inst].args.iter().copied());
+    let operands = analyses.instructions(root).flat_map(|inst| function[inst].args.iter().copied());
+    let test = Some(is_long).filter(|&test| !own.scev().is_one(test));
+    let code = choice::build(&own.scev(), &scalar, test, start, &levels);
     Some(Dispatch {
-        code: choice::build(&own.scev, &scalar, Some(is_long).filter(|&test| !own.scev.is_one(test)), start, &levels),
+        code,
         versions: levels.iter().map(|&level| Some((level, fusion(own, root, level)?))).collect::<Option<_>>()?,
         heat: gains.iter().map(|gain| gain.1.outlook.heat).fold(0.0, f32::max),
         is_started: start > 0,

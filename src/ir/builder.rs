@@ -193,7 +193,7 @@ impl Builder {
     }
 
     /// Gives the mark with which `restore_stack` frees all later `Op::Scratch`. Scratch memory in the frame would be
-    /// multiplied by recursion. Ask `Surroundings::has_scratch` first.
+    /// multiplied by recursion. Ask `Environment::has_scratch` first.
     pub fn save_stack(&mut self) -> Value {
         self.emit(Op::Stateful("stacksave"), self.function.layout.pointer, &[])
     }

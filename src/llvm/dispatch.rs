@@ -11,7 +11,7 @@ use crate::host::Target;
 use crate::ir::{Loop, Op};
 use crate::options::Options;
 use crate::report::{Decision, Outcome};
-use crate::vectorize::Surroundings;
+use crate::vectorize::Environment;
 
 /// A declaration with the attributes of a version, of which LLVM can be asked for costs.
 struct Probe(Context);
@@ -59,14 +59,14 @@ fn decide(run: &Run, levels: &[Level]) -> Vec<Dispatch> {
     let targets: Vec<_> = probes.iter().map(|probe| Queries::new(probe.0, &run.map)).collect();
     // The versions are verified when they are made.
     let options = Options { verify: false, ..run.options.clone() };
-    let around = |target| Surroundings::new(analyses, &options, target, &own);
-    let mut levels: Vec<_> = levels.iter().zip(&targets).map(|(&level, target)| (level, around(target))).collect();
+    let around = |target| Environment::new(analyses, &options, target, &own);
+    let levels: Vec<_> = levels.iter().zip(&targets).map(|(&level, target)| (level, around(target))).collect();
     let can_move = |id: Loop| {
         let blocks = blocks_of(analyses, &run.map, id);
         // SAFETY: the list is passed with its length.
         unsafe { ffi::lathe_can_outline(run.context.host, blocks.as_ptr(), blocks.len()) }
     };
-    let mut dispatches = dispatch::decide(&mut around(&own), &mut levels, &can_move);
+    let mut dispatches = dispatch::decide(&around(&own), &levels, &can_move);
     dispatches.retain(|dispatch| run.options.selects_loop(analyses, dispatch.scalar.id));
     dispatches
 }

@@ -1,8 +1,10 @@
 //! Runs `lathe-simplify` on one function.
 
 use super::emit::{Editor, open_before};
+use super::queries::Queries;
 use super::{ffi::Severity, handle, run::Run};
 use crate::analysis::scev::Scev;
+use crate::cost::Costs;
 use crate::ir::{Block, Function, Value};
 use crate::simplify::{self, Change};
 use crate::verify;
@@ -14,7 +16,8 @@ pub fn run(run: &mut Run) -> bool {
     }
     let decided = run.decide(|| {
         let mut scev = Scev::new(&run.analyses);
-        let simplification = simplify::decide(&mut scev, run.options);
+        let target = Queries::new(run.context, &run.map);
+        let simplification = simplify::decide(&mut scev, &Costs::new(&target), run.options);
         let checked = if run.options.verify { verify::scev::check(&mut scev) } else { Ok(()) };
         checked.map(|()| simplification)
     });

@@ -4,13 +4,13 @@ use super::{emit::Editor, fast_path, queries::Queries, run::Run};
 use crate::ir::Loop;
 use crate::plan::Dot;
 use crate::report::{Decision, Outcome};
-use crate::vectorize::{Surroundings, Verdict, decide};
+use crate::vectorize::{Environment, Verdict, decide};
 use std::collections::BTreeMap;
 
 pub fn verdicts(run: &Run) -> BTreeMap<Loop, Verdict> {
     let queries = Queries::new(run.context, &run.map);
     let has_loops = run.analyses.loops.iter().next().is_some();
-    let work = || decide(&mut Surroundings::new(&run.analyses, run.options, &queries, &queries));
+    let work = || decide(&Environment::new(&run.analyses, run.options, &queries, &queries));
     has_loops.then(|| run.decide(work)).flatten().unwrap_or_default()
 }
 

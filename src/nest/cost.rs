@@ -1,26 +1,22 @@
-//! Prices a tree in cycles, as LLVM would compile it and with a block, and picks the block's sizes.
+//! Adds up what the cost model says of a tree, as LLVM would compile it and with a block, and picks the block's sizes.
 
 use super::block::{Band, Block, Kernel, Relay, Sizes};
 use super::tree::{Def, Item, Kind, Loop, Nest, Node, descend};
 use crate::analysis::affine::Counter;
+use crate::cost::Costs;
 use crate::host::{Measure, Operand, Target};
 use crate::ir::{BinOp, Flags, Function, Lanes, MAX_SCRATCH_BYTES, Op, Type};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
-use std::cell::RefCell;
 
 /// Assumed for a loop whose count is not known.
 pub const TYPICAL_TRIPS: u64 = 128;
-/// Units of the target's costs that a core issues per cycle.
-const ISSUE: f32 = 3.0;
-const CALL_COST: f32 = 48.0;
+
 const LOOP_ENTRY_CYCLES: f32 = 6.0;
 /// Moving the lanes of a vector up by one.
 const SHIFT_CYCLES: f32 = 4.0;
 const LINE_BYTES: f32 = 64.0;
-/// Fetching a line from the next cache, when it follows the last one and when it does not.
-const NEXT_LINE_CYCLES: f32 = 0.5;
-const FAR_LINE_CYCLES: f32 = 1.5;
+
 /// A panel stays in the first cache beside the rows that stream past it.
 const PANEL_BYTES: u32 = 16 << 10;
 const MAX_DEPTH: u32 = 256;
@@ -30,14 +26,12 @@ const SLACK_BYTES: u32 = 1 << 10;
 /// The most accesses of a record that LLVM vectorizes with shuffles.
 const MAX_INTERLEAVE: i128 = 4;
 
-pub struct Model<'a> {
+pub struct Model<'a, 'b> {
     pub target: &'a dyn Target,
     pub host: &'a Function,
     pub trips: SecondaryMap<Counter, f32>,
-    pub prices: &'a Prices,
+    pub costs: &'a Costs<'b>,
 }
-
-pub type Prices = RefCell<FxHashMap<(Op, Type, Vec<Operand>, Measure), f32>>;
 
 /// The type that a node computes, loads or stores.
 pub fn data_type(nest: &Nest, node: Node) -> Type {
@@ -52,13 +46,10 @@ pub fn is_transposed(def: &Def, lanes: Counter, kernel: Counter) -> bool {
         && access.address.step(kernel).is_some_and(|step| Some(step.abs()) == access.bytes.as_constant())
 }
 
-impl Model<'_> {
+impl Model<'_, '_> {
     fn price(&self, nest: &Nest, def: &Def, lanes: u32, measure: Measure) -> f32 {
         let widen = |ty: Type| if lanes > 1 { ty.vector(Lanes::fixed(lanes)) } else { ty };
         let op = match &def.kind {
-            Kind::Op(Op::Call(_), _) => return CALL_COST,
-            Kind::Op(Op::Freeze, _) => return 0.0,
-            Kind::Op(Op::Index(_) | Op::Overflow(..), _) => return 2.0,
             Kind::Op(op, _) => op,
             _ => return 1.0,
         };
@@ -67,10 +58,11 @@ impl Model<'_> {
                 if let Kind::Host(value) = nest.nodes[arg].kind { self.host.constant(value).cloned() } else { None };
             Operand { ty: widen(nest.nodes[arg].ty), constant, is_splat: false }
         };
-        let query = (op.clone(), widen(def.ty), def.args.iter().map(operand).collect(), measure);
-        *self.prices.borrow_mut().entry(query).or_insert_with_key(|(op, ty, args, measure)| {
-            self.target.cost(op, *ty, args, *measure).map_or(f32::from(u16::MAX), |cost| cost as f32)
-        })
+        self.costs.operation(op, widen(def.ty), &Vec::from_iter(def.args.iter().map(operand)), measure) as f32
+    }
+
+    fn issue(&self) -> f32 {
+        self.costs.core.vector_issue
     }
 
     /// The time from one value of an iteration to another that depends on it; otherwise 0.
@@ -134,10 +126,10 @@ impl Model<'_> {
     }
 
     /// The time for the lines that an access brings in, when `bytes` of it are used at each step of the counter.
-    fn traffic(def: &Def, counter: Counter, bytes: f32) -> f32 {
+    fn traffic(&self, def: &Def, counter: Counter, bytes: f32) -> f32 {
         let time = |step: Option<i128>| match step.map(|step| step.abs() as f32) {
-            Some(step) if step <= LINE_BYTES.max(bytes) => NEXT_LINE_CYCLES * step / LINE_BYTES,
-            _ => FAR_LINE_CYCLES * (bytes / LINE_BYTES).max(1.0),
+            Some(step) if step <= LINE_BYTES.max(bytes) => self.costs.core.next_line * step / LINE_BYTES,
+            _ => self.costs.core.far_line * (bytes / LINE_BYTES).max(1.0),
         };
         def.accesses.iter().map(|access| time(access.address.step(counter))).sum()
     }
@@ -147,12 +139,12 @@ impl Model<'_> {
         let time = |item: &Item| match (item.node(), item.as_loop()) {
             (Some(node), _) => {
                 let def = &nest.nodes[node];
-                let traffic = around.map_or(0.0, |counter| Self::traffic(def, counter, 0.0));
+                let traffic = around.map_or(0.0, |counter| self.traffic(def, counter, 0.0));
                 let is_scattered =
                     around.is_some_and(|c| def.accesses.iter().any(|a| a.address.mentions(c) && !a.is_contiguous(c)));
                 let issue =
                     if is_scattered && lanes > 1 { 3.0 } else { self.price(nest, def, lanes, Measure::Throughput) };
-                issue / ISSUE / lanes as f32 + traffic
+                issue / self.issue() / lanes as f32 + traffic
             }
             (_, Some(inner)) => match block.filter(|block| block.rows.unwrap_or(block.lanes) == inner.counter) {
                 Some(block) => self.block(Band::new(nest, block.rows, block.lanes), block),
@@ -191,8 +183,8 @@ impl Model<'_> {
             let items = &band.lanes.body[stage.items.clone()];
             let is_scattered = |def: &&Def| band.varies_by_lane(def) && !def.accesses[0].is_contiguous(lane);
             point += self.items(nest, items, Some(lane), lanes, None)
-                + nest.defs(items).filter(is_scattered).count() as f32 / ISSUE;
-            point += block.point_slots.len() as f32 * 2.0 / ISSUE / lanes as f32 + LOOP_ENTRY_CYCLES / width;
+                + nest.defs(items).filter(is_scattered).count() as f32 / self.issue();
+            point += block.point_slots.len() as f32 * 2.0 / self.issue() / lanes as f32 + LOOP_ENTRY_CYCLES / width;
         }
         for kernel in &block.kernels {
             let inner = band.kernel(kernel);
@@ -229,7 +221,7 @@ impl Model<'_> {
 
     /// One iteration of a loop in a kernel, for all points in registers.
     fn lockstep(&self, band: Band, inner: &Loop, kernel: &Kernel, sizes: Sizes) -> f32 {
-        let (nest, mut time) = (band.nest, 1.0 / ISSUE);
+        let (nest, mut time) = (band.nest, 1.0 / self.issue());
         let mut forms = FxHashMap::<Node, (bool, bool)>::default();
         for item in &inner.body {
             let Some(node) = item.node() else {
@@ -252,12 +244,12 @@ impl Model<'_> {
             } else if own.1 && !kernel.panels.contains(&node) {
                 let bytes = (data_type(nest, node).bytes() * sizes.width()) as f32;
                 if def.accesses[0].is_contiguous(band.lanes.counter) {
-                    time += rows * Self::traffic(def, inner.counter, bytes);
+                    time += rows * self.traffic(def, inner.counter, bytes);
                 } else {
                     issue = 2.5 * sizes.lanes as f32;
                 }
             }
-            time += rows * parts * issue / ISSUE;
+            time += rows * parts * issue / self.issue();
         }
         let round = |relay: &Relay| {
             (self.chain(nest, inner, (relay.load, relay.store), sizes.lanes) + SHIFT_CYCLES) / relay.delay as f32
@@ -271,12 +263,13 @@ impl Model<'_> {
         let bytes = (size * sizes.width()) as f32;
         let vectors = (bytes * 8.0 / self.target.unit().bits as f32).max(1.0);
         if def.accesses[0].is_contiguous(band.lanes.counter) {
-            2.0 * vectors / ISSUE + Self::traffic(def, kernel, bytes)
+            2.0 * vectors / self.issue() + self.traffic(def, kernel, bytes)
         } else if is_transposed(def, band.lanes.counter, kernel) {
             let loads = (self.target.unit().bits / 128).max(1);
-            vectors * (1 + loads + (16 / size).ilog2()) as f32 / ISSUE + NEXT_LINE_CYCLES * bytes / LINE_BYTES
+            vectors * (1 + loads + (16 / size).ilog2()) as f32 / self.issue()
+                + self.costs.core.next_line * bytes / LINE_BYTES
         } else {
-            sizes.width() as f32 * (3.0 / ISSUE + Self::traffic(def, kernel, 0.0))
+            sizes.width() as f32 * (3.0 / self.issue() + self.traffic(def, kernel, 0.0))
         }
     }
 

@@ -22,12 +22,13 @@ use crate::analysis::{
     scev::Scev,
 };
 use crate::contain::contain;
+use crate::cost::Costs;
 use crate::host::{Aliasing, Target};
 use crate::ir::{Attributes, Function, Loop, LoopHints, Marker, Op};
 use crate::options::Options;
 use arrays::Arrays;
 use block::{Band, Block};
-use cost::{Model, Prices, TYPICAL_TRIPS};
+use cost::{Model, TYPICAL_TRIPS};
 use dependence::Budget;
 use itertools::Itertools;
 use order::Order;
@@ -116,7 +117,7 @@ struct Planner<'a> {
     target: &'a dyn Target,
     aliasing: &'a dyn Aliasing,
     scev: Scev<'a>,
-    prices: Prices,
+    costs: Costs<'a>,
     budget: Budget,
 }
 
@@ -150,8 +151,8 @@ pub fn decide(
     if options.no_nests || analyses.loops.iter().all(|id| analyses.loops[id].parent.is_none()) {
         return BTreeMap::new();
     }
-    let (scev, prices, budget) = (Scev::new(analyses), <_>::default(), <_>::default());
-    let mut planner = Planner { analyses, options, target, aliasing, scev, prices, budget };
+    let (scev, costs, budget) = (Scev::new(analyses), Costs::new(target), <_>::default());
+    let mut planner = Planner { analyses, options, target, aliasing, scev, costs, budget };
     let (loops, mut verdicts) = (&analyses.loops, BTreeMap::new());
     // For each loop, the cycles that the verdicts within it save each time that it is entered.
     let mut savings = BTreeMap::<Loop, f32>::new();
@@ -241,7 +242,7 @@ impl Planner<'_> {
         written.nodes.clone_from(&original.nodes);
         let survey = survey::Survey::new(&written, &may_alias)?;
         let trips = original.counters.iter().map(|(counter, &of)| (counter, self.trips(of))).collect();
-        let model = Model { target: self.target, host, trips, prices: &self.prices };
+        let model = Model { target: self.target, host, trips, costs: &self.costs };
 
         let (stock, best) = self.best_order(&original, &model);
         let (time, block, nest) = best?;

@@ -61,7 +61,7 @@ impl Plan {
             match self[node].kind {
                 Kind::Require(_) => machine.holds(node, 0, 0).then_some(())?,
                 Kind::Cap(_) => allowed = allowed.min(machine.number(node, 0, 0)),
-                Kind::Enough => (allowed >= width).then_some(())?,
+                Kind::TestCaps => (allowed >= width).then_some(())?,
                 _ => machine.run(node, 0),
             }
         }

@@ -12,6 +12,8 @@ mod edit;
 #[cfg(test)]
 pub mod evaluate;
 mod logic;
+mod memory;
+mod operands;
 #[cfg(test)]
 mod parse;
 mod print;
@@ -22,11 +24,12 @@ mod simplify;
 
 pub use algebra::{Algebra, BitMatrix, Composer, Step};
 pub use edit::Mapping;
+pub use memory::{Conflict, Member, Memory, Stream};
 pub use print::Dot;
 pub use recipe::{Access, BitOrder, Cause, Fold, Group, Kind, Limit, Order, Pace, Reach, Retry};
 pub use shape::{Shape, Shapes};
 
-use crate::analysis::scev::Expr;
+use crate::analysis::scev::{Expr, Lasting};
 use crate::ir::{Block, Flags, Layout, Loop, Type, Value};
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
@@ -179,6 +182,15 @@ pub struct Plan {
     pub rolled: u32,
     /// The scalar loop's iterations in one of the plan, which is more than one after unrolling by a period.
     pub period: u32,
+    /// Empty until the transform `separate-streams`.
+    pub memory: Memory,
+    /// The inner loops that may never end.
+    pub endless: Vec<Node>,
+    /// The value that an unknown factor of a stride is guessed to have.
+    pub guessed_stride: Option<u32>,
+    /// The unknown that is assumed to be the number of fields in a record.
+    pub record_size: Option<Value>,
+    /// For the remark only.
     pub features: BTreeSet<Feature>,
     /// The origin that new recipes get.
     pub origin: Option<Value>,
@@ -197,6 +209,10 @@ impl Plan {
             min_lanes: 1,
             rolled: 1,
             period: 1,
+            memory: Memory::default(),
+            endless: Vec::new(),
+            guessed_stride: None,
+            record_size: None,
             features: BTreeSet::new(),
             origin: None,
             floating: FxHashMap::default(),
@@ -211,6 +227,12 @@ impl Plan {
     /// The type of iteration counts.
     pub fn count_type(&self) -> Type {
         self.layout.pointer.as_int()
+    }
+}
+
+impl Lasting for Plan {
+    fn count_bits(&self) -> u32 {
+        self.count_type().bits()
     }
 }
 

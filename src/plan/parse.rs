@@ -220,7 +220,7 @@ impl<'a> Words<'a> {
             Done,
             Final,
             Last,
-            Enough,
+            TestCaps,
             Phi,
             Previous,
             Count,

@@ -55,12 +55,12 @@ impl Plan {
     pub fn describe(&self, node: Node) -> String {
         let recipe = &self[node];
         let result = if recipe.ty == Type::VOID { format!("{node}") } else { format!("{node}: {}", recipe.ty) };
-        let args = recipe.args.iter().map(|&arg| self.operand(arg));
+        let args = recipe.args.iter().map(|&arg| self.spelled(arg));
         let text = format!("{result} = {} {}", recipe.kind, args.format(", "));
         text.trim_end().to_owned() + &listed(" [", self.notes(node), "]")
     }
 
-    fn operand(&self, node: Node) -> String {
+    fn spelled(&self, node: Node) -> String {
         let ty = self[node].ty;
         match self.leaf(node) {
             None => node.to_string(),

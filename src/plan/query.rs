@@ -1,7 +1,7 @@
 //! Walks over a plan, and questions about its recipes.
 
 use super::{Kind, Node, Plan, Reach, Region, edit::Mapping};
-use crate::ir::{BinOp, CastOp, Emit, Int, Op, Sign, Type};
+use crate::ir::{Emit, Int, Op, Sign, Type};
 use cranelift_entity::EntityRef;
 use fixedbitset::FixedBitSet;
 use smallvec::SmallVec;
@@ -122,8 +122,8 @@ impl Plan {
     /// The type of one element that a memory recipe reads or writes.
     pub fn accessed_type(&self, node: Node) -> Type {
         match self[node].kind {
-            Kind::Store(_) | Kind::StoreGroup(..) => self[self[node].args[1]].ty,
-            Kind::Compress(_) => self[self[node].args[2]].ty,
+            Kind::Store(_) | Kind::StoreGroup(..) => self[self.stored(node)].ty,
+            Kind::Compress(_) => self[self.stored(node)].ty,
             Kind::LoadBit(_) | Kind::StoreBit(_) => Type::I8,
             _ => self[node].ty,
         }
@@ -210,32 +210,6 @@ impl Plan {
             }
         }
         self.substitute(node, mapping)
-    }
-
-    /// The constant `c` for which `node` is `c * variable` plus something that is not in `dependents`.
-    pub fn coefficient(&self, node: Node, variable: Node, dependents: &BTreeSet<Node>) -> Option<Int> {
-        let mut known = std::collections::BTreeMap::from([(variable, Int::new(self[variable].ty.bits(), 1))]);
-        // Floating recipes are numbered after their operands.
-        for current in self.expression(&[node]) {
-            let bits = self[current].ty.bits();
-            let of = |arg: &Node| known.get(arg).cloned();
-            let constant = |arg: &Node| self.as_constant(*arg);
-            let found = || match self.op(current)? {
-                (Op::Binary(BinOp::Add), [a, b]) => Some(of(a)?.add(&of(b)?)),
-                (Op::Binary(BinOp::Sub), [a, b]) => Some(of(a)?.sub(&of(b)?)),
-                (Op::Binary(op @ (BinOp::Mul | BinOp::Shl)), [a, b]) => {
-                    crate::ir::fold::binary(*op, &of(a)?, constant(b)?)
-                }
-                (Op::Index(scale), [a, b]) => Some(of(a)?.add(&of(b)?.mul(&Int::new(bits, *scale)))),
-                (Op::Cast(CastOp::Trunc), [a]) => Some(of(a)?.resize(bits, Sign::Unsigned)),
-                (Op::Select, [condition, a, b]) if !dependents.contains(condition) && of(a) == of(b) => of(a),
-                _ => None,
-            };
-            if let Some(found) = if dependents.contains(&current) { found() } else { Some(Int::new(bits, 0)) } {
-                known.entry(current).or_insert(found);
-            }
-        }
-        known.remove(&node)
     }
 }
 

@@ -33,7 +33,7 @@ pub enum Kind {
     /// `[count]`: the fast path runs at most this many iterations.
     Cap(Limit),
     /// The fast path goes on only if the caps so far leave room for a block.
-    Enough,
+    TestCaps,
     /// `[address]`: a load that the body has given up, on the assumption that no store changes it.
     Invariant(Access),
 
@@ -264,7 +264,7 @@ impl Kind {
             Lookup(..) => Effects::READS,
             Store(_) | StoreGroup(..) | Compress(_) => Effects::WRITES | Effects::TRAPS,
             Call(_) | Selection(..) => Effects::TRAPS,
-            Require(_) | Cap(_) | Enough | Guard(_) | Finish | Resume => Effects::LEAVES,
+            Require(_) | Cap(_) | TestCaps | Guard(_) | Finish | Resume => Effects::LEAVES,
             // An inner loop ends only for lanes that the scalar loop would run.
             Loop(_) => Effects::TRAPS,
             Op(_) | State(_) | Width | Lane | Induction(_) | Part(_) | Done | Final | Last => Effects::empty(),

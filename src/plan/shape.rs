@@ -50,7 +50,7 @@ impl Shapes {
 
     /// Whether all lanes that enter an inner loop leave it together.
     pub fn is_uniform_loop(&self, plan: &Plan, region: Region) -> bool {
-        self.is_uniform(plan[plan.terminator(region)].args[0])
+        self.is_uniform(plan.goes_on(region))
     }
 
     fn infer(&self, plan: &Plan, node: Node) -> Option<Shape> {
@@ -63,12 +63,12 @@ impl Shapes {
         match &recipe.kind {
             _ if matches!(recipe.region, Region::ENTRY | Region::RESUME) => Some(Shape::UNIFORM),
             _ if matches!(owner, Some(Kind::Serial(_) | Kind::Selection(..))) => Some(Shape::Varying),
-            Kind::Induction(Region::BODY) => Some(plan.small(recipe.args[1]).map_or(Shape::Varying, Shape::Strided)),
+            Kind::Induction(Region::BODY) => Some(plan.small(plan.step(node)).map_or(Shape::Varying, Shape::Strided)),
             Kind::Lane => Some(Shape::Strided(1)),
             Kind::Induction(_) => only_if_uniform(arg(1), arg(0)),
             Kind::Phi if owner.is_some() => join(arg(0), arg(1)),
             Kind::Load(_) => only_if_uniform(arg(0), Some(Shape::UNIFORM)),
-            Kind::Part(index) => match plan[recipe.args[0]].kind {
+            Kind::Part(index) => match plan[plan.operand(node)].kind {
                 Kind::Loop(region) => {
                     let repeat = &plan[plan.terminator(region)].args;
                     only_if_uniform(self.0[repeat[0]], self.0[repeat[1 + *index as usize]])

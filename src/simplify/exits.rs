@@ -1,7 +1,8 @@
 //! Computes what leaves a loop without running it.
 
-use super::{Change, Simplification, cost};
+use super::{Change, Simplification};
 use crate::analysis::scev::{Count, Expander, Expr, Func, Node, Scev};
+use crate::cost::Costs;
 use crate::ir::{Attributes, Block, Builder, Effects, Emit, Function, IntPred, Loop, Op, Sign, Type, Value};
 use crate::options::Options;
 use itertools::Itertools;
@@ -10,8 +11,10 @@ use itertools::Itertools;
 const NEGLIGIBLE_ITERATIONS: u64 = 7;
 /// Where a slow operation gives the count, the loop stays for about this many iterations.
 const SHORT_RUN: u64 = 16;
-/// The most that a final value may cost when its loop stays.
-const MAX_FINAL_COST: u64 = 16;
+/// The most that a final value may take when its loop stays.
+const MAX_FINAL_CYCLES: f32 = 4.0;
+/// A loop in a closed form halves a count. This many rounds are those of the short loops that matter here.
+const ROUNDS: f32 = 4.0;
 const MAX_EXITS: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -71,11 +74,17 @@ impl Final {
 }
 
 /// Skips a loop that has no effects, and whose results can be had without it.
-pub fn bypass(scev: &mut Scev, target: Loop, options: &Options, result: &mut Simplification) -> Fate {
-    try_bypass(scev, target, options, result).unwrap_or(Fate::Kept)
+pub fn bypass(scev: &mut Scev, costs: &Costs, target: Loop, options: &Options, result: &mut Simplification) -> Fate {
+    try_bypass(scev, costs, target, options, result).unwrap_or(Fate::Kept)
 }
 
-fn try_bypass(scev: &mut Scev, target: Loop, options: &Options, result: &mut Simplification) -> Option<Fate> {
+fn try_bypass(
+    scev: &mut Scev,
+    costs: &Costs,
+    target: Loop,
+    options: &Options,
+    result: &mut Simplification,
+) -> Option<Fate> {
     let analyses = scev.analyses();
     let (function, data) = (&analyses.function, &analyses.loops[target]);
     let observable = Effects::WRITES | Effects::LEAVES | Effects::PINNED | Effects::MARKS;
@@ -85,8 +94,9 @@ fn try_bypass(scev: &mut Scev, target: Loop, options: &Options, result: &mut Sim
     let ways = ways_out(scev, target).filter(|_| scev.always_ends(target))?;
 
     let mut fragment = build_bypass(scev, &ways, None);
-    let (closed, body) = (cost::of_fragment(&fragment), cost::of_blocks(function, data.blocks.iter().copied()));
-    let break_even = closed / body.max(1);
+    let (closed, body) =
+        (time_of(costs, &fragment), data.blocks.iter().map(|&block| costs.straight_line(function, block)).sum::<f32>());
+    let break_even = (closed / body.max(1.0)) as u64;
     let is_long = if options.force || !data.children.is_empty() { None } else { long_run(scev, target, break_even) };
     if !options.force && function.attributes.contains(Attributes::OPTIMIZE_SIZE) && (closed > body || is_long.is_some())
     {
@@ -115,6 +125,11 @@ fn try_bypass(scev: &mut Scev, target: Loop, options: &Options, result: &mut Sim
         },
     );
     Some(if is_long.is_some() { Fate::KeptForShortRuns } else { Fate::Deleted })
+}
+
+fn time_of(costs: &Costs, fragment: &Function) -> f32 {
+    let rounds = |block: Block| if fragment[block].succs.contains(&block) { ROUNDS } else { 1.0 };
+    fragment.blocks.keys().map(|block| rounds(block) * costs.straight_line(fragment, block)).sum()
 }
 
 fn ways_out(scev: &mut Scev, target: Loop) -> Option<Vec<Way>> {
@@ -209,7 +224,7 @@ fn build_bypass(scev: &Scev, ways: &[Way], is_long: Option<Expr>) -> Function {
 }
 
 /// Computes after the loop what only its exits use, so that the loop has one value less to carry.
-pub fn final_values(scev: &mut Scev, target: Loop, result: &mut Simplification) {
+pub fn final_values(scev: &mut Scev, costs: &Costs, target: Loop, result: &mut Simplification) {
     let analyses = scev.analyses();
     let function = &analyses.function;
     let edges = analyses.loops.exits(function, target).take(MAX_EXITS + 1).collect_vec();
@@ -237,7 +252,7 @@ pub fn final_values(scev: &mut Scev, target: Loop, result: &mut Simplification) 
         let built = last.build(scev, &mut Expander::default(), &mut b);
         let mut fragment = b.finish(&[built]);
         fragment.remove_dead_code();
-        if cost::of_fragment(&fragment) <= MAX_FINAL_COST {
+        if time_of(costs, &fragment) <= MAX_FINAL_CYCLES {
             result.add(target, None, "computed a final value after the loop", Change::FinalValue { phi, fragment });
         }
     }

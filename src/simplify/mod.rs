@@ -2,7 +2,6 @@
 //! whichever of the others are made.
 
 mod branches;
-mod cost;
 mod counters;
 mod exits;
 mod filters;
@@ -11,6 +10,7 @@ pub use branches::dead_edge;
 pub use filters::Nest;
 
 use crate::analysis::scev::Scev;
+use crate::cost::Costs;
 use crate::ir::{Block, Function, Loop, Value};
 use crate::options::Options;
 use crate::report::{Decision, Outcome};
@@ -54,20 +54,20 @@ impl Simplification {
     }
 }
 
-pub fn decide(scev: &mut Scev, options: &Options) -> Simplification {
+pub fn decide(scev: &mut Scev, costs: &Costs, options: &Options) -> Simplification {
     let analyses = scev.analyses();
     let (mut result, mut gone) = (Simplification::default(), EntitySet::new());
     for target in analyses.loops.iter().rev() {
         if analyses.loops[target].parent.is_some_and(|parent| gone.contains(parent)) {
             gone.insert(target);
         } else if options.selects_loop(analyses, target) {
-            let fate = exits::bypass(scev, target, options, &mut result);
+            let fate = exits::bypass(scev, costs, target, options, &mut result);
             if fate == exits::Fate::Deleted {
                 gone.insert(target);
                 continue;
             }
             if fate == exits::Fate::Kept {
-                exits::final_values(scev, target, &mut result);
+                exits::final_values(scev, costs, target, &mut result);
             }
             counters::straighten(scev, target, &mut result);
             if let Some(nest) = filters::find(analyses, target).filter(|_| !options.no_vectorize) {

@@ -1,7 +1,7 @@
 //! Suggests a change for a loop that was refused, but only after trying it: the change is made to a copy of the
 //! function, and the loop is planned again.
 
-use super::{Reason, Surroundings, Verdict, decide};
+use super::{Environment, Reason, Verdict, decide};
 use crate::analysis::{Analyses, demangle};
 use crate::host::{Aliasing, Footprint, Target};
 use crate::ir::{Attributes, BinOp, Flags, Function, Intrinsic, Loop, Op, Value};
@@ -100,7 +100,7 @@ impl Adviser<'_> {
     fn plan(&self, trial: Trial) -> BTreeMap<Loop, Verdict> {
         let analyses = Analyses::new(trial.function);
         let aliasing = Restricted { function: &analyses.function, pointers: trial.restricted, host: self.aliasing };
-        decide(&mut Surroundings::new(&analyses, &trial.options, self.target, &aliasing))
+        decide(&Environment::new(&analyses, &trial.options, self.target, &aliasing))
     }
 
     /// Makes the change and describes it, unless the programmer cannot make it or it would change nothing.
@@ -113,7 +113,7 @@ impl Adviser<'_> {
         reason: &Reason,
     ) -> Option<String> {
         let (function, language) = (&self.analyses.function, self.source.language);
-        let insts = || self.analyses.loops[id].blocks.iter().flat_map(|&block| &function[block].insts).copied();
+        let insts = || self.analyses.instructions(id);
         Some(match change {
             Change::NoSanitizer if function.attributes.contains(Attributes::SANITIZED) => {
                 trial.function.attributes.remove(Attributes::SANITIZED);

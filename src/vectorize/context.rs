@@ -1,28 +1,29 @@
-//! What the transforms know about the loop and its surroundings.
+//! What the transforms know about the loop and its function. They change none of it.
 
-use super::Refusal;
 use crate::analysis::{Analyses, Slots};
 use crate::analysis::{profile::Outlook, scev::Scev};
+use crate::cost::Costs;
 use crate::host::{Aliasing, Target};
 use crate::ir::{Attributes, BinOp, Block, CastOp, Function, Loop, Op, Type, Value};
 use crate::options::Options;
-use crate::plan::{Node, ScalarLoop};
-use crate::vectorize::memory::Memory;
+use crate::plan::ScalarLoop;
 use crate::verify::plan::Subject;
 use cranelift_entity::SecondaryMap;
+use std::cell::{RefCell, RefMut};
 
 /// What is the same for all loops of a function.
-pub struct Surroundings<'a> {
+pub struct Environment<'a> {
     pub analyses: &'a Analyses,
     pub options: &'a Options,
     pub target: &'a dyn Target,
     pub aliasing: &'a dyn Aliasing,
-    pub scev: Scev<'a>,
+    pub costs: Costs<'a>,
+    scev: RefCell<Scev<'a>>,
     pub users: SecondaryMap<Value, Vec<Value>>,
     pub slots: Slots,
 }
 
-impl<'a> Surroundings<'a> {
+impl<'a> Environment<'a> {
     pub fn new(
         analyses: &'a Analyses,
         options: &'a Options,
@@ -31,7 +32,21 @@ impl<'a> Surroundings<'a> {
     ) -> Self {
         let users = analyses.function.users();
         let slots = Slots::new(&analyses.function, &users);
-        Self { analyses, options, target, aliasing, scev: Scev::new(analyses), users, slots }
+        Self {
+            analyses,
+            options,
+            target,
+            aliasing,
+            costs: Costs::new(target),
+            scev: Scev::new(analyses).into(),
+            users,
+            slots,
+        }
+    }
+
+    /// It works its answers out on demand, so only one caller may hold it at a time.
+    pub fn scev(&self) -> RefMut<'_, Scev<'a>> {
+        self.scev.borrow_mut()
     }
 
     pub fn function(&self) -> &'a Function {
@@ -52,8 +67,8 @@ impl<'a> Surroundings<'a> {
 
     pub fn has_floats(&self, id: Loop) -> bool {
         let function = self.function();
-        let mut insts = self.analyses.loops[id].blocks.iter().flat_map(|&block| &function[block].insts);
-        insts.any(|inst| function[*inst].args.iter().chain([inst]).any(|&value| function[value].ty.is_float()))
+        let mut insts = self.analyses.instructions(id);
+        insts.any(|inst| function[inst].args.iter().chain([&inst]).any(|&value| function[value].ty.is_float()))
     }
 
     /// Whether the loop carries a sum of bytes, or of products of two, which is what a dot product instruction computes.
@@ -80,63 +95,37 @@ impl<'a> Surroundings<'a> {
     }
 }
 
+#[derive(Clone)]
 pub struct Context<'a, 'b> {
-    pub around: &'b mut Surroundings<'a>,
+    pub env: &'b Environment<'a>,
     pub scalar: ScalarLoop,
     pub outlook: Outlook,
-    /// Empty until the transform `separate-streams`.
-    pub memory: Memory,
-    /// Why part of the plan runs one lane at a time, which is the likely cause if it does not pay.
-    pub handicap: Option<Refusal>,
-    /// The inner loops that may never end.
-    pub endless: Vec<Node>,
-    /// The plan rests on a guess about a run-time stride.
-    pub is_guess: bool,
-    pub first_fault: FirstFault,
-    /// The plan is one of several for its loop.
-    pub version: Option<Version>,
+    /// Reading ahead may rest on first-fault loads, which only a scalable form has.
+    pub tries_first_fault: bool,
+    /// The plan is one of several for its loop: that for records with this many fields.
+    pub fields: Option<u32>,
 }
 
 impl<'a, 'b> Context<'a, 'b> {
-    pub fn new(around: &'b mut Surroundings<'a>, scalar: ScalarLoop) -> Self {
-        let outlook = Outlook::new(&mut around.scev, scalar.id, &scalar.planned);
-        let (memory, handicap, endless, is_guess, first_fault, version) = Default::default();
-        Self { around, scalar, outlook, memory, handicap, endless, is_guess, first_fault, version }
+    pub fn new(env: &'b Environment<'a>, scalar: ScalarLoop) -> Self {
+        let outlook = Outlook::new(&mut env.scev(), scalar.id, &scalar.planned);
+        Self { env, scalar, outlook, tries_first_fault: true, fields: None }
     }
 
     /// Whether the user has asked for vectors, whatever they are worth.
     pub fn is_forced(&self) -> bool {
-        self.around.options.force || self.around.function()[self.scalar.latch].hints.vectorize == Some(true)
+        self.env.options.force || self.env.function()[self.scalar.latch].hints.vectorize == Some(true)
     }
-}
 
-/// A value for the unknown that says how many fields a record has.
-#[derive(Clone, Copy)]
-pub struct Version {
-    pub fields: u32,
-    /// The unknown, once the assumption is made.
-    pub unknown: Option<Value>,
-}
-
-/// Whether reading ahead may rest on first-fault loads, which only a scalable form has.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum FirstFault {
-    #[default]
-    Allowed,
-    Tried,
-    Forbidden,
-}
-
-impl Context<'_, '_> {
     /// What the verifier checks plans against.
     pub fn subject(&self) -> Subject<'_> {
         Subject {
-            analyses: self.around.analyses,
+            analyses: self.env.analyses,
             scalar: &self.scalar,
-            slots: &self.around.slots,
-            may_speculate: self.around.may_speculate(),
-            readable_span: self.around.target.unit().readable_span,
-            is_thorough: self.around.options.verify,
+            slots: &self.env.slots,
+            may_speculate: self.env.may_speculate(),
+            readable_span: self.env.target.unit().readable_span,
+            is_thorough: self.env.options.verify,
         }
     }
 }

@@ -1,13 +1,11 @@
 //! What vectors would make of one loop, whether Lathe's or LLVM's, with no code made.
 
-use super::policy::{ordinary::is_ordinary, tune, worth};
-use super::{Context, Estimate, Surroundings, UNROLLINGS, build, check_allowed, check_heat, transform};
-use crate::analysis::profile::Outlook;
+use super::policy::{baseline::is_ordinary, tune, worth};
+use super::{Environment, Estimate, UNROLLINGS, check_allowed, prepare, transform};
 use crate::ir::{Loop, Op};
 use crate::plan::{Kind, Plan, Region, Shapes};
 
 pub struct Forecast {
-    pub outlook: Outlook,
     pub estimate: Estimate,
     /// That the data lets the vectors run for long.
     pub odds: f32,
@@ -32,26 +30,21 @@ pub enum NoGain {
 }
 
 /// The loop has `levels` levels.
-pub fn forecast(around: &mut Surroundings, id: Loop, levels: u32) -> Result<Forecast, NoGain> {
-    check_allowed(around, id, levels, 0.0).or(Err(NoGain::NoPlan))?;
-    let scalar = build::scalar_loop(around, id).or(Err(NoGain::NoPlan))?;
-    let mut cx = Context::new(around, scalar);
-    check_heat(&cx).or(Err(NoGain::NoPlan))?;
-    let plan = transform::plan_loop(&mut cx).or(Err(NoGain::NoPlan))?;
-    let maker = match is_ordinary(&plan, &mut cx) {
-        true if cx.handicap.is_some() => return Err(NoGain::NoPlan),
-        true if only_moves(&plan) || cx.is_guess || goes_by_lanes(&plan) => Maker::LlvmMoving,
+pub fn forecast(env: &Environment, id: Loop, levels: u32) -> Result<Forecast, NoGain> {
+    check_allowed(env, id, levels, 0.0).or(Err(NoGain::NoPlan))?;
+    let (cx, plan) = prepare(env, id, None).or(Err(NoGain::NoPlan))?;
+    let maker = match is_ordinary(&plan, &cx) {
+        true if transform::why_serial(&plan).is_some() => return Err(NoGain::NoPlan),
+        true if only_moves(&plan) || plan.guessed_stride.is_some() || goes_by_lanes(&plan) => Maker::LlvmMoving,
         true => Maker::Llvm,
         false => Maker::Lathe,
     };
     let unrollings = if maker == Maker::Lathe { UNROLLINGS } else { &[] };
-    let estimate = tune::tune(&plan, &mut cx, unrollings).or(Err(NoGain::NotWorthIt))?;
+    let estimate = tune::tune(&plan, &cx, unrollings).or(Err(NoGain::NotWorthIt))?;
     let is_taken =
         if maker == Maker::Lathe { worth::check(&plan, &cx, &estimate).is_ok() } else { estimate.speed_up > 1.0 };
-    let odds = worth::odds_of_paying(&plan, cx.outlook);
-    is_taken
-        .then_some(Forecast { outlook: cx.outlook, estimate, odds, maker, rolled: plan.rolled })
-        .ok_or(NoGain::NotWorthIt)
+    let odds = worth::odds_of_paying(&plan, estimate.outlook);
+    is_taken.then_some(Forecast { estimate, odds, maker, rolled: plan.rolled }).ok_or(NoGain::NotWorthIt)
 }
 
 fn only_moves(plan: &Plan) -> bool {
@@ -64,5 +57,5 @@ fn only_moves(plan: &Plan) -> bool {
 fn goes_by_lanes(plan: &Plan) -> bool {
     let shapes = Shapes::new(plan);
     let accesses = plan.find(|kind| matches!(kind, Kind::Load(_) | Kind::Store(_)));
-    accesses.into_iter().any(|access| shapes.of(plan[access].args[0]).stride().is_none())
+    accesses.into_iter().any(|access| shapes.of(plan.address(access)).stride().is_none())
 }

@@ -4,17 +4,17 @@ pub mod advice;
 mod build;
 mod codegen;
 mod context;
+mod evolution;
 mod facts;
 pub mod forecast;
-mod memory;
 mod policy;
 mod refusal;
 pub mod start;
 mod transform;
 pub mod versions;
 
-pub use context::{Context, Surroundings};
-pub use policy::{cost::Costs, tune::Estimate};
+pub use context::{Context, Environment};
+pub use policy::tune::Estimate;
 pub use refusal::{Reason, Refusal};
 
 use crate::analysis::profile::pays;
@@ -23,7 +23,7 @@ use crate::ir::{Attributes, Function, Loop};
 use crate::plan::{CountedExit, Plan, ScalarLoop, Shapes};
 use crate::verify;
 use itertools::Itertools;
-use policy::{ordinary::is_ordinary, tune, worth};
+use policy::{baseline::is_ordinary, tune, worth};
 use std::collections::BTreeMap;
 
 /// An outer loop has to be this much better than its inner ones, since it is more code and needs longer counts.
@@ -63,8 +63,8 @@ impl Choice {
 }
 
 /// Inner loops first. Loops that are vectorized already, or that the options exclude, get no verdict.
-pub fn decide(around: &mut Surroundings) -> BTreeMap<Loop, Verdict> {
-    let (analyses, mut verdicts) = (around.analyses, BTreeMap::new());
+pub fn decide(env: &Environment) -> BTreeMap<Loop, Verdict> {
+    let (analyses, mut verdicts) = (env.analyses, BTreeMap::new());
     // For each loop, its levels and the best speed-up within it.
     let mut nests = BTreeMap::<Loop, (u32, f32)>::new();
     for id in analyses.loops.iter() {
@@ -75,8 +75,8 @@ pub fn decide(around: &mut Surroundings) -> BTreeMap<Loop, Verdict> {
         let is_done = analyses.loops[id].latch.is_some_and(|latch| analyses.function[latch].hints.is_vectorized);
         if is_done {
             best = f32::INFINITY;
-        } else if around.options.selects_loop(analyses, id) {
-            let verdict = match contain(|| choose(around, id, levels, &mut best)) {
+        } else if env.options.selects_loop(analyses, id) {
+            let verdict = match contain(|| choose(env, id, levels, &mut best)) {
                 Ok(Ok(choice)) => Verdict::Vectorized(Box::new(choice)),
                 Ok(Err(verdict)) => verdict,
                 Err(panic) => Verdict::Failed(panic),
@@ -88,10 +88,8 @@ pub fn decide(around: &mut Surroundings) -> BTreeMap<Loop, Verdict> {
             // These leave the inner loops their own fast paths, for the other counts.
             let verdict = match verdict {
                 Verdict::Failed(_) => verdict,
-                _ if !versions::may_apply(around, id, levels) || check_allowed(around, id, levels, inner).is_err() => {
-                    verdict
-                }
-                _ => contain(|| versions::add(around, id, verdict)).unwrap_or_else(Verdict::Failed),
+                _ if !versions::may_apply(env, id, levels) || check_allowed(env, id, levels, inner).is_err() => verdict,
+                _ => contain(|| versions::add(env, id, verdict)).unwrap_or_else(Verdict::Failed),
             };
             verdicts.insert(id, verdict);
         }
@@ -101,40 +99,55 @@ pub fn decide(around: &mut Surroundings) -> BTreeMap<Loop, Verdict> {
 }
 
 /// `best` comes in as the best speed-up of an inner loop, and goes out with this loop's counted.
-fn choose(around: &mut Surroundings, id: Loop, levels: u32, best: &mut f32) -> Result<Choice, Verdict> {
-    let (analyses, options) = (around.analyses, around.options);
+fn choose(env: &Environment, id: Loop, levels: u32, best: &mut f32) -> Result<Choice, Verdict> {
+    let (analyses, options) = (env.analyses, env.options);
     let is_doomed = options.panic_in.as_ref().is_some_and(|names| names.is_match(&analyses.demangled_name()));
     assert!(!is_doomed, "the option panic-in asked for this");
-    check_allowed(around, id, levels, *best)?;
-    let scalar = build::scalar_loop(around, id)?;
-    let mut cx = Context::new(around, scalar);
-    check_heat(&cx)?;
-    let plan = transform::plan_loop(&mut cx)?;
-    let is_ordinary = is_ordinary(&plan, &mut cx) && !options.force;
+    check_allowed(env, id, levels, *best)?;
+    let (cx, plan) = prepare(env, id, None)?;
+    let is_ordinary = is_ordinary(&plan, &cx) && !options.force;
+    let refuse = |reason: Reason| transform::why_serial(&plan).unwrap_or(reason.into());
     // An ordinary loop is priced only for comparison with the one around it.
-    if is_ordinary && analyses.loops[id].parent.is_none_or(|parent| build::scalar_loop(cx.around, parent).is_err()) {
-        return Err(cx.handicap.unwrap_or(Reason::Ordinary.into()).into());
+    if is_ordinary && analyses.loops[id].parent.is_none_or(|parent| build::scalar_loop(env, parent).is_err()) {
+        return Err(refuse(Reason::Ordinary).into());
     }
-    let estimate = tune::tune(&plan, &mut cx, UNROLLINGS)?;
+    let estimate = tune::tune(&plan, &cx, UNROLLINGS)?;
     if levels > 1 && estimate.speed_up < *best * OUTER_GAIN {
         return Err(Reason::InnerIsBetter.into());
     }
-    worth::check(&plan, &cx, &estimate).map_err(|reason| cx.handicap.take().unwrap_or(reason.into()))?;
-    *best = if cx.is_guess { estimate.speed_up.min(1.0) } else { estimate.speed_up };
+    worth::check(&plan, &cx, &estimate).map_err(refuse)?;
+    *best = if plan.guessed_stride.is_some() { estimate.speed_up.min(1.0) } else { estimate.speed_up };
     if is_ordinary {
-        return Err(cx.handicap.unwrap_or(Reason::Ordinary.into()).into());
+        return Err(refuse(Reason::Ordinary).into());
     }
+    realize(cx, plan, estimate)
+}
+
+/// A scheduled plan for the loop, or for its records with this many fields.
+fn prepare<'a, 'b>(
+    env: &'b Environment<'a>,
+    id: Loop,
+    fields: Option<u32>,
+) -> Result<(Context<'a, 'b>, Plan), Verdict> {
+    let mut cx = Context { fields, ..Context::new(env, build::scalar_loop(env, id)?) };
+    cx.outlook.heat *= fields.map_or(1.0, |_| versions::ODDS);
+    check_heat(&cx)?;
+    worth::check_run(cx.outlook, &cx)?;
+    transform::plan_loop(&cx).map(|plan| (cx, plan))
+}
+
+fn realize(mut cx: Context, plan: Plan, estimate: Estimate) -> Result<Choice, Verdict> {
     if estimate.tuning.stakes.start > 0 {
-        cx.scalar.counted = CountedExit::of(&mut cx.around.scev, id);
+        cx.scalar.counted = CountedExit::of(&mut cx.env.scev(), cx.scalar.id);
     }
-    let code = codegen::generate(&plan, &Shapes::new(&plan), cx.around, &cx.scalar, estimate.tuning).code;
+    let code = codegen::generate(&plan, &Shapes::new(&plan), cx.env, &cx.scalar, estimate.tuning).code;
     verify::code::check(&code, &cx.subject()).map_err(Verdict::Failed)?;
     Ok(Choice { scalar: cx.scalar, plan, estimate, code })
 }
 
 /// Before any time goes into a plan: no fast path is smaller than two copies of the loop.
 fn check_heat(cx: &Context) -> Result<(), Reason> {
-    let least = 2 * cx.around.function().size(&cx.scalar.planned);
+    let least = 2 * cx.env.function().size(&cx.scalar.planned);
     match cx.outlook.heat {
         _ if cx.is_forced() || pays(cx.outlook, 1.0, least) => Ok(()),
         ..COLD => Err(Reason::Cold),
@@ -142,17 +155,17 @@ fn check_heat(cx: &Context) -> Result<(), Reason> {
     }
 }
 
-fn check_allowed(around: &Surroundings, id: Loop, levels: u32, inner: f32) -> Result<(), Reason> {
-    let (function, loops) = (around.function(), &around.analyses.loops);
+fn check_allowed(env: &Environment, id: Loop, levels: u32, inner: f32) -> Result<(), Reason> {
+    let (function, loops) = (env.function(), &env.analyses.loops);
     let is_off = |other: Loop| {
         loops[other]
             .latch
             .map(|latch| function[latch].hints)
             .is_some_and(|hints| hints.vectorize == Some(false) || hints.width == Some(1))
     };
-    Err(if around.target.unit().bits < 64 || function.attributes.contains(Attributes::NO_IMPLICIT_FLOAT) {
+    Err(if env.target.unit().bits < 64 || function.attributes.contains(Attributes::NO_IMPLICIT_FLOAT) {
         Reason::NoVectors
-    } else if function.attributes.intersects(Attributes::OPTIMIZE_SIZE | Attributes::COLD) && !around.options.force {
+    } else if function.attributes.intersects(Attributes::OPTIMIZE_SIZE | Attributes::COLD) && !env.options.force {
         Reason::Cold
     } else if inner.is_infinite() {
         Reason::InnerIsBetter

@@ -39,16 +39,14 @@ pub enum Reason {
     AddressSpace,
     #[error("it runs too few iterations")]
     TooShort,
-    #[error("it pushes digits or bits into a number, so it probably runs only a few iterations")]
-    Filling,
+    #[error("it probably runs only about {0:.0} iterations at a time")]
+    ShortRuns(f32),
     #[error("vectors would add about {0} instructions, which is too many for how hot it seems")]
     Bulky(usize),
     #[error("vectors would run it at about {0:.1} times the speed, but its data probably ends their run early")]
     LongShot(f32),
     #[error("vectors would do all of its conditional work, and be slower where little of that is needed")]
     Risky,
-    #[error("vectors would pay only if most of the pointers that it tests were null")]
-    MostlyNull,
     #[error("one iteration may use memory that an earlier one wrote")]
     Dependence,
     #[error("each iteration needs a value from the one before")]

@@ -24,6 +24,7 @@ pub struct Cache {
     pub evolutions: FxHashMap<Value, Option<Evolution>>,
     pub invariants: FxHashMap<Loop, Rc<[Expr]>>,
     pub spans: FxHashMap<Expr, Span>,
+    pub symbol_spans: FxHashMap<Expr, Span>,
     pub log: Vec<Key>,
     nesting: u32,
     subquestions: u32,

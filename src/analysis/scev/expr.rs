@@ -181,7 +181,7 @@ impl Scev<'_> {
         }
     }
 
-    pub(super) fn mentions(&self, e: Expr, leaf: Expr) -> bool {
+    pub fn mentions(&self, e: Expr, leaf: Expr) -> bool {
         self.leaves(e).contains(&leaf)
     }
 

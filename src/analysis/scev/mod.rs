@@ -19,6 +19,7 @@ mod expr;
 mod facts;
 mod fold;
 mod invariants;
+mod lasting;
 mod logic;
 mod polynomial;
 mod print;
@@ -38,7 +39,9 @@ pub use count::Count;
 pub use evaluate::choose;
 pub use expand::{Expander, counter_of};
 pub use expr::{Expr, Func, Node};
+pub use lasting::{Lasting, Line};
 pub use print::{Names, Numbers};
+pub use values::MAX_SIZE;
 
 use crate::analysis::Analyses;
 use crate::ir::{Block, Function, Loops};

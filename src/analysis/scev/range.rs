@@ -62,7 +62,18 @@ impl Scev<'_> {
         (Int::new(self.bits(e), low), Int::new(self.bits(e), high))
     }
 
-    /// The same where `block` starts, given the comparisons that lead there.
+    /// A constant, or a new symbol of which nothing is known but the range of `e`.
+    pub fn summary(&mut self, e: Expr) -> Expr {
+        let (bits, span) = (self.bits(e), self.span(e));
+        if span.low == span.high {
+            return self.int(bits, span.low);
+        }
+        let symbol = self.symbol(bits);
+        self.cache.symbol_spans.insert(symbol, span);
+        symbol
+    }
+
+    /// The range where `block` starts, given the comparisons that lead there.
     pub fn range_at(&mut self, e: Expr, sign: Sign, block: Block) -> (Int, Int) {
         if let Some(int) = self.as_constant(e) {
             return (int.clone(), int);
@@ -129,7 +140,8 @@ impl Scev<'_> {
 
     fn derive_span(&mut self, e: Expr, limits: &Limits) -> Option<Span> {
         match self.node(e).clone() {
-            Node::Const(_) | Node::Symbol(_) => None,
+            Node::Const(_) => None,
+            Node::Symbol(_) => self.cache.symbol_spans.get(&e).cloned(),
             Node::Value(value) => self.declared_span(value).or_else(|| {
                 let choices = self.function.incoming(value).map(|(_, choice)| self.declared_span(choice));
                 choices.reduce(|a, b| Some(a?.union(b?)))?
@@ -150,7 +162,21 @@ impl Scev<'_> {
                 }
                 Some(sum)
             }
-            Node::Product(factors) => factors.iter().map(|&e| self.span_within(e, limits)).reduce(|a, b| a.times(&b)),
+            Node::Product(factors) => {
+                let power = |same: &[Expr]| {
+                    let span = self.span_within(same[0], limits);
+                    let power = same[1..].iter().fold(span.clone(), |power, _| power.times(&span));
+                    if same.len() % 2 == 0 { Span::new(power.low.max(IBig::ZERO), power.high) } else { power }
+                };
+                factors.chunk_by(|a, b| a == b).map(power).reduce(|a, b| a.times(&b))
+            }
+            Node::Apply(Func::Max(Sign::Signed), args)
+                if let [a, b] = args[..]
+                    && self.scale(a, -1) == b =>
+            {
+                let Span { low, high } = self.span_within(a, limits).read(self.bits(a), Sign::Signed);
+                Some(Span::new(low.clone().max(-&high).max(IBig::ZERO), high.max(-low)))
+            }
             Node::Apply(func, args) => self.span_of_application(func, self.bits(e), &args, limits),
         }
     }

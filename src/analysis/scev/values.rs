@@ -80,20 +80,32 @@ impl Scev<'_> {
         let bits = inst.ty.bits();
         let args: smallvec::SmallVec<[Expr; 3]> = self.inputs(value).iter().map(|arg| self.cache.values[arg]).collect();
         Some(match (&inst.op, &args[..]) {
-            (Op::Const(int), _) => self.constant(int.clone()),
             (Op::Phi(_), _) if self.loop_of_phi(value).is_none() => self.within_budget(|scev| scev.merge(value))??,
             (Op::Binary(op), &[a, b]) => self.arithmetic(*op, inst.flags, a, b)?,
-            (Op::ICmp(pred), &[a, b]) => self.compare(*pred, a, b),
-            (Op::Overflow(op, sign), _) if !args.is_empty() => self.apply(Func::Overflow(*op, *sign), 1, &args),
-            (Op::Select, &[condition, a, b]) => self.select(condition, a, b),
             (Op::Cast(CastOp::ZExt | CastOp::SExt), [_]) => self.extension(value),
-            (Op::Cast(_), &[a]) => self.resize(a, bits, Sign::Unsigned),
-            (Op::Index(scale), &[base, _]) => {
+            (Op::Index(_), &[base, _]) => {
                 let index = self.extended_at(inst.args[1], bits, Sign::Signed, value);
+                self.operation(&inst.op, bits, &[base, index])?
+            }
+            (op, args) => self.operation(op, bits, args)?,
+        })
+    }
+
+    /// What an operation on integers or pointers gives, if it has no flags.
+    pub fn operation(&mut self, op: &Op, bits: u32, args: &[Expr]) -> Option<Expr> {
+        Some(match (op, args) {
+            (Op::Const(int), _) => self.constant(int.clone()),
+            (Op::Binary(op), &[a, b]) => self.arithmetic(*op, Flags::empty(), a, b)?,
+            (Op::ICmp(pred), &[a, b]) => self.compare(*pred, a, b),
+            (Op::Overflow(op, sign), [_, _]) => self.apply(Func::Overflow(*op, *sign), 1, args),
+            (Op::Select, &[condition, a, b]) => self.select(condition, a, b),
+            (Op::Cast(cast), &[a]) => self.resize(a, bits, cast.extension().unwrap_or(Sign::Unsigned)),
+            (Op::Index(scale), &[base, index]) => {
+                let index = self.resize(index, bits, Sign::Signed);
                 let distance = self.scale(index, *scale);
                 self.add(base, distance)
             }
-            (Op::Intrinsic(which), _) => self.intrinsic(*which, bits, &args)?,
+            (Op::Intrinsic(which), _) => self.intrinsic(*which, bits, args)?,
             _ => return None,
         })
     }

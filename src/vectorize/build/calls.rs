@@ -2,7 +2,7 @@
 
 use crate::ir::{Callee, CastOp, Effects, Emit, FloatPred, Function, Int, IntPred, Intrinsic, Op, Sign, Type, Value};
 use crate::plan::{Node, Plan};
-use crate::vectorize::context::Surroundings;
+use crate::vectorize::context::Environment;
 
 #[derive(Clone, Copy)]
 enum Exact {
@@ -20,8 +20,8 @@ pub fn has_exact_form(function: &Function, call: Value) -> bool {
 }
 
 /// Whether the call compares two arrays in each iteration, and the loop only asks if they are equal.
-pub fn is_equality_test(around: &Surroundings, call: Value) -> bool {
-    let (function, analyses) = (around.function(), around.analyses);
+pub fn is_equality_test(env: &Environment, call: Value) -> bool {
+    let (function, analyses) = (env.function(), env.analyses);
     let is_test = |&user: &Value| {
         let is_zero = |arg: &Value| function.constant(*arg).is_some_and(Int::is_zero);
         matches!(function[user].op, Op::ICmp(IntPred::Eq | IntPred::Ne)) && is_zero(&function[user].args[1])
@@ -32,7 +32,7 @@ pub fn is_equality_test(around: &Surroundings, call: Value) -> bool {
     };
     matches!(&function[call].op, Op::Call(callee) if callee.is_library && matches!(&callee.name[..], "memcmp" | "bcmp"))
         && function[call].args[..2].iter().all(|&pointer| function[pointer].ty == function.layout.pointer)
-        && around.users[call].iter().all(is_test)
+        && env.users[call].iter().all(is_test)
         && function[call].block.is_some_and(is_unavoidable)
 }
 

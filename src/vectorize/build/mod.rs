@@ -16,7 +16,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 pub fn build(cx: &Context) -> Result<Plan, Refusal> {
-    let function = cx.around.function();
+    let function = cx.env.function();
     let plan = Plan::new(function.layout);
     let mut builder = PlanBuilder { cx, function, plan, values: <_>::default(), edges: <_>::default() };
     let all = builder.plan.truth(true);
@@ -50,7 +50,7 @@ impl PlanBuilder<'_, '_, '_> {
 
     /// Fills `region` with one iteration of the loop, for the lanes in `active`.
     fn region(&mut self, id: Loop, region: Region, active: Node) -> Result<(), Refusal> {
-        let (function, data) = (self.function, &self.cx.around.analyses.loops[id]);
+        let (function, data) = (self.function, &self.cx.env.analyses.loops[id]);
         let (preheader, latch) = data.preheader.zip(data.latch).ok_or(Reason::Irregular)?;
         for (index, phi) in (0..).zip(function.phis(data.header)) {
             let ty = function[phi].ty;
@@ -62,7 +62,7 @@ impl PlanBuilder<'_, '_, '_> {
             self.values.insert(phi, self.plan.append(region, Kind::Phi, ty, &[start, start]));
         }
         let mut masks = Vec::new();
-        for step in flow::steps(self.cx.around.analyses, id, &self.cx.scalar.planned)? {
+        for step in flow::steps(self.cx.env.analyses, id, &self.cx.scalar.planned)? {
             let entries = step.entries.iter().map(|edge| self.edges[edge]).collect_vec();
             let own = || entries.into_iter().reduce(|a, b| self.plan.or_else(a, b));
             let local = step.twin.map(|twin| masks[twin]).or_else(own).unwrap_or_else(|| self.plan.truth(true));
@@ -78,9 +78,9 @@ impl PlanBuilder<'_, '_, '_> {
                     Op::Phi(_) if self.values.contains_key(&inst) => {}
                     Op::Phi(_) => self.blend(inst, &step.entries),
                     Op::Jump | Op::Branch | Op::Switch => self.branch(step.block, region, local, mask),
-                    _ if prune::is_needless(self.cx.around, inst) => {}
+                    _ if prune::is_needless(self.cx.env, inst) => {}
                     Op::Copy => self.copy(inst, region, mask),
-                    Op::Call(_) if calls::is_equality_test(self.cx.around, inst) => {
+                    Op::Call(_) if calls::is_equality_test(self.cx.env, inst) => {
                         self.assume_unequal(inst, region, mask)
                     }
                     _ => self.instruction(inst, region, mask),
@@ -95,7 +95,7 @@ impl PlanBuilder<'_, '_, '_> {
     }
 
     fn inner_loop(&mut self, id: Loop, parent: Region, local: Node, mask: Node) -> Result<(), Refusal> {
-        let (function, loops) = (self.function, &self.cx.around.analyses.loops);
+        let (function, loops) = (self.function, &self.cx.env.analyses.loops);
         let region = self.plan.new_region(parent);
         self.plan.features.insert(Feature::OuterLoop);
         self.plan.origin = loops[id].latch.map(|latch| function.terminator(latch));
@@ -191,7 +191,7 @@ impl PlanBuilder<'_, '_, '_> {
 
     fn cause(&self, from: Block, to: Block) -> Cause {
         let function = self.function;
-        if self.cx.around.analyses.loops.contains(self.cx.scalar.id, to) {
+        if self.cx.env.analyses.loops.contains(self.cx.scalar.id, to) {
             Cause::Rare
         } else if function.leads_to_panic(to) {
             Cause::Panic
@@ -273,8 +273,7 @@ impl PlanBuilder<'_, '_, '_> {
             let mut args = vec![self.plan.truth(false)];
             for phi in function.phis(exit) {
                 let value = self.incoming(phi, scalar.latch);
-                let carrier =
-                    scalar.phis.iter().map(|phi| self.values[phi]).find(|&phi| self.plan[phi].args[1] == value);
+                let carrier = scalar.phis.iter().map(|phi| self.values[phi]).find(|&phi| self.plan.next(phi) == value);
                 args.push(self.plan.float(
                     carrier.map_or(Kind::Last, |_| Kind::Final),
                     function[phi].ty,

@@ -3,7 +3,7 @@
 use super::calls;
 use crate::ir::{Attributes, Block, Effects, Int, Loop, Marker, Op, Scalar, Type, Value};
 use crate::plan::ScalarLoop;
-use crate::vectorize::{Reason, Refusal, context::Surroundings};
+use crate::vectorize::{Reason, Refusal, context::Environment};
 use std::collections::BTreeSet;
 
 /// Bounds the planning time of a loop, and the recursion depth of its transforms.
@@ -14,11 +14,11 @@ const MAX_BLOCKS: usize = 128;
 /// A `memcpy` of up to this many bytes becomes loads and stores.
 const MAX_COPY: u64 = 7;
 
-pub fn scalar_loop(around: &Surroundings, id: Loop) -> Result<ScalarLoop, Refusal> {
-    let (function, loops) = (around.function(), &around.analyses.loops);
+pub fn scalar_loop(env: &Environment, id: Loop) -> Result<ScalarLoop, Refusal> {
+    let (function, loops) = (env.function(), &env.analyses.loops);
     let data = &loops[id];
     let (preheader, latch) = data.preheader.zip(data.latch).ok_or(Reason::Irregular)?;
-    let insts = || data.blocks.iter().flat_map(|&block| &function[block].insts).copied();
+    let insts = || env.analyses.instructions(id);
     if data.blocks.len() > MAX_BLOCKS || insts().nth(MAX_INSTRUCTIONS).is_some() {
         return Err(Reason::TooLarge(MAX_INSTRUCTIONS).into());
     }
@@ -29,7 +29,7 @@ pub fn scalar_loop(around: &Surroundings, id: Loop) -> Result<ScalarLoop, Refusa
     let mut obstacles = Vec::new();
     let mut open: BTreeSet<_> = data.blocks.iter().copied().collect();
     for &block in &data.blocks {
-        let Some(refusal) = function[block].insts.iter().find_map(|&inst| Some(obstacle(around, inst)?.at(Some(inst))))
+        let Some(refusal) = function[block].insts.iter().find_map(|&inst| Some(obstacle(env, inst)?.at(Some(inst))))
         else {
             continue;
         };
@@ -42,7 +42,7 @@ pub fn scalar_loop(around: &Surroundings, id: Loop) -> Result<ScalarLoop, Refusa
     let to_latch =
         reachable(latch, &from_header, |block| if block == data.header { &[] } else { &function[block].preds });
     if to_latch.is_empty() {
-        let unavoidable = obstacles.iter().position(|(block, _)| around.analyses.dominators.dominates(*block, latch));
+        let unavoidable = obstacles.iter().position(|(block, _)| env.analyses.dominators.dominates(*block, latch));
         return Err(obstacles.swap_remove(unavoidable.unwrap_or(0)).1);
     }
     let planned = data.blocks.iter().copied().filter(|block| to_latch.contains(block)).collect();
@@ -68,26 +68,26 @@ fn reachable<'a>(from: Block, open: &BTreeSet<Block>, next: impl Fn(Block) -> &'
 }
 
 /// Whether the fast path may leave the instruction out.
-pub fn is_needless(around: &Surroundings, inst: Value) -> bool {
-    let data = &around.function()[inst];
+pub fn is_needless(env: &Environment, inst: Value) -> bool {
+    let data = &env.function()[inst];
     match &data.op {
         // A sanitizer observes every slot.
         Op::Store { .. } | Op::Copy | Op::Marker(Marker::Lifetime) => {
-            around.slots.is_unobserved(data.args[0]) && !around.function().attributes.contains(Attributes::SANITIZED)
+            env.slots.is_unobserved(data.args[0]) && !env.function().attributes.contains(Attributes::SANITIZED)
         }
         Op::Marker(_) => true,
-        op => around.users[inst].is_empty() && data.ty.element == Scalar::Other && op.effects() == Effects::TRAPS,
+        op => env.users[inst].is_empty() && data.ty.element == Scalar::Other && op.effects() == Effects::TRAPS,
     }
 }
 
-fn obstacle(around: &Surroundings, inst: Value) -> Option<Reason> {
-    let function = around.function();
+fn obstacle(env: &Environment, inst: Value) -> Option<Reason> {
+    let function = env.function();
     let data = &function[inst];
     let types = || data.args.iter().chain([&inst]).map(|&value| function[value].ty);
-    let is_inexact = function.attributes.contains(Attributes::STRICT_FP) || around.target.unit().floats_are_unsafe;
+    let is_inexact = function.attributes.contains(Attributes::STRICT_FP) || env.target.unit().floats_are_unsafe;
     match &data.op {
-        _ if is_needless(around, inst) => None,
-        Op::Call(_) if calls::is_equality_test(around, inst) => None,
+        _ if is_needless(env, inst) => None,
+        Op::Call(_) if calls::is_equality_test(env, inst) => None,
         Op::Call(callee) if !calls::is_pure(callee) && !calls::has_exact_form(function, inst) => {
             Some(Reason::Call(crate::analysis::demangle(&callee.name)))
         }

@@ -9,7 +9,7 @@ use crate::ir::{Emit, Op, Type};
 impl Generator<'_, '_> {
     pub(super) fn keeping_float_status<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         let has_floats = self.plan.placed().into_iter().any(|node| self.plan[node].ty.is_float());
-        if !has_floats || self.around.has_floats(self.scalar.id) {
+        if !has_floats || self.env.has_floats(self.scalar.id) {
             return work(self);
         }
         let (status, restore) = if self.unit.features.contains(Features::SSE2) {

@@ -83,7 +83,7 @@ impl Generator<'_, '_> {
 
     /// Holds the pieces that stand for all input up to the block's end.
     pub(super) fn fold_inputs(&mut self, node: Node, matrix: &BitMatrix, folding: Folding) {
-        let (start, inputs) = (self.states[&node][0], self.vector(self.plan[node].args[1]));
+        let (start, inputs) = (self.states[&node][0], self.vector(self.plan.term(node)));
         let inputs = self.map(&inputs, Self::freeze);
         let (inputs, zero) = (self.concatenate(&inputs), self.int(PIECE, 0));
         let pieces = self.split(inputs, PIECE_BYTES / self.type_of(inputs).bytes());
@@ -110,7 +110,7 @@ impl Generator<'_, '_> {
     /// The state that the held pieces stand for.
     pub(super) fn unfold(&mut self, node: Node, matrix: &BitMatrix, held: &[Value]) -> Value {
         let (folding, ty) =
-            (self.folding(node, matrix).expect("the inputs were folded"), self.plan[self.plan[node].args[1]].ty);
+            (self.folding(node, matrix).expect("the inputs were folded"), self.plan[self.plan.term(node)].ty);
         let last = held[1..].iter().fold(held[0], |earlier, &piece| {
             let moved = self.moved(earlier, folding.factors[0]);
             self.binary(BinOp::Xor, moved, piece)

@@ -29,7 +29,7 @@ pub fn has_predicated_form(plan: &Plan, shapes: &Shapes, target: &dyn Target, wi
 impl Forms<'_> {
     fn reads_ahead(&self, node: Node) -> bool {
         let is_ahead = |access: Access| access.reach.may_leave_object();
-        self.plan[node].kind.access().is_some_and(is_ahead) && !self.shapes.is_uniform(self.plan[node].args[0])
+        self.plan[node].kind.access().is_some_and(is_ahead) && !self.shapes.is_uniform(self.plan.address(node))
     }
 
     fn vector(&self, ty: Type) -> Type {
@@ -98,7 +98,7 @@ impl Forms<'_> {
     }
 
     fn has_access(&self, node: Node, access: Access) -> bool {
-        let (ty, address) = (self.plan.accessed_type(node), self.plan[node].args[0]);
+        let (ty, address) = (self.plan.accessed_type(node), self.plan.address(node));
         let route = Route::new(self.shapes.of(address).stride(), ty, self.width.blocks);
         // SVE's first-fault loads fill a register.
         let fills = self.width.blocks == Blocks::Counted || self.register_bits(ty) == self.target.unit().scalable_bits;

@@ -69,7 +69,7 @@ impl Generator<'_, '_> {
     /// Whether this many iterations move an induction by a multiple of `period`. Then, for the iterations in a block, it
     /// has the same remainder in each.
     pub(super) fn repeats(&self, induction: Node, iterations: u32, period: u64) -> bool {
-        let step = self.plan.small(self.plan[induction].args[1]).unwrap_or(1);
+        let step = self.plan.small(self.plan.step(induction)).unwrap_or(1);
         !self.width.is_predicated() && (i128::from(step) * i128::from(iterations)) % i128::from(period) == 0
     }
 
@@ -82,7 +82,7 @@ impl Generator<'_, '_> {
         let different =
             (1..=self.width.parts).find(|parts| self.repeats(induction, parts * self.width.lanes.min, period))?;
         let [start, step, mask] =
-            [self.plan[induction].args[0], self.plan[induction].args[1], mask].map(|arg| self.scalar(arg));
+            [self.plan.start(induction), self.plan.step(induction), mask].map(|arg| self.scalar(arg));
         Some(self.before_loop(|this| {
             this.each_part(|this, part| {
                 let (start, offsets, mask) = (this.splat(start), this.steps(step, part % different), this.splat(mask));

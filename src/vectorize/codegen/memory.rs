@@ -77,7 +77,7 @@ impl Generator<'_, '_> {
                 };
                 orient(this, loaded)
             }),
-            (Some(stride @ 2..=Group::MAX_STRIDE), None) if self.around.may_speculate() => {
+            (Some(stride @ 2..=Group::MAX_STRIDE), None) if self.env.may_speculate() => {
                 self.fields(address, ty, access, &Group { stride: stride as u32, members: [0].into() }, 0)
             }
             (_, acting)
@@ -110,7 +110,7 @@ impl Generator<'_, '_> {
 
     /// Whether a gather or scatter instruction beats an access for each lane.
     fn prefers_vector(&self, operation: MaskedOp, data: Type, is_masked: bool) -> bool {
-        let target = self.around.target;
+        let target = self.env.target;
         let cost = || {
             let operand = |ty: Type| Operand { ty: Type { lanes: data.lanes, ..ty }, constant: None, is_splat: false };
             let [values, addresses, mask] = [data, self.plan.layout.pointer, Type::BOOL].map(operand);
@@ -132,7 +132,7 @@ impl Generator<'_, '_> {
 
     /// Only the first block's values come from memory. The loop gives each later one those of the block before.
     pub(super) fn recall(&mut self, node: Node, access: Access) {
-        let (address, ty) = (self.plan[node].args[0], self.plan[node].ty.vector(self.width.lanes));
+        let (address, ty) = (self.plan.address(node), self.plan[node].ty.vector(self.width.lanes));
         let phi = self.carry(|this| {
             let (first, ahead) =
                 (this.first_in_loop(address), this.shapes.of(address).stride().is_some_and(|stride| stride > 0));
@@ -151,7 +151,7 @@ impl Generator<'_, '_> {
         }
         let (ty, lanes) = (self.plan[node].ty, self.width.lanes);
         self.current.vectors[node] = Some(self.each_part(|this, part| {
-            let place = this.part_address(this.plan[node].args[0], part);
+            let place = this.part_address(this.plan.address(node), part);
             let bytes = this.read(place, Type::I8.vector(Lanes { min: lanes.min * ty.bytes(), ..lanes }), access);
             let bytes = this.freeze(bytes);
             this.cast(CastOp::Bitcast, bytes, ty.vector(lanes))
@@ -162,7 +162,7 @@ impl Generator<'_, '_> {
         if self.width.is_predicated() {
             return self.predicated_load_group(node, access, group);
         }
-        let (address, ty) = (self.plan[node].args[0], self.plan[node].ty);
+        let (address, ty) = (self.plan.address(node), self.plan[node].ty);
         let records: Vec<_> =
             (0..self.width.parts).map(|part| self.records(address, ty, access, group, part)).collect();
         self.define_parts(node, |this, index| records.iter().map(|halves| this.field(*halves, group, index)).collect());

@@ -27,7 +27,7 @@ mod vector_loop;
 
 pub use forms::has_predicated_form;
 
-use super::context::Surroundings;
+use super::context::Environment;
 use crate::host::VectorUnit;
 use crate::ir::{Block, Builder, Emit, Function, Int, Lanes, Op, Type, Value};
 use crate::plan::{Node, Plan, ScalarLoop, Shapes};
@@ -101,7 +101,7 @@ type Wide = SmallVec<[Value; 4]>;
 struct Generator<'a, 'b> {
     plan: &'a Plan,
     shapes: &'a Shapes,
-    around: &'a Surroundings<'b>,
+    env: &'a Environment<'b>,
     scalar: &'a ScalarLoop,
     unit: VectorUnit,
     builder: Builder,
@@ -115,12 +115,12 @@ struct Generator<'a, 'b> {
     current: vector_loop::VectorLoop,
 }
 
-pub fn generate(plan: &Plan, shapes: &Shapes, around: &Surroundings, scalar: &ScalarLoop, tuning: Tuning) -> FastPath {
+pub fn generate(plan: &Plan, shapes: &Shapes, env: &Environment, scalar: &ScalarLoop, tuning: Tuning) -> FastPath {
     let mut builder = Builder::new(plan.layout);
-    let (done, unit) = (builder.int(plan.count_type(), 0), around.target.unit());
+    let (done, unit) = (builder.int(plan.count_type(), 0), env.target.unit());
     let (scalars, states, current) = Default::default();
     let mut lowering =
-        Generator { plan, shapes, around, scalar, unit, builder, scalars, states, done, width: tuning.main, current };
+        Generator { plan, shapes, env, scalar, unit, builder, scalars, states, done, width: tuning.main, current };
     let main_header = lowering.skeleton(tuning);
     let mut code = lowering.builder.function;
     code.remove_dead_code();

@@ -34,7 +34,7 @@ impl Generator<'_, '_> {
             let index = self.count(index);
             self.current.lane = phis.iter().copied().zip(carried).collect();
             self.run_for_lane(region, index);
-            carried = phis.iter().map(|&phi| self.lane(plan[phi].args[1], index)).collect();
+            carried = phis.iter().map(|&phi| self.lane(plan.next(phi), index)).collect();
             lanes.push(std::mem::take(&mut self.current.lane));
         }
         holders.into_iter().zip(carried).for_each(|(holder, next)| self.carry_on(holder, next));
@@ -58,7 +58,7 @@ impl Generator<'_, '_> {
             let is_opaque = matches!(op, Op::Binary(BinOp::Xor | BinOp::Or) if !plan.is_invariant(args[1]));
             ways.insert(node, if is_opaque { 0 } else { sum.saturating_mul(1 + u32::from(is_doubled)) });
         }
-        phis.iter().filter_map(|&phi| ways.get(&plan[phi].args[1])).copied().max().unwrap_or(0).max(1)
+        phis.iter().filter_map(|&phi| ways.get(&plan.next(phi))).copied().max().unwrap_or(0).max(1)
     }
 
     /// The same integer, one register at a time.
@@ -108,7 +108,7 @@ impl Generator<'_, '_> {
     }
 
     pub(super) fn inner_loop(&mut self, node: Node, region: Region) {
-        let (plan, mask) = (self.plan, self.plan[node].args[0]);
+        let (plan, mask) = (self.plan, self.plan.acting(node));
         let results: Vec<_> =
             plan[node].users.iter().copied().filter(|&user| matches!(plan[user].kind, Kind::Part(_))).collect();
         let (is_entered, skipped) = (self.is_occupied(mask), self.unset(&results));
@@ -183,9 +183,9 @@ impl Generator<'_, '_> {
         for &node in &carried {
             nexts.extend(match plan[node].kind {
                 Kind::Active => going_on.clone().expect("the mask was made"),
-                Kind::Phi => self.in_form_of(node, plan[node].args[1]),
+                Kind::Phi => self.in_form_of(node, plan.next(node)),
                 _ => {
-                    let [current, step] = [node, plan[node].args[1]].map(|source| self.in_form_of(node, source));
+                    let [current, step] = [node, plan.step(node)].map(|source| self.in_form_of(node, source));
                     self.zip(&current, &step, Self::advance)
                 }
             });

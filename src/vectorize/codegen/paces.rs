@@ -12,7 +12,7 @@ const CHUNK_BITS: u32 = 32;
 impl Generator<'_, '_> {
     /// A lane's position, counted from the multiple of the divisor that the block starts at.
     fn phase(&mut self, node: Node, pace: Pace, lane: u32) -> Value {
-        let position = self.plan[node].args[1];
+        let position = self.plan.dividend(node);
         let [start, step] = self.plan.args(position).map(|arg| self.scalar(arg));
         let first =
             if self.repeats(position, self.width.total(), pace.divisor.into()) { start } else { self.scalar(position) };
@@ -31,7 +31,7 @@ impl Generator<'_, '_> {
     }
 
     pub(super) fn spread(&mut self, node: Node, access: Access, pace: Pace) {
-        let step = self.plan.small(self.plan[self.plan[node].args[1]].args[1]);
+        let step = self.plan.small(self.plan.step(self.plan.dividend(node)));
         self.current.vectors[node] = Some(self.each_part(|this, part| match step {
             Some(step) => this.spread_by_constant(node, access, pace, part, step as u32),
             None => this.spread_by_windows(node, pace, part),
@@ -84,7 +84,7 @@ impl Generator<'_, '_> {
         let windows = self.concatenate(&windows);
 
         let (first, step) =
-            (self.phase(node, pace, part * lanes.min), self.scalar(self.plan[self.plan[node].args[1]].args[1]));
+            (self.phase(node, pace, part * lanes.min), self.scalar(self.plan.step(self.plan.dividend(node))));
         let numbers = self.constants(Type::I32, (0..lanes.min).map(|lane| Int::new(32, lane)));
         let code = &mut Hoisting(self);
         let [first, step] = [first, step].map(|value| {

@@ -27,7 +27,7 @@ enum Compressor {
 
 impl Generator<'_, '_> {
     fn counted_mask(&mut self, count: Node) -> Wide {
-        let mask = self.vector(self.plan[count].args[0]);
+        let mask = self.vector(self.plan.acting(count));
         let mask = self.map(&mask, Self::freeze);
         self.only_live(&mask)
     }
@@ -111,7 +111,7 @@ impl Generator<'_, '_> {
         let (values, kept, size) = (self.vector(value), self.counted_mask(count), i64::from(ty.bytes()));
         let (base, vector, mut position) =
             (self.scalar(base), self.type_of(values[0]), self.current.holders[&count][0]);
-        let is_native = self.around.target.has_masked(MaskedOp::Compress, vector, access.align);
+        let is_native = self.env.target.has_masked(MaskedOp::Compress, vector, access.align);
         // x86 compresses quickly in a register, but into memory very slowly on some cores and on fresh pages.
         let compressor = match is_native {
             true if !self.unit.features.contains(Features::SSE2) => None,
@@ -191,7 +191,7 @@ impl Generator<'_, '_> {
             panic!("{node} is not staged")
         };
         let (place, bytes) = (
-            self.index(self.scalar(self.plan[node].args[0]), flushed, size.into()),
+            self.index(self.scalar(self.plan.address(node)), flushed, size.into()),
             self.binary_imm(BinOp::Mul, staged, size),
         );
         self.emit(Op::Copy, Type::VOID, &[place, buffer, bytes]);
@@ -200,7 +200,7 @@ impl Generator<'_, '_> {
     pub(super) fn expand(&mut self, node: Node, access: Access) {
         let ([base, count], ty) = (self.plan.args(node), self.plan[node].ty);
         let (taken, mut position, target) =
-            (self.counted_mask(count), self.current.holders[&count][0], self.around.target);
+            (self.counted_mask(count), self.current.holders[&count][0], self.env.target);
         let vector = ty.vector(self.width.lanes);
         let has_load =
             |packing: &Packing| target.has_masked(MaskedOp::Load, ty.vector(Lanes::fixed(packing.lanes)), access.align);

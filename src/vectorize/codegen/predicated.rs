@@ -78,7 +78,7 @@ impl Generator<'_, '_> {
 
     /// A load, or a store of `values`, with the recipe's address and mask.
     pub(super) fn predicated(&mut self, node: Node, access: Access, values: Option<Wide>) -> Wide {
-        let (plan, address) = (self.plan, self.plan[node].args[0]);
+        let (plan, address) = (self.plan, self.plan.address(node));
         let ty = plan.accessed_type(node).vector(self.width.lanes);
         if access.reach.may_leave_object() {
             return self.each_part(|this, _| this.load_to_first_fault(this.scalar(address), ty, access));
@@ -108,7 +108,7 @@ impl Generator<'_, '_> {
 
     /// Accesses one part's records as one long vector, but for `gap` elements at its end.
     fn records_of(&mut self, node: Node, part: u32, data: Data, gap: u32) -> Value {
-        let place = self.part_address(self.plan[node].args[0], part);
+        let place = self.part_address(self.plan.address(node), part);
         if gap == 0 && self.current.live.is_none() {
             return self.transfer(Route::Forward, place, data, None, None);
         }
@@ -124,7 +124,7 @@ impl Generator<'_, '_> {
 
     fn strided_member(&mut self, node: Node, group: &Group, member: u32, data: Data) -> Value {
         let size = data.ty.bytes();
-        let place = self.advance_imm(self.scalar(self.plan[node].args[0]), (member * size).into());
+        let place = self.advance_imm(self.scalar(self.plan.address(node)), (member * size).into());
         self.transfer(Route::Strided((group.stride * size).into()), place, data, None, self.current.live)
     }
 

@@ -38,7 +38,7 @@ impl Generator<'_, '_> {
     }
 
     pub(super) fn previous(&mut self, node: Node) {
-        let (start, values) = (self.states[&node][0], self.vector(self.plan[node].args[1]));
+        let (start, values) = (self.states[&node][0], self.vector(self.plan.next(node)));
         let phi = self.hold(node, |this| this.splat(start));
         let mut next = values[values.len() - 1];
         if self.current.live.is_some() {
@@ -67,8 +67,7 @@ impl Generator<'_, '_> {
     }
 
     pub(super) fn scan(&mut self, node: Node, op: &Op) {
-        let (start, terms, flags) =
-            (self.states[&node][0], self.vector(self.plan[node].args[1]), self.plan[node].flags);
+        let (start, terms, flags) = (self.states[&node][0], self.vector(self.plan.term(node)), self.plan[node].flags);
         let (phi, lanes) = (self.hold(node, |this| this.splat(start)), self.width.lanes.min);
         let (mut total, mut inclusive) = (phi, Wide::new());
         let exclusive = self.map(&terms, |this, term| {
@@ -90,7 +89,7 @@ impl Generator<'_, '_> {
     }
 
     pub(super) fn reduce(&mut self, node: Node, fold: &Fold) {
-        let (ty, terms, flags) = (self.plan[node].ty, self.vector(self.plan[node].args[1]), self.plan[node].flags);
+        let (ty, terms, flags) = (self.plan[node].ty, self.vector(self.plan.term(node)), self.plan[node].flags);
         let neutral = if let Fold::Combine(op) = fold { op.neutral(ty) } else { ADD.neutral(ty) };
         let neutral = self.emit(Op::Const(neutral.expect("the operation has a neutral element")), ty, &[]);
         if let Fold::Widening(most) = fold {
@@ -114,7 +113,7 @@ impl Generator<'_, '_> {
                     this.emit(Op::InsertLane, this.type_of(zeros), &[zeros, start, lane])
                 });
                 let stride = self.before_loop(|this| {
-                    let stride = this.power(this.scalar(this.plan[node].args[2]), this.width.total());
+                    let stride = this.power(this.scalar(this.plan.factor(node)), this.width.total());
                     this.splat(stride)
                 });
                 self.accumulate(&phis, &terms, |this, sum, term| {
@@ -247,7 +246,7 @@ impl Generator<'_, '_> {
             }
             Fold::Widening(_) | Fold::Bounded(_) => vec![sum(self, state[0], held)],
             Fold::Horner => {
-                let (factor, lanes) = (self.scalar(self.plan[node].args[2]), self.width.lanes.min);
+                let (factor, lanes) = (self.scalar(self.plan.factor(node)), self.width.lanes.min);
                 let weights: Vec<_> = (0..lanes).rev().map(|after| self.power(factor, after)).collect();
                 let (weights, stride) = (self.assemble(&weights)[0], self.power(factor, lanes));
                 let stride = self.splat(stride);

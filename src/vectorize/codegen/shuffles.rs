@@ -97,7 +97,7 @@ impl Generator<'_, '_> {
 
     pub(super) fn pick_constant(&mut self, node: Node, bytes: &[u8; 16]) {
         let table = self.before_loop(|this| this.bytes(bytes));
-        let indices = self.vector(self.plan[node].args[0]);
+        let indices = self.vector(self.plan.operand(node));
         self.current.vectors[node] = Some(self.map(&indices, |this, indices| this.pick(table, indices)));
     }
 

@@ -38,7 +38,7 @@ struct Caps {
 impl Generator<'_, '_> {
     /// Gives the main loop's header.
     pub(super) fn skeleton(&mut self, tuning: Tuning) -> Block {
-        let (plan, scalar, function) = (self.plan, self.scalar, self.around.function());
+        let (plan, scalar, function) = (self.plan, self.scalar, self.env.function());
         let starts = scalar
             .phis
             .iter()
@@ -50,7 +50,7 @@ impl Generator<'_, '_> {
         let (entry, zero, stakes) = (&plan[Region::ENTRY].nodes[..], self.done, tuning.stakes);
         let mut ways = Ways { leave: self.new_merge(&state), pause: None };
 
-        let first_test = entry.split_inclusive(|&node| plan[node].kind == Kind::Enough).next().unwrap_or_default();
+        let first_test = entry.split_inclusive(|&node| plan[node].kind == Kind::TestCaps).next().unwrap_or_default();
         let count = ((pauses || stakes.start > 0) && !first_test.iter().any(|&node| is_passing(&plan[node].kind)))
             .then(|| {
                 let break_even = stakes.break_even.max(tuning.narrowest().total()) + stakes.start;
@@ -59,7 +59,7 @@ impl Generator<'_, '_> {
             });
         if stakes.start > 0 {
             let steps = stakes.start.div_ceil(plan.rolled) * plan.period;
-            if let Some(has_room) = scalar.has_room_to_start(&self.around.scev, &mut self.builder, steps) {
+            if let Some(has_room) = scalar.has_room_to_start(&self.env.scev(), &mut self.builder, steps) {
                 let is_short = self.not(has_room);
                 self.go_to_if(is_short, Odds::Rare, &ways.leave, &state);
             }
@@ -120,7 +120,7 @@ impl Generator<'_, '_> {
                             if is_same { caps.all } else { self.intrinsic(Intrinsic::UMin, &[caps.lasting, count]) };
                     }
                 }
-                Kind::Enough => {
+                Kind::TestCaps => {
                     let block = self.least_iterations(tuning.narrowest());
                     if caps.lasting != tested.lasting {
                         let break_even = self.count(tuning.stakes.break_even);
@@ -149,7 +149,7 @@ impl Generator<'_, '_> {
 
     /// The scalar loop might never have branched on it.
     fn frozen_operand(&mut self, node: Node) -> Value {
-        let operand = self.scalar(self.plan[node].args[0]);
+        let operand = self.scalar(self.plan.operand(node));
         self.freeze(operand)
     }
 
@@ -158,10 +158,13 @@ impl Generator<'_, '_> {
         let recipe = &self.plan[node];
         self.scalars[node] = match recipe.kind {
             Kind::Done => Some(self.done),
-            Kind::Final => match self.plan[recipe.args[0]].kind {
-                Kind::Part(index) => Some(self.states[&self.plan[recipe.args[0]].args[0]][index as usize]),
-                _ => Some(self.states[&recipe.args[0]][0]),
-            },
+            Kind::Final => {
+                let carried = self.plan.operand(node);
+                match self.plan[carried].kind {
+                    Kind::Part(index) => Some(self.states[&self.plan.operand(carried)][index as usize]),
+                    _ => Some(self.states[&carried][0]),
+                }
+            }
             _ => {
                 let args: Vec<_> = recipe.args.iter().map(|&arg| self.scalar(arg)).collect();
                 self.one_lane(node, &args)

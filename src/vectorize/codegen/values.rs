@@ -43,7 +43,7 @@ impl Generator<'_, '_> {
         match self.shapes.of(node) {
             Shape::UNIFORM => None,
             Shape::Strided(stride) => Some(self.int(self.plan[node].ty.as_int(), stride)),
-            Shape::Varying => Some(self.scalar(self.plan[node].args[1])),
+            Shape::Varying => Some(self.scalar(self.plan.step(node))),
         }
     }
 
@@ -287,13 +287,13 @@ impl Generator<'_, '_> {
     /// The widest variant that the function can call, and its lanes.
     fn library_variant(&self, node: Node, callee: &Callee) -> Option<(String, u32)> {
         let is_known = callee.is_library || callee.name.starts_with("llvm.");
-        (is_known && !self.width.lanes.scalable && !self.around.analyses.is_in_funclet(self.scalar.header))
+        (is_known && !self.width.lanes.scalable && !self.env.analyses.is_in_funclet(self.scalar.header))
             .then_some(())?;
         let widest = self.plan[node].args.iter().chain([&node]).map(|&value| self.plan[value].ty.bits()).max()?;
         let most = self.width.lanes.min.min(self.unit.library_bits() / widest).checked_ilog2()?;
         (1..=most)
             .rev()
-            .find_map(|log| Some((self.around.target.vector_function(&callee.name, Lanes::fixed(1 << log))?, 1 << log)))
+            .find_map(|log| Some((self.env.target.vector_function(&callee.name, Lanes::fixed(1 << log))?, 1 << log)))
     }
 
     /// Gives each part of the recipe that is in use the vectors that `make` gives for its index.

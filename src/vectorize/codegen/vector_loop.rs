@@ -63,9 +63,9 @@ impl Generator<'_, '_> {
                 }
                 Kind::Selection(..) => plan[node].args[2..].iter().map(|&start| self.scalar(start)).collect(),
                 Kind::Reduce(crate::plan::Fold::Moment) => {
-                    vec![self.scalar(plan[node].args[0]), self.int(plan[node].ty, 0)]
+                    vec![self.scalar(plan.start(node)), self.int(plan[node].ty, 0)]
                 }
-                _ => vec![self.scalar(plan[node].args[0])],
+                _ => vec![self.scalar(plan.start(node))],
             };
             self.states.insert(node, starts);
         }
@@ -90,7 +90,7 @@ impl Generator<'_, '_> {
         }
         self.test_guards();
         for recall in plan.find(|kind| matches!(kind, Kind::Recall(_))) {
-            let [phi, stored] = [recall, plan[recall].args[1]].map(|node| self.vector(node)[0]);
+            let [phi, stored] = [recall, plan.stored(recall)].map(|node| self.vector(node)[0]);
             self.carry_on(phi, stored);
         }
         let block = self.live_in(width.parts);
@@ -136,7 +136,7 @@ impl Generator<'_, '_> {
     }
 
     pub(super) fn vector_hints(&self) -> LoopHints {
-        let (function, loops) = (self.around.function(), &self.around.analyses.loops);
+        let (function, loops) = (self.env.function(), &self.env.analyses.loops);
         let keep_small = loops[self.scalar.id].blocks.iter().any(|&block| function[block].hints.keep_small);
         LoopHints { is_vectorized: true, keep_rolled: true, keep_small, ..LoopHints::default() }
     }
@@ -144,7 +144,7 @@ impl Generator<'_, '_> {
     /// Memory that lasts until the loop's recipes are concluded.
     pub(super) fn scratch(&mut self, bytes: u64) -> Value {
         self.before_loop(|this| {
-            if !this.around.has_scratch(this.scalar.header) {
+            if !this.env.has_scratch(this.scalar.header) {
                 return this.emit(Op::Alloca { bytes, align: 16 }, this.plan.layout.pointer, &[]);
             }
             this.current.stack.get_or_insert_with(|| this.builder.save_stack());
@@ -154,15 +154,15 @@ impl Generator<'_, '_> {
 
     /// The most that `scratch` can give.
     pub(super) fn scratch_limit(&self) -> u64 {
-        if self.around.has_scratch(self.scalar.header) { MAX_SCRATCH_BYTES } else { MAX_SLOT_BYTES }
+        if self.env.has_scratch(self.scalar.header) { MAX_SCRATCH_BYTES } else { MAX_SLOT_BYTES }
     }
 
     /// Keeps LLVM from drawing conclusions from the size of the loads that may pass their object's end.
     fn fence(&mut self) {
         let plan = self.plan;
         for load in plan.find(|kind| kind.access().is_some_and(|access| access.reach.may_leave_object())) {
-            if !plan.is_invariant(plan[load].args[0]) {
-                let start = self.scalar(plan[plan[load].args[0]].args[0]);
+            if !plan.is_invariant(plan.address(load)) {
+                let start = self.scalar(plan.start(plan.address(load)));
                 self.emit(Op::Fence, Type::VOID, &[start]);
             }
         }
@@ -235,7 +235,7 @@ impl Generator<'_, '_> {
 
     /// Frozen one by one: a lane that fails an early guard may make a later one poison.
     fn guard(&mut self, node: Node, cancels: bool) {
-        let condition = self.plan[node].args[0];
+        let condition = self.plan.condition(node);
         let fails = self.count_overflows(condition).unwrap_or_else(|| self.vector(condition));
         let fails = self.map(&fails, Self::freeze);
         self.current.failing = Some(match self.current.failing.take() {

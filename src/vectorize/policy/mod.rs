@@ -1,9 +1,8 @@
 //! Prices plans and decides which are worth their code.
 
 mod backend;
-mod cores;
-pub mod cost;
-pub mod ordinary;
+pub mod baseline;
 pub mod scalable;
+pub mod spellings;
 pub mod tune;
 pub mod worth;

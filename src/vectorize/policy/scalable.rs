@@ -13,8 +13,8 @@ const MAX_RVV_SCALE: u32 = 1024;
 
 /// A width that the user asks for is a fixed one.
 pub fn is_wanted(cx: &Context) -> bool {
-    let asked = cx.around.options.vf.or(cx.around.function()[cx.scalar.latch].hints.width);
-    cx.around.target.unit().features.intersects(Features::SCALABLE) && asked.is_none()
+    let asked = cx.env.options.vf.or(cx.env.function()[cx.scalar.latch].hints.width);
+    cx.env.target.unit().features.intersects(Features::SCALABLE) && asked.is_none()
 }
 
 pub fn has_form(plan: &Plan, cx: &Context) -> bool {
@@ -23,7 +23,7 @@ pub fn has_form(plan: &Plan, cx: &Context) -> bool {
 
 /// Whether a block stays within the plan's limit on every processor.
 pub fn is_within_limit(plan: &Plan, cx: &Context, width: Width) -> bool {
-    let scale = if cx.around.target.unit().features.contains(Features::RVV) { MAX_RVV_SCALE } else { MAX_SVE_SCALE };
+    let scale = if cx.env.target.unit().features.contains(Features::RVV) { MAX_RVV_SCALE } else { MAX_SVE_SCALE };
     width.total() * scale <= plan.max_lanes
 }
 
@@ -32,7 +32,7 @@ pub fn widths(plan: &Plan, shapes: &Shapes, cx: &Context) -> Vec<Width> {
     if !is_wanted(cx) {
         return Vec::new();
     }
-    let (target, unit) = (cx.around.target, cx.around.target.unit());
+    let (target, unit) = (cx.env.target, cx.env.target.unit());
     let blocks = if unit.features.contains(Features::RVV) { Blocks::Counted } else { Blocks::Masked };
     (natural_lanes(plan, unit.scalable_bits, u32::MAX).into_iter())
         .map(|min| Width { lanes: Lanes { min, scalable: true }, parts: 1, blocks })

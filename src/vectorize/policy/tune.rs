@@ -1,9 +1,10 @@
 //! Chooses the width, the unroll factor and the tail, by pricing the code for each.
 
-use super::{backend, cost::Costs, worth};
-use crate::analysis::Analyses;
-use crate::ir::{Intrinsic, Lanes, Op};
-use crate::plan::{Cause, Fold, Kind, Limit, Node, Plan, Region, Shapes};
+use super::{backend, baseline, worth};
+use crate::analysis::{Analyses, profile::Outlook};
+use crate::cost::Costs;
+use crate::ir::Lanes;
+use crate::plan::{Cause, Kind, Limit, Node, Plan, Region, Shapes};
 use crate::vectorize::codegen::{Blocks, FastPath, Stakes, Tuning, Width, generate};
 use crate::vectorize::{Reason, context::Context, policy::scalable};
 use itertools::Itertools;
@@ -37,6 +38,7 @@ const CACHE_WAYS: u32 = 8;
 #[derive(Clone, Copy, Debug)]
 pub struct Estimate {
     pub tuning: Tuning,
+    pub outlook: Outlook,
     /// For one iteration of the scalar loop: as it is, and in a long run of the fast path.
     pub scalar_cycles: f32,
     pub cycles: f32,
@@ -62,7 +64,8 @@ struct Tuner<'a, 'b, 'c> {
     plan: &'a Plan,
     shapes: Shapes,
     cx: &'a Context<'b, 'c>,
-    costs: Costs<'b>,
+    costs: &'a Costs<'b>,
+    outlook: Outlook,
     max_lanes: u32,
     flows: Vec<Flow>,
 }
@@ -76,29 +79,30 @@ struct Flow {
 }
 
 /// Tries one vector in a block, and as many as each of `unrollings` says.
-pub fn tune(plan: &Plan, cx: &mut Context, unrollings: &[u32]) -> Result<Estimate, Reason> {
-    let most = cx.around.scev.max_trip_count(cx.scalar.id).and_then(|count| count.checked_mul(plan.rolled.into()));
+pub fn tune(plan: &Plan, cx: &Context, unrollings: &[u32]) -> Result<Estimate, Reason> {
+    let most = cx.env.scev().max_trip_count(cx.scalar.id).and_then(|count| count.checked_mul(plan.rolled.into()));
     let most = most.map(|most| most / u64::from(plan.period));
-    cx.outlook.run = worth::run_between_guards(plan, cx);
-    let is_counted = matches!(&cx.around.scev.counts(cx.scalar.id).exits[..], [exit] if exit.count.exact().is_some());
-    let allowed = plan.max_lanes.min(cx.around.target.unit().max_lanes());
+    let outlook = Outlook { run: worth::run_between_guards(plan, cx), ..cx.outlook };
+    worth::check_run(outlook, cx)?;
+    let is_counted = matches!(&cx.env.scev().counts(cx.scalar.id).exits[..], [exit] if exit.count.exact().is_some());
+    let allowed = plan.max_lanes.min(cx.env.target.unit().max_lanes());
     let max_lanes = allowed.min(most.and_then(|most| most.try_into().ok()).unwrap_or(u32::MAX));
     let shapes = Shapes::new(plan);
     let max_lanes =
-        if walks_rows(plan, &shapes) && !cx.around.options.force { max_lanes.min(CACHE_WAYS) } else { max_lanes };
-    let tuner = Tuner { plan, shapes, cx, costs: Costs::new(cx.around.target), max_lanes, flows: flows(plan, cx) };
+        if walks_rows(plan, &shapes) && !cx.env.options.force { max_lanes.min(CACHE_WAYS) } else { max_lanes };
+    let tuner = Tuner { plan, shapes, cx, costs: &cx.env.costs, outlook, max_lanes, flows: flows(plan) };
     let is_ample = cx.outlook.heat >= AMPLE_HEAT || cx.is_forced();
     // One narrow loop, which is quick to enter and to leave.
     let is_minimal = !is_ample && worth::rests_on_guess(plan);
     let (wider_gain, max_block_cycles) =
         if is_ample { (WIDER_GAIN, MAX_BLOCK_CYCLES) } else { (WIDER_GAIN_IF_TIGHT, MAX_BLOCK_CYCLES_IF_TIGHT) };
-    let run = cx.outlook.run.map(|run| run * plan.density()).into_iter().chain(most.map(|most| most as f32));
+    let run = outlook.run.map(|run| run * plan.density()).into_iter().chain(most.map(|most| most as f32));
     let run = run.fold(f32::INFINITY, f32::min);
-    let (options, hints) = (cx.around.options, cx.around.function()[cx.scalar.latch].hints);
+    let (options, hints) = (cx.env.options, cx.env.function()[cx.scalar.latch].hints);
 
     let wanted = options.vf.or(hints.width).map(|lanes| 1 << lanes.clamp(2, MAX_LANES).min(max_lanes.max(2)).ilog2());
     let narrow = wanted
-        .map_or_else(|| natural_lanes(plan, cx.around.target.unit().bits, max_lanes), |lanes| vec![lanes])
+        .map_or_else(|| natural_lanes(plan, cx.env.target.unit().bits, max_lanes), |lanes| vec![lanes])
         .into_iter()
         .filter_map(|lanes| tuner.trial(lanes, 1))
         .collect_vec();
@@ -141,7 +145,7 @@ pub fn tune(plan: &Plan, cx: &mut Context, unrollings: &[u32]) -> Result<Estimat
     });
     let best = best.ok_or(if max_lanes < plan.max_lanes { Reason::TooShort } else { Reason::Dependence })?;
 
-    let (analyses, planned) = (cx.around.analyses, |block| cx.scalar.planned.contains(&block));
+    let (analyses, planned) = (cx.env.analyses, |block| cx.scalar.planned.contains(&block));
     let through_memory = tuner.flows.iter().map(|flow| tuner.costs.core.scalar_forwarding / flow.distance as f32);
     let scalar = tuner.costs.baseline(analyses, cx.scalar.id, &planned, is_counted) / plan.density();
     let scalar = through_memory.fold(scalar, f32::max);
@@ -155,6 +159,7 @@ pub fn tune(plan: &Plan, cx: &mut Context, unrollings: &[u32]) -> Result<Estimat
     let failure = if worth::rests_on_guess(plan) { stakes.pause as f32 * scalar } else { best.overhead };
     let copies = 1 + usize::from(stakes.start > 0);
     Ok(Estimate {
+        outlook,
         tuning: Tuning { main: best.width, tail: tail.map(|tail| tail.width), stakes },
         scalar_cycles: scalar * plan.density(),
         cycles: best.cycles * plan.density(),
@@ -173,16 +178,16 @@ pub fn tune(plan: &Plan, cx: &mut Context, unrollings: &[u32]) -> Result<Estimat
 /// Whether an inner loop reads from a row of its own in each lane.
 fn walks_rows(plan: &Plan, shapes: &Shapes) -> bool {
     plan.find(|kind| matches!(kind, Kind::Load(_))).into_iter().any(|load| {
-        let address = plan[load].args[0];
+        let address = plan.address(load);
         let is_sequential = matches!(plan[address].kind, Kind::Induction(region) if region != Region::BODY)
-            && plan.small(plan[address].args[1]).is_some_and(|step| step.unsigned_abs() <= 16);
+            && plan.small(plan.step(address)).is_some_and(|step| step.unsigned_abs() <= 16);
         is_sequential && shapes.of(address).stride().is_none_or(|stride| stride % 1024 == 0 && stride != 0)
     })
 }
 
-fn flows(plan: &Plan, cx: &Context) -> Vec<Flow> {
+fn flows(plan: &Plan) -> Vec<Flow> {
     let is_wide = |node: Node| plan[node].region == Region::BODY;
-    let dependences = cx.memory.dependences(plan).into_iter();
+    let dependences = plan.memory.dependences(plan).into_iter();
     let flows = dependences.filter(|it| plan[it.before].kind.writes() && !plan[it.after].kind.writes());
     let flows = flows.map(|it| Flow { distance: it.distance, is_wide: is_wide(it.before) && is_wide(it.after) });
     // A distance of 1 between serial accesses stands for any that is unknown.
@@ -209,13 +214,6 @@ impl Tuner<'_, '_, '_> {
         !self.plan.find(|kind| matches!(kind, Kind::Loop(_))).is_empty()
     }
 
-    /// Whether the original loop gets vectors too: LLVM takes float extremes with no care for what the guards look for.
-    fn llvm_reduces_it(&self) -> bool {
-        let is_extreme = |op: &Op| matches!(op, Op::Intrinsic(Intrinsic::MinNum | Intrinsic::MaxNum));
-        self.cx.around.analyses.loops[self.cx.scalar.id].blocks.len() == 1
-            && !self.plan.find(|kind| matches!(kind, Kind::Reduce(Fold::Combine(op)) if is_extreme(op))).is_empty()
-    }
-
     fn stakes(&self, scalar: f32, main: Trial, narrowest: Trial) -> Stakes {
         let (plan, cx, core) = (self.plan, self.cx, self.costs.core);
         // The first vectors wait for scalar stores that were just made, and the result for the last vector.
@@ -224,29 +222,29 @@ impl Tuner<'_, '_, '_> {
         let attempt = entering + main.cycles * main.width.total() as f32;
         let break_even = |scalar: f32| (entering / (scalar - narrowest.cycles).max(0.01)).min(256.0);
         // The chain of a short loop runs beside the code around it, and so costs less than its length.
-        let blocks = cx.scalar.planned.iter().map(|&block| self.costs.straight_line(cx.around.function(), block));
+        let blocks = cx.scalar.planned.iter().map(|&block| self.costs.straight_line(cx.env.function(), block));
         let issue = (blocks.sum::<f32>() / plan.density()).clamp(scalar / 4.0, scalar);
         let break_even = break_even(issue).min(OVERLAPPING_STEPS).max(break_even(scalar));
         let pause = (attempt + core.misprediction) / scalar;
-        let fallback = if self.llvm_reduces_it() && !cx.around.options.force { main.cycles } else { scalar };
+        let fallback = if baseline::reduces_extremes(plan, cx) && !cx.env.options.force { main.cycles } else { scalar };
         let is_rare = |kind: &Kind| matches!(kind, Kind::Guard(Cause::Rare | Cause::Detour) | Kind::Cap(Limit::Pause));
-        let may_fail = !plan.find(is_rare).is_empty() && !worth::is_search(plan) && cx.outlook.run.is_none();
-        let is_long = cx.outlook.run.is_some_and(|run| run > RARE_CASE_STAKE * pause);
+        let may_fail = !plan.find(is_rare).is_empty() && !worth::is_search(plan) && self.outlook.run.is_none();
+        let is_long = self.outlook.run.is_some_and(|run| run > RARE_CASE_STAKE * pause);
         let start = match (SEARCH_STAKE * attempt / scalar) as u32 {
-            _ if !worth::is_search(plan) || is_long || cx.around.function()[cx.scalar.latch].hints.is_started => 0,
-            _ if cx.around.options.force => FORCED_START,
+            _ if !worth::is_search(plan) || is_long || cx.env.function()[cx.scalar.latch].hints.is_started => 0,
+            _ if cx.env.options.force => FORCED_START,
             // Whole vectors, so that aligned data stays aligned.
             steps => steps.clamp(START_STEPS.0, START_STEPS.1).next_multiple_of(main.width.lanes.min.clamp(4, 32)),
         };
         Stakes {
             break_even: match break_even {
-                _ if cx.around.options.force => 0,
-                least if self.llvm_reduces_it() => (least as u32).max(2 * main.width.total()),
+                _ if cx.env.options.force => 0,
+                least if baseline::reduces_extremes(plan, cx) => (least as u32).max(2 * main.width.total()),
                 least if may_fail => least.max(RARE_CASE_STAKE * attempt / scalar) as u32,
                 least => least as u32,
             },
             start,
-            pause: if cx.around.options.force { 1 } else { pause.ceil() as u32 },
+            pause: if cx.env.options.force { 1 } else { pause.ceil() as u32 },
             saving: (8.0 * (1.0 - main.cycles / fallback)).max(1.0) as u32,
             step_loss: (8.0 * (COUNTED_STEP * scalar / fallback - 1.0)).min(1024.0) as u32,
         }
@@ -277,7 +275,7 @@ impl Tuner<'_, '_, '_> {
 
     /// A mask slows each block down, so where it can, a loop of whole blocks goes first. An explicit length does not.
     fn scalable(&self) -> Option<Trial> {
-        let asked = self.cx.around.options.uf.or(self.cx.around.function()[self.cx.scalar.latch].hints.interleave);
+        let asked = self.cx.env.options.uf.or(self.cx.env.function()[self.cx.scalar.latch].hints.interleave);
         let with_whole_blocks = |short: Width| {
             let can_be_whole = short.blocks == Blocks::Masked && !self.plan.has_first_fault_loads();
             let parts =
@@ -295,13 +293,13 @@ impl Tuner<'_, '_, '_> {
 
     /// The iterations in a whole block, on the processor that the code is tuned for.
     fn typical(&self, width: Width) -> u32 {
-        self.cx.around.target.unit().typical_lanes(width.lanes) * width.parts
+        self.cx.env.target.unit().typical_lanes(width.lanes) * width.parts
     }
 
     fn price(&self, width: Width) -> Option<Trial> {
         let tuning = Tuning { main: width, tail: None, stakes: Stakes::default() };
-        let FastPath { code, main_header } = generate(self.plan, &self.shapes, self.cx.around, &self.cx.scalar, tuning);
-        backend::can_digest(&code, self.cx.around.target.unit()).then_some(())?;
+        let FastPath { code, main_header } = generate(self.plan, &self.shapes, self.cx.env, &self.cx.scalar, tuning);
+        backend::can_digest(&code, self.cx.env.target.unit()).then_some(())?;
         let analyses = Analyses::new(code);
         let main = analyses.loops.innermost(main_header)?;
         let around = analyses.dominators.order().iter().filter(|&&block| !analyses.loops.contains(main, block));

@@ -1,25 +1,30 @@
 //! Whether a fast path is worth its code: the share of the loop's time that it is expected to save, times the loop's
 //! heat, against the instructions that it adds. What it can lose is bounded apart from this, by its `Stakes`.
 
-use super::tune::Estimate;
-use crate::analysis::profile::{LEAST_SAVING, Outlook, odds, pays};
-use crate::ir::{BinOp, Block, Emit, IntPred, Op};
+use super::{baseline, tune::Estimate};
+use crate::analysis::profile::{LEAST_SAVING, Outlook, POINTER_IS_SET, odds, pays};
+use crate::ir::{Block, IntPred, Op};
 use crate::plan::{Cause, Kind, Node, Plan, Region};
-use crate::vectorize::{Reason, Refusal, context::Context};
-use itertools::Itertools;
+use crate::vectorize::{Reason, context::Context};
 
-const LEAST_STEPS: u32 = 3;
+/// No fast path pays for entering it in fewer iterations.
+const LEAST_RUN: f32 = 12.0;
 /// The odds that the data lets a guess run for long.
 const GOOD_GUESS: f32 = 0.4;
 /// Even in a large function, where a search is usually a skip to the next token, some are long.
 const LONG_SEARCH: f32 = 0.26;
 
+/// Before any time goes into a plan.
+pub fn check_run(outlook: Outlook, cx: &Context) -> Result<(), Reason> {
+    outlook.run.filter(|&run| run < LEAST_RUN && !cx.is_forced()).map_or(Ok(()), |run| Err(Reason::ShortRuns(run)))
+}
+
 pub fn check(plan: &Plan, cx: &Context, estimate: &Estimate) -> Result<(), Reason> {
-    let (outlook, saving) = (cx.outlook, 1.0 - 1.0 / estimate.speed_up);
+    let (outlook, saving) = (estimate.outlook, 1.0 - 1.0 / estimate.speed_up);
     let expected = saving * odds_of_paying(plan, outlook);
     if cx.is_forced() {
         Ok(())
-    } else if is_all_serial(plan) || has_short_chains(plan, cx) {
+    } else if is_all_serial(plan) || baseline::keeps_chains_in_registers(plan, cx) {
         Err(Reason::Unprofitable(1.0))
     } else if saving < LEAST_SAVING {
         Err(Reason::Unprofitable(estimate.speed_up))
@@ -30,16 +35,6 @@ pub fn check(plan: &Plan, cx: &Context, estimate: &Estimate) -> Result<(), Reaso
     } else {
         pays(outlook, expected, estimate.growth).then_some(()).ok_or(Reason::Bulky(estimate.growth))
     }
-}
-
-/// LLVM keeps interleaved recurrences in registers of their own, which a vector beats only with several steps of each.
-fn has_short_chains(plan: &Plan, cx: &Context) -> bool {
-    plan.placed().into_iter().any(|node| match plan[node].kind {
-        Kind::Compose(_, distance @ 2..) => {
-            cx.around.target.unit().bits < LEAST_STEPS * distance * plan[node].ty.bits()
-        }
-        _ => false,
-    })
 }
 
 /// Whether vectors would only fetch operands and addresses for work that goes lane by lane.
@@ -65,13 +60,20 @@ pub fn odds_of_paying(plan: &Plan, outlook: Outlook) -> f32 {
 
 /// The outlook's run, shortened by the weights of the branches that the plan assumes to go one way.
 pub fn run_between_guards(plan: &Plan, cx: &Context) -> Option<f32> {
-    let function = cx.around.function();
+    let function = cx.env.function();
     let odds_of_failing = |guard: Node| {
         let [fails] = plan.args(guard);
         let test = plan[plan.negated(fails).unwrap_or(fails)].origin?;
         let decides = |&&block: &&Block| function[function.terminator(block)].args[..] == [test];
         let block = *cx.scalar.planned.iter().find(decides)?;
-        let taken = odds(function, block, |to| to == function[block].succs[0])?;
+        let Some(taken) = odds(function, block, |to| to == function[block].succs[0]) else {
+            let (pred, pointer, null) = plan.comparison(fails, true)?;
+            return (pred == IntPred::Ne
+                && plan[pointer].ty.is_ptr()
+                && plan.is_zero(null)
+                && plan[pointer].kind.access().is_some())
+            .then_some(POINTER_IS_SET);
+        };
         Some(match (&function[test].op, plan.comparison(fails, true)) {
             (&Op::ICmp(own), Some((failing, ..))) if own == failing => taken,
             (&Op::ICmp(own), Some((failing, ..))) if own == failing.inverse() => 1.0 - taken,
@@ -90,41 +92,4 @@ pub fn rests_on_guess(plan: &Plan) -> bool {
 
 pub fn is_search(plan: &Plan) -> bool {
     !plan.find(|kind| *kind == Kind::Guard(Cause::Exit)).is_empty()
-}
-
-/// Refuses, before any time goes into it, a guess that most pointers are null.
-pub fn refuse_long_shots(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
-    let needs_null = |&guard: &Node| match plan.comparison(plan[guard].args[0], true) {
-        Some((IntPred::Ne, a, b)) => plan[a].ty.is_ptr() && plan.is_zero(b) && depends_on_data(plan, guard),
-        _ => false,
-    };
-    let guards = plan.find(|kind| *kind == Kind::Guard(Cause::Rare));
-    let guard = guards.into_iter().filter(|_| !cx.is_forced() && cx.outlook.run.is_none()).find(needs_null);
-    guard.map_or(Ok(()), |guard| Err(Reason::MostlyNull.at(plan[guard].origin)))
-}
-
-/// Whether a guard tests something that is loaded from a new address in each iteration.
-fn depends_on_data(plan: &Plan, guard: Node) -> bool {
-    let moves = |load: Node| plan.inputs(plan[load].args[0]).iter().any(|&input| plan[input].kind == Kind::Phi);
-    plan.slice(&[guard]).into_iter().any(|node| matches!(plan[node].kind, Kind::Load(_)) && moves(node))
-}
-
-/// A loop that gathers digits or refills a bit buffer ends before its number is full.
-pub fn refuse_filling(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
-    let filling =
-        plan.phis().into_iter().find(|&phi| !cx.is_forced() && cx.outlook.run.is_none() && fills_up(plan, phi));
-    filling.map_or(Ok(()), |phi| Err(Reason::Filling.at(plan[phi].origin)))
-}
-
-/// Whether each iteration pushes the phi up by three bits or more, so that its old ones are soon lost.
-fn fills_up(plan: &Plan, phi: Node) -> bool {
-    let cycle = plan.slice(&plan[phi].args[1..]);
-    let pushes = |user: &Node| match plan.op(*user) {
-        Some((Op::Binary(BinOp::Shl), &[_, bits])) => plan.small(bits).is_some_and(|bits| bits >= 3),
-        Some((Op::Binary(BinOp::Mul), &[_, factor])) => {
-            plan.as_constant(factor).and_then(|int| int.to_u64()).is_some_and(|factor| factor >= 8 && factor % 2 == 0)
-        }
-        _ => false,
-    };
-    plan[phi].users.iter().filter(|user| cycle.contains(user)).dedup().exactly_one().is_ok_and(pushes)
 }

@@ -5,7 +5,7 @@
 use super::bits::{self, Bit, Word};
 use super::paces::Quotient;
 use crate::ir::{BinOp, Emit, Int, IntPred, Op, Sign, Type};
-use crate::plan::{BitOrder, Cause, Feature, Kind, Limit, Mapping, Node, Pace, Plan, Region, Retry, Status};
+use crate::plan::{BitOrder, Cause, Feature, Kind, Limit, Mapping, Node, Pace, Plan, Region, Retry};
 use crate::vectorize::context::Context;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -23,14 +23,7 @@ struct Sweep {
 }
 
 impl Sweep {
-    fn new(
-        plan: &mut Plan,
-        cx: &mut Context,
-        word: Node,
-        roots: &[Node],
-        pace: Pace,
-        quotient: &Quotient,
-    ) -> Option<Self> {
+    fn new(plan: &mut Plan, cx: &Context, word: Node, roots: &[Node], pace: Pace, quotient: &Quotient) -> Option<Self> {
         let (ty, [start, step]) = (plan[word].ty, plan.args(quotient.dividend));
         let is_whole = ty.is_int() && pace == Pace { divisor: ty.bits(), scale: ty.bytes() };
         (is_whole && matches!(ty.bits(), 8 | 16 | 32 | 64) && plan.small(step)? == 1 && !plan.layout.big_endian)
@@ -38,9 +31,9 @@ impl Sweep {
         let mut inductions = Vec::new();
         for node in plan.slice(roots) {
             if plan[node].kind == Kind::Induction(Region::BODY) && plan[node].ty.is_int() && plan[node].ty.bits() >= 8 {
-                let Some(step) = plan.small(plan[node].args[1]) else { continue };
+                let Some(step) = plan.small(plan.step(node)) else { continue };
                 let [own, first] =
-                    [plan[node].args[0], start].map(|value| plan.resize(value, ty.bits().ilog2(), Sign::Unsigned));
+                    [plan.start(node), start].map(|value| plan.resize(value, ty.bits().ilog2(), Sign::Unsigned));
                 let first = plan.binary_imm(BinOp::Mul, first, step);
                 inductions.extend(cx.difference(plan, own, first).map(|offset| (node, step, offset)));
             }
@@ -79,14 +72,7 @@ impl Sweep {
 }
 
 /// Replaces a load by a `LoadBit`, if all that the loop asks of the word is the position's bit.
-pub fn load_bit(
-    plan: &mut Plan,
-    cx: &mut Context,
-    load: Node,
-    base: Node,
-    pace: Pace,
-    quotient: &Quotient,
-) -> Option<()> {
+pub fn load_bit(plan: &mut Plan, cx: &Context, load: Node, base: Node, pace: Pace, quotient: &Quotient) -> Option<()> {
     let is_use = |&node: &Node| plan.op(node).is_some() && plan[node].ty.is_int() && plan[node].region == Region::BODY;
     let uses = plan.dependents(load).into_iter().filter(is_use).take(MAX_USES).collect_vec();
     let sweep = Sweep::new(plan, cx, load, &uses, pace, quotient)?;
@@ -101,8 +87,10 @@ pub fn load_bit(
             }
         }
         trial.substitute_all(mapping);
-        trial.sweep();
-        (trial[load].status == Status::Erased).then_some(trial)
+        // A sweep would take the quotient's recipes too, which later accesses need.
+        let others = trial.placed().into_iter().filter(|&node| node != load).collect_vec();
+        (!trial.slice(&others).contains(&load)).then(|| trial.erase(load))?;
+        Some(trial)
     };
     *plan = sweep.orders().find_map(convert)?;
     plan.features.insert(Feature::Bitmap);
@@ -112,15 +100,15 @@ pub fn load_bit(
 /// Replaces the accesses at a store's address by a `StoreBit`, if between them they change the position's bit alone.
 pub fn store_bit(
     plan: &mut Plan,
-    cx: &mut Context,
+    cx: &Context,
     store: Node,
     base: Node,
     pace: Pace,
     quotient: &Quotient,
 ) -> Option<()> {
-    let (address, ty) = (plan[store].args[0], plan.accessed_type(store));
+    let (address, ty) = (plan.address(store), plan.accessed_type(store));
     let mut accesses = plan.find(|kind| matches!(kind, Kind::Load(_) | Kind::Store(_)));
-    accesses.retain(|&access| plan[access].args[0] == address);
+    accesses.retain(|&access| plan.address(access) == address);
     let is_alike = |&access: &Node| plan[access].region == Region::BODY && plan.accessed_type(access) == ty;
     let (&word, &last) = (accesses.first()?, accesses.last()?);
     (accesses.iter().all(is_alike) && !plan[word].kind.writes() && plan[last].kind.writes()).then_some(())?;
@@ -181,7 +169,7 @@ fn data_bits(plan: &Plan, cx: &Context, stored: Node, word: Node) -> Vec<(Node, 
 
 /// A `bool` in memory has one.
 fn significant_bits(plan: &Plan, cx: &Context, node: Node) -> u32 {
-    let (bits, function) = (plan[node].ty.bits(), cx.around.function());
+    let (bits, function) = (plan[node].ty.bits(), cx.env.function());
     let load = plan[node]
         .origin
         .filter(|&inst| matches!((&plan[node].kind, &function[inst].op), (Kind::Load(_), Op::Load { .. })));
@@ -230,7 +218,7 @@ fn sum_of_products(plan: &mut Plan, products: &[u128], first: u32, data: &[(Node
 
 /// The scalar loop takes the bits up to a byte's start, unless it begins at one and is not entered again.
 fn start_at_a_byte(plan: &mut Plan, cx: &Context, quotient: &Quotient) {
-    let back = plan.neg(plan[quotient.dividend].args[0]);
+    let back = plan.neg(plan.start(quotient.dividend));
     let missing = plan.binary_imm(BinOp::And, back, 7);
     let is_aligned = plan.icmp_imm(IntPred::Eq, missing, 0);
     let pauses = |&node: &Node| {

@@ -205,7 +205,7 @@ impl Evaluator<'_, '_, '_> {
         let bits = self.plan[address].ty.bits();
         match self.plan.op(address)? {
             (&Op::Host(value), _) => {
-                self.cx.around.function().facts[value].contents.as_ref().map(|_| constant(&Int::new(bits, 0)))
+                self.cx.env.function().facts[value].contents.as_ref().map(|_| constant(&Int::new(bits, 0)))
             }
             (&Op::Index(scale), &[base, index]) => {
                 let scaled = multiply(&self.word(index), scale as u64);
@@ -217,7 +217,7 @@ impl Evaluator<'_, '_, '_> {
 
     /// An element of a constant table, if each bit of the index that varies changes it in a way of its own.
     fn look_up(&mut self, load: Node, bits: usize) -> Option<Word> {
-        let (table, offset) = (self.cx.constant_table(self.plan, load)?, self.offset(self.plan[load].args[0])?);
+        let (table, offset) = (self.cx.constant_table(self.plan, load)?, self.offset(self.plan.address(load))?);
         let varying = offset.iter().positions(|bit| bit.as_constant().is_none()).collect_vec();
         (varying.len() <= MAX_INDEX_BITS).then_some(())?;
         let fixed: usize = offset.iter().positions(|bit| bit.as_constant() == Some(true)).map(|bit| 1 << bit).sum();

@@ -7,7 +7,11 @@ use super::formula::Formula;
 use crate::host::Features;
 use crate::ir::{BinOp, Emit, Int, IntPred, Op, Type};
 use crate::plan::{Feature, Kind, Node, Plan, Region, Status};
-use crate::vectorize::{Refusal, context::Context, policy::scalable};
+use crate::vectorize::{
+    Refusal,
+    context::Context,
+    policy::{scalable, spellings},
+};
 use itertools::Itertools;
 
 /// What the shuffles take, in operations on a register of bytes.
@@ -20,8 +24,8 @@ struct Test {
     formula: Formula,
 }
 
-pub fn test_by_shuffles(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
-    if !cx.around.target.unit().features.intersects(Features::BYTE_SHUFFLE) {
+pub fn test_by_shuffles(plan: &mut Plan, cx: &Context) -> Result<(), Refusal> {
+    if !cx.env.target.unit().features.intersects(Features::BYTE_SHUFFLE) {
         return Ok(());
     }
     let used = plan[Region::BODY].nodes.iter().flat_map(|&node| plan[node].args.clone()).collect_vec();
@@ -76,8 +80,17 @@ impl Test {
         let cost = |&node: &Node| match plan[node].kind {
             Kind::Load(_) => SET_COST + 1,
             _ if plan.is_invariant(node) || scalable::is_wanted(cx) => 0,
-            Kind::Op(Op::Binary(BinOp::Shl | BinOp::LShr)) if !plan.is_invariant(plan[node].args[1]) => SET_COST,
-            _ => 1,
+            // These need their width. `narrow` will compute most of the rest in bytes.
+            Kind::Op(Op::Binary(BinOp::Shl | BinOp::LShr)) if !plan.is_invariant(plan[node].args[1]) => {
+                spellings::price(plan, cx, node, |value| plan[value].ty)
+            }
+            Kind::Op(Op::Cast(_)) => 0,
+            _ => spellings::price(
+                plan,
+                cx,
+                node,
+                |value| if plan[value].ty == Type::BOOL { Type::BOOL } else { Type::I8 },
+            ),
         };
         self.formula.steps.iter().map(cost).sum::<u32>() > SET_COST
     }

@@ -1,40 +1,43 @@
-//! Rewrites operations that vector units lack into ones that they have.
+//! Rewrites operations that vector units lack into ones that they have, where that is cheaper.
 
 use super::assume::linear::assume_no_wrap;
-use crate::host::{Features, Measure, Operand};
+use crate::host::Features;
 use crate::ir::{
-    Attributes, BinOp, CastOp, Emit, FloatKind, FloatPred, Int, IntPred, Intrinsic, Lanes, Op, Scalar, Sign, Type,
+    Attributes, BinOp, CastOp, Emit, FloatKind, FloatPred, Int, IntPred, Intrinsic, Op, Scalar, Sign, Type,
 };
 use crate::plan::{Feature, Kind, Node, Plan, Reach, Region, Retry, Shapes};
-use crate::vectorize::{Refusal, context::Context};
+use crate::vectorize::{Refusal, context::Context, policy::spellings};
 
-/// The cost of a saturating conversion of four lanes above which the target has no instruction for it.
-const NATIVE_CONVERSION_COST: u32 = 8;
-
-pub fn expand(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
+pub fn expand(plan: &mut Plan, cx: &Context) -> Result<(), Refusal> {
     plan.find(|kind| matches!(kind, Kind::Load(_))).into_iter().for_each(|load| _ = table_lookup(plan, cx, load));
     let shapes = Shapes::new(plan);
     plan.rewrite(|plan, node| {
         let (op, args) = plan.op(node).map(|(op, args)| (op.clone(), args.to_vec()))?;
         (!shapes.is_uniform(node) && (1..u32::MAX).contains(&plan[plan[node].region].depth)).then_some(())?;
-        match op {
-            Op::Binary(op) => division(plan, cx, op, args[0], args[1]),
-            Op::Intrinsic(Intrinsic::FpToSiSat) => saturating_cast(plan, cx, node, Sign::Signed),
-            Op::Intrinsic(Intrinsic::FpToUiSat) => saturating_cast(plan, cx, node, Sign::Unsigned),
-            Op::Overflow(op, sign) => overflow(plan, op, sign, args[0], args[1]),
-            _ => None,
-        }
+        let (spelled, feature) = match op {
+            Op::Binary(op) => (division(plan, cx, op, args[0], args[1])?, Some(Feature::Division)),
+            Op::Intrinsic(Intrinsic::FpToSiSat) => {
+                (saturating_cast(plan, node, Sign::Signed)?, Some(Feature::SaturatingCast))
+            }
+            Op::Intrinsic(Intrinsic::FpToUiSat) => {
+                (saturating_cast(plan, node, Sign::Unsigned)?, Some(Feature::SaturatingCast))
+            }
+            Op::Overflow(op, sign) => (overflow(plan, op, sign, args[0], args[1])?, None),
+            _ => return None,
+        };
+        (spellings::cheapest(plan, cx, &[node, spelled]) == spelled).then(|| plan.features.extend(feature))?;
+        Some(spelled)
     });
     Ok(())
 }
 
 /// A load from a table that fits in a few registers becomes a shuffle.
-fn table_lookup(plan: &mut Plan, cx: &mut Context, load: Node) -> Option<()> {
-    let (address, ty) = (plan[load].args[0], plan[load].ty);
+fn table_lookup(plan: &mut Plan, cx: &Context, load: Node) -> Option<()> {
+    let (address, ty) = (plan.address(load), plan[load].ty);
     let (&Op::Index(scale), &[table, index]) = plan.op(address)? else { return None };
     // A selection loads for one lane only.
     (!matches!(plan[plan.outermost(load)].kind, Kind::Selection(..))).then_some(())?;
-    let features = cx.around.target.unit().features;
+    let features = cx.env.target.unit().features;
     let (most, index_bits) = match ty.bits() {
         8 if features.intersects(Features::BYTE_SHUFFLE) => (256, 8),
         16 | 32 if features.contains(Features::AVX2) => (32, 32),
@@ -44,7 +47,7 @@ fn table_lookup(plan: &mut Plan, cx: &mut Context, load: Node) -> Option<()> {
     let (mut low, mut high) = cx.range(plan, index, Sign::Signed);
     if let Some((object, size)) = cx.object(plan, table)
         && object == table
-        && cx.around.function().facts[cx.base(plan, table)?].is_object
+        && cx.env.function().facts[cx.base(plan, table)?].is_object
     {
         (low, high) = (low.max(0), high.min(i128::from(size / scale as u64) - 1));
     }
@@ -65,15 +68,11 @@ fn table_lookup(plan: &mut Plan, cx: &mut Context, load: Node) -> Option<()> {
 
 /// The loop reads some element of the table, so all of it can be read if it is in one page.
 fn within_one_page(plan: &mut Plan, cx: &Context, load: Node, table: Node, bytes: i128) -> Option<Reach> {
-    let page = cx
-        .around
-        .target
-        .unit()
-        .readable_span
-        .filter(|&page| cx.around.may_speculate() && i128::from(page) >= 16 * bytes)?;
+    let page =
+        cx.env.target.unit().readable_span.filter(|&page| cx.env.may_speculate() && i128::from(page) >= 16 * bytes)?;
     let earlier = plan[Region::BODY].nodes.iter().take_while(|&&node| node != load);
     let is_certain = earlier.into_iter().all(|&node| !matches!(plan[node].kind, Kind::Guard(_) | Kind::Loop(_)));
-    (is_certain && plan[load].region == Region::BODY && plan.is_true(plan[load].args[1])).then_some(())?;
+    (is_certain && plan[load].region == Region::BODY && plan.is_true(plan.acting(load))).then_some(())?;
     let address = plan.resize(table, plan[table].ty.bits(), Sign::Unsigned);
     let place = plan.binary_imm(BinOp::And, address, page - 1);
     let fits = plan.icmp_imm(IntPred::Ule, place, i128::from(page) - bytes);
@@ -100,7 +99,7 @@ fn division(plan: &mut Plan, cx: &Context, op: BinOp, a: Node, b: Node) -> Optio
     (plan.as_constant(b).is_none() && bits <= 32).then_some(())?;
     let [x, d] = [a, b].map(|value| plan.resize(value, if bits <= 16 { 16 } else { 32 }, sign));
     let quotient = match sign {
-        _ if !plan.is_invariant(b) && cx.around.target.unit().features.intersects(Features::SCALABLE) => return None,
+        _ if !plan.is_invariant(b) && cx.env.target.unit().features.intersects(Features::SCALABLE) => return None,
         _ if !plan.is_invariant(b) => in_floats(plan, cx, x, d, sign)?,
         Sign::Unsigned => by_multiplying(plan, x, d),
         Sign::Signed => {
@@ -111,7 +110,7 @@ fn division(plan: &mut Plan, cx: &Context, op: BinOp, a: Node, b: Node) -> Optio
             plan.sub(flipped, negation)
         }
     };
-    let (quotient, _) = (plan.resize(quotient, bits, sign), plan.features.insert(Feature::Division));
+    let quotient = plan.resize(quotient, bits, sign);
     let product = plan.mul(quotient, b);
     Some(if matches!(op, BinOp::UDiv | BinOp::SDiv) { quotient } else { plan.sub(a, product) })
 }
@@ -144,8 +143,8 @@ fn by_multiplying(plan: &mut Plan, x: Node, divisor: Node) -> Node {
 ///
 /// The divisors that could make it infinite or too large to convert are kept out, so only "inexact" is raised.
 fn in_floats(plan: &mut Plan, cx: &Context, x: Node, divisor: Node, sign: Sign) -> Option<Node> {
-    let (unit, attributes) = (cx.around.target.unit(), cx.around.function().attributes);
-    let may_raise = unit.features.intersects(Features::FLOAT_STATUS) || cx.around.has_floats(cx.scalar.id);
+    let (unit, attributes) = (cx.env.target.unit(), cx.env.function().attributes);
+    let may_raise = unit.features.intersects(Features::FLOAT_STATUS) || cx.env.has_floats(cx.scalar.id);
     let is_watched = attributes.contains(Attributes::STRICT_FP);
     (may_raise && !is_watched && !unit.floats_are_unsafe).then_some(())?;
     let (x, divisor, is_short) = (plan.freeze(x), plan.freeze(divisor), plan[x].ty.bits() == 16);
@@ -168,15 +167,11 @@ fn in_floats(plan: &mut Plan, cx: &Context, x: Node, divisor: Node, sign: Sign) 
 }
 
 /// Clamps, converts, and mends the two cases that clamping cannot: NaN, and a maximum that is no float.
-fn saturating_cast(plan: &mut Plan, cx: &Context, node: Node, sign: Sign) -> Option<Node> {
+fn saturating_cast(plan: &mut Plan, node: Node, sign: Sign) -> Option<Node> {
     let ([x], ty) = (plan.args(node), plan[node].ty);
-    let (from, lanes) = (plan[x].ty, Lanes::fixed(4));
-    let operand = Operand { ty: from.vector(lanes), constant: None, is_splat: false };
-    let native = cx.around.target.cost(plan.op(node)?.0, ty.vector(lanes), &[operand], Measure::Throughput);
-    let is_scalarized = cx.around.target.unit().features.contains(Features::SSE2)
-        || native.is_none_or(|cost| cost > NATIVE_CONVERSION_COST);
-    (is_scalarized && (2..=32).contains(&ty.bits())).then_some(())?;
-    let (least, most) = crate::vectorize::facts::whole_range(ty.bits(), sign);
+    let from = plan[x].ty;
+    (2..=32).contains(&ty.bits()).then_some(())?;
+    let (least, most) = crate::vectorize::evolution::whole_range(ty.bits(), sign);
     let nearest = Int::from_float(from, most as f64)?;
     let is_exact = nearest.to_float()? == most as f64;
     let highest = if is_exact { nearest } else { nearest.sub(&Int::new(from.bits(), 1)) };
@@ -193,7 +188,7 @@ fn saturating_cast(plan: &mut Plan, cx: &Context, node: Node, sign: Sign) -> Opt
     }
     let result = plan.cast(if sign == Sign::Signed { CastOp::FpToSi } else { CastOp::FpToUi }, value, ty);
     let (is_above, maximum) = (plan.fcmp(FloatPred::GREATER, x, high), plan.int(ty, most));
-    plan.features.insert(Feature::SaturatingCast);
+
     Some(if is_exact { result } else { plan.select(is_above, maximum, result) })
 }
 

@@ -30,9 +30,7 @@ impl Formula {
                         variables.push(node);
                         continue;
                     }
-                    Kind::Op(Op::Host(value)) => {
-                        cx.around.function().facts[value].contents.as_ref().map(|_| &[][..])?
-                    }
+                    Kind::Op(Op::Host(value)) => cx.env.function().facts[value].contents.as_ref().map(|_| &[][..])?,
                     Kind::Op(Op::Const(_) | Op::Poison) if plan[node].ty.is_int() => &[],
                     Kind::Op(Op::Index(_)) => &plan[node].args[..],
                     _ if is_integer_operation(plan, node) => &plan[node].args[..],

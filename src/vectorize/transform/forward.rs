@@ -4,7 +4,7 @@ use super::assume::hoist::reach_first_iteration;
 use super::recurrences::compose_at_distance;
 use crate::ir::{Emit, Type};
 use crate::plan::{Access, Feature, Kind, Node, Plan, Reach, Region};
-use crate::vectorize::memory::{Member, Stream};
+use crate::plan::{Member, Stream};
 use crate::vectorize::{Refusal, context::Context};
 use itertools::Itertools;
 
@@ -12,8 +12,8 @@ use itertools::Itertools;
 const MAX_DISTANCE: i64 = 8;
 
 /// Needs the streams. Leaves a phi or a composition for a load of what an earlier iteration stored, where it can.
-pub fn forward(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
-    for stream in cx.memory.streams.clone().iter().filter(|stream| !stream.is_entangled) {
+pub fn forward(plan: &mut Plan, cx: &Context) -> Result<(), Refusal> {
+    for stream in plan.memory.streams.clone().iter().filter(|stream| !stream.is_entangled) {
         let Some(stride) = stream.stride.filter(|&stride| stride != 0) else { continue };
         if stream.in_order(plan).iter().all(|member| plan[member.node].region == Region::BODY) {
             while simplify_one(plan, cx, stream, stride) {}
@@ -33,7 +33,7 @@ pub fn forward(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
     Ok(())
 }
 
-fn simplify_one(plan: &mut Plan, cx: &mut Context, stream: &Stream, stride: i64) -> bool {
+fn simplify_one(plan: &mut Plan, cx: &Context, stream: &Stream, stride: i64) -> bool {
     let members = stream.in_order(plan);
     let rules = [unmask, from_same_iteration, absorb_earlier_store];
     let indices = 0..members.len();
@@ -72,7 +72,7 @@ fn from_same_iteration(plan: &mut Plan, members: &[Member], index: usize) -> Opt
         .iter()
         .rfind(|other| covers(other) || plan[other.node].kind.writes() && other.overlaps(load))?;
     if covers(&source) {
-        let value = if plan[source.node].kind.writes() { plan[source.node].args[1] } else { source.node };
+        let value = if plan[source.node].kind.writes() { plan.stored(source.node) } else { source.node };
         plan.replace_and_erase(load.node, value);
         return Some(());
     }
@@ -107,7 +107,7 @@ fn absorb_earlier_store(plan: &mut Plan, members: &[Member], index: usize) -> Op
 }
 
 /// A load of what the iteration before stored becomes a phi.
-fn from_last_iteration(plan: &mut Plan, cx: &mut Context, members: &[Member], index: usize, stride: i64) -> Option<()> {
+fn from_last_iteration(plan: &mut Plan, cx: &Context, members: &[Member], index: usize, stride: i64) -> Option<()> {
     let load = members[index];
     let (Kind::Load(access), [address, mask]) = (plan[load.node].kind.clone(), plan.args(load.node)) else {
         return None;
@@ -124,10 +124,10 @@ fn from_last_iteration(plan: &mut Plan, cx: &mut Context, members: &[Member], in
     let [_, stored, written] = plan.args(store.node);
     (is_twin(plan, ahead, store) && plan.is_true(written)).then_some(())?;
 
-    let (ty, start) = (plan[load.node].ty, plan[address].args[0]);
+    let (ty, start) = (plan[load.node].ty, plan.start(address));
     (plan.is_true(mask) || plan.slice(&[stored]).contains(&load.node)).then_some(())?;
     let mut trial = plan.clone();
-    trial.append(Region::ENTRY, Kind::Enough, Type::VOID, &[]);
+    trial.append(Region::ENTRY, Kind::TestCaps, Type::VOID, &[]);
     // Under a condition, the fast path waits for an iteration that makes the load.
     if !plan.is_true(mask) {
         reach_first_iteration(&mut trial, cx, load.node)?;
@@ -166,16 +166,16 @@ impl Distant {
     }
 
     /// As that many interleaved recurrences, if their steps compose.
-    fn compose(&self, plan: &mut Plan, cx: &mut Context) -> Option<()> {
+    fn compose(&self, plan: &mut Plan, cx: &Context) -> Option<()> {
         let ([address, mask], ty) = (plan.args(self.load), plan[self.load].ty);
-        (2 * self.distance * ty.bits() <= cx.around.target.unit().bits && plan.min_lanes != plan.max_lanes)
+        (2 * self.distance * ty.bits() <= cx.env.target.unit().bits && plan.min_lanes != plan.max_lanes)
             .then_some(())?;
         // A block has at least that many iterations, so the scalar loop would make these loads.
         let mut trial = plan.clone();
         trial.origin = plan[self.load].origin;
-        trial.append(Region::ENTRY, Kind::Enough, Type::VOID, &[]);
+        trial.append(Region::ENTRY, Kind::TestCaps, Type::VOID, &[]);
         let first = |iteration| {
-            let address = trial.advance_imm(plan[address].args[0], iteration * self.stride);
+            let address = trial.advance_imm(plan.start(address), iteration * self.stride);
             trial.append(Region::ENTRY, Kind::Load(self.access), ty, &[address, mask])
         };
         let starts = (0..self.distance.into()).map(first).collect();
@@ -189,8 +189,8 @@ impl Distant {
     fn recall(&self, plan: &mut Plan, cx: &Context) -> Option<()> {
         let (ty, lanes) = (plan[self.load].ty, self.distance);
         let is_adjacent = |access: Node| {
-            let (address, size) = (plan[access].args[0], plan.accessed_type(access).bits());
-            let step = (plan[address].kind == Kind::Induction(Region::BODY)).then(|| plan.small(plan[address].args[1]));
+            let (address, size) = (plan.address(access), plan.accessed_type(access).bits());
+            let step = (plan[address].kind == Kind::Induction(Region::BODY)).then(|| plan.small(plan.step(address)));
             size.is_power_of_two() && step.flatten().is_some_and(|step| 8 * step.unsigned_abs() == u64::from(size))
         };
         // Only these have a form for any number of lanes.
@@ -204,10 +204,10 @@ impl Distant {
         let fits = (plan.min_lanes..=plan.max_lanes).contains(&lanes) && lanes % plan.rolled == 0;
         let has_form = lanes.is_power_of_two() || plan[Region::BODY].nodes.iter().all(|&node| is_plain(node));
         let is_serial = plan.phis().into_iter().any(|phi| plan.slice(&plan[phi].args).contains(&phi));
-        (fits && has_form && !is_serial && is_adjacent(self.load) && lanes * ty.bits() <= cx.around.target.unit().bits)
+        (fits && has_form && !is_serial && is_adjacent(self.load) && lanes * ty.bits() <= cx.env.target.unit().bits)
             .then_some(())?;
         let recall =
-            plan.insert_before(self.load, Kind::Recall(self.access), ty, &[plan[self.load].args[0], self.stored]);
+            plan.insert_before(self.load, Kind::Recall(self.access), ty, &[plan.address(self.load), self.stored]);
         plan.replace_and_erase(self.load, recall);
         (plan.min_lanes, plan.max_lanes) = (lanes, lanes);
         plan.features.insert(Feature::Forwarding);

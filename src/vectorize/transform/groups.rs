@@ -2,12 +2,13 @@
 
 use crate::ir::{BinOp, CastOp, Emit, Op, Sign, Type};
 use crate::plan::{Access, Feature, Group, Kind, Node, Plan, Reach, Region};
-use crate::vectorize::memory::{Member, Stream};
+use crate::plan::{Member, Stream};
 use crate::vectorize::{Refusal, context::Context};
 
-pub fn form_groups(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
-    let may_read_gaps = cx.around.may_speculate();
-    for stream in cx.memory.streams.iter_mut().filter(|stream| !stream.is_entangled) {
+pub fn form_groups(plan: &mut Plan, cx: &Context) -> Result<(), Refusal> {
+    let may_read_gaps = cx.env.may_speculate();
+    let mut streams = std::mem::take(&mut plan.memory.streams);
+    for stream in streams.iter_mut().filter(|stream| !stream.is_entangled) {
         let Some(stride) = stream.stride.filter(|&stride| stride > 0) else { continue };
         let mut leaders = stream.in_order(plan);
         leaders.sort_by_key(|member| member.offset);
@@ -27,6 +28,7 @@ pub fn form_groups(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
             });
         }
     }
+    plan.memory.streams = streams;
     Ok(())
 }
 
@@ -67,7 +69,7 @@ fn describe(plan: &Plan, fields: &[Member], stride: i64) -> (Node, Access, Group
     let leader = fields[0];
     let members = fields.iter().map(|field| ((field.offset - leader.offset) / leader.bytes) as u32).collect();
     let access = plan[leader.node].kind.access().expect("a member is an access");
-    (plan[leader.node].args[0], access, Group { stride: (stride / leader.bytes) as u32, members })
+    (plan.address(leader.node), access, Group { stride: (stride / leader.bytes) as u32, members })
 }
 
 /// The bit at which a field starts, in the integer that holds its record.
@@ -106,7 +108,7 @@ fn load_group(plan: &mut Plan, fields: &[Member], stride: i64) -> Node {
 fn store_group(plan: &mut Plan, fields: &[Member]) -> Node {
     let (address, access, group) = describe(plan, fields, fields.len() as i64 * fields[0].bytes);
     let (values, ty): (Vec<_>, _) =
-        (fields.iter().map(|field| plan[field.node].args[1]).collect(), plan.accessed_type(fields[0].node));
+        (fields.iter().map(|field| plan.stored(field.node)).collect(), plan.accessed_type(fields[0].node));
     let last =
         fields.iter().map(|field| field.node).max_by_key(|&node| plan.position(node)).expect("a group has members");
     let is_cut_from = |record: &Type| {

@@ -24,19 +24,16 @@ mod speculate;
 mod tests;
 mod update;
 
-use super::context::{Context, FirstFault};
-use super::{
-    Reason, Refusal, Verdict, build,
-    policy::{scalable, worth},
-};
+use super::context::Context;
+use super::{Reason, Refusal, Verdict, build, policy::scalable};
 use crate::plan::{Kind, Plan};
 use crate::verify::plan::Watcher;
 
-type Transform = fn(&mut Plan, &mut Context) -> Result<(), Refusal>;
+pub use schedule::why_serial;
+
+type Transform = fn(&mut Plan, &Context) -> Result<(), Refusal>;
 
 const TRANSFORMS: &[(&str, Transform)] = &[
-    // Needs the guards as they were built. Changes nothing.
-    ("refuse-long-shots", worth::refuse_long_shots),
     // Leaves no phi with a fixed step. Addresses, exit tests and values in memory are inductions, invariants or phis
     // wherever an assumption can make them so.
     ("straighten", assume::straighten),
@@ -44,8 +41,6 @@ const TRANSFORMS: &[(&str, Transform)] = &[
     ("require-version", assume::likely::require_version),
     // Needs the assumptions made. Leaves no store whose mask is false.
     ("drop-excluded-stores", assume::drop_excluded_stores),
-    // Needs the recurrences still to be phis. Changes nothing.
-    ("refuse-filling", worth::refuse_filling),
     // Needs the inner inductions. Leaves guards only in the body itself, and lists the loops that may not end.
     ("hoist-inner-guards", assume::hoist_inner_guards),
     // Needs the inductions. Leaves no `Last`, and a `Finish` only if all its values are known.
@@ -66,7 +61,7 @@ const TRANSFORMS: &[(&str, Transform)] = &[
     // Needs the recurrences classified, since it hides their operations. Leaves lookups for small tables, and
     // divisions, saturating casts and tests for overflow in operations that vector units have, where it knows how.
     ("expand", expand::expand),
-    // Needs the final addresses. Fills `Context::memory`, and leaves the tests for overlap in the entry. A later
+    // Needs the final addresses. Fills `Plan::memory`, and leaves the tests for overlap in the entry. A later
     // transform that makes an access in the loop must add it to its stream.
     ("separate-streams", separate::separate_streams),
     // Needs the streams. Leaves no load of a value that is at hand, and no store that the iteration overwrites.
@@ -87,39 +82,34 @@ const TRANSFORMS: &[(&str, Transform)] = &[
 ];
 
 /// A scheduled plan for the loop.
-pub fn plan_loop(cx: &mut Context) -> Result<Plan, Verdict> {
-    let plan = transformed(cx);
-    match &plan {
-        _ if cx.first_fault != FirstFault::Tried => return plan,
-        Ok(tried) if scalable::has_form(tried, cx) => return plan,
-        Err(Verdict::Failed(_)) => return plan,
-        _ => {}
+pub fn plan_loop(cx: &Context) -> Result<Plan, Verdict> {
+    let mut plan = build::build(cx)?;
+    match transform(&mut plan, cx) {
+        Err(failed @ Verdict::Failed(_)) => Err(failed),
+        result if !plan.has_first_fault_loads() => result.map(|()| plan),
+        Ok(()) if scalable::has_form(&plan, cx) => Ok(plan),
+        _ => plan_loop(&Context { tries_first_fault: false, ..cx.clone() }),
     }
-    (cx.first_fault, cx.memory, cx.handicap) = (FirstFault::Forbidden, <_>::default(), None);
-    cx.endless.clear();
-    cx.version.iter_mut().for_each(|version| version.unknown = None);
-    transformed(cx)
 }
 
-fn transformed(cx: &mut Context) -> Result<Plan, Verdict> {
-    let (mut plan, mut watcher, mut printed) = (build::build(cx)?, Watcher::default(), String::new());
-    let mut settle = |plan: &mut Plan, cx: &Context, name| {
+fn transform(plan: &mut Plan, cx: &Context) -> Result<(), Verdict> {
+    let (mut watcher, mut printed) = (Watcher::default(), String::new());
+    let mut settle = |plan: &mut Plan, name| {
         plan.sweep();
-        if cx.around.options.print_plans && std::mem::replace(&mut printed, plan.to_string()) != printed {
-            let (id, function) = (cx.around.analyses.loop_id(cx.scalar.id), cx.around.analyses.demangled_name());
+        if cx.env.options.print_plans && std::mem::replace(&mut printed, plan.to_string()) != printed {
+            let (id, function) = (cx.env.analyses.loop_id(cx.scalar.id), cx.env.analyses.demangled_name());
             eprintln!("loop {id:#018x} in {function}, after {name}:\n{printed}");
         }
         watcher.check(plan, name, &cx.subject()).map_err(Verdict::Failed)
     };
-    settle(&mut plan, cx, "build")?;
-    for &(name, transform) in TRANSFORMS {
-        transform(&mut plan, cx)?;
-        settle(&mut plan, cx, name)?;
-    }
-    Ok(plan)
+    settle(plan, "build")?;
+    TRANSFORMS.iter().try_for_each(|&(name, transform)| {
+        transform(plan, cx)?;
+        settle(plan, name)
+    })
 }
 
 /// A loop of inductions alone is for `lathe-simplify`.
-fn require_work(plan: &mut Plan, _: &mut Context) -> Result<(), Refusal> {
+fn require_work(plan: &mut Plan, _: &Context) -> Result<(), Refusal> {
     if plan.find(|kind| !matches!(kind, Kind::Guard(_))).is_empty() { Err(Reason::Empty.into()) } else { Ok(()) }
 }

@@ -1,15 +1,15 @@
-//! Computes in narrower integers where that gives the same bits, so that a register holds more lanes.
+//! Computes in narrower integers where that gives the same bits, and is cheaper, since a register holds more lanes.
 
 use crate::ir::{BinOp, CastOp, Emit, IntPred, Intrinsic, Op, Sign, Type};
 use crate::plan::{Feature, Fold, Kind, Node, Plan, Region};
-use crate::vectorize::facts::{contains, whole_range};
-use crate::vectorize::{Refusal, context::Context};
+use crate::vectorize::evolution::{contains, whole_range};
+use crate::vectorize::{Refusal, context::Context, policy::spellings};
 
 const WIDTHS: [u32; 3] = [8, 16, 32];
 /// The most recipes that one attempt looks at.
 const BUDGET: u32 = 200;
 
-pub fn narrow(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
+pub fn narrow(plan: &mut Plan, cx: &Context) -> Result<(), Refusal> {
     for sum in plan.find(|kind| *kind == Kind::Reduce(Fold::Combine(Op::Binary(BinOp::Add)))) {
         narrow_sum(plan, cx, sum);
     }
@@ -18,7 +18,7 @@ pub fn narrow(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
         let from = plan[*args.first()?].ty;
         (from.is_int() && from.bits() <= 64 && !plan.inputs(node).is_empty() && plan[node].region != Region::RESUME)
             .then_some(())?;
-        WIDTHS.into_iter().filter(|&bits| bits < from.bits()).find_map(|bits| {
+        let narrower = WIDTHS.into_iter().filter(|&bits| bits < from.bits()).filter_map(|bits| {
             let mut narrower = Narrower { plan, cx, bits, budget: BUDGET };
             match op {
                 Op::Cast(CastOp::Trunc) if bits >= narrower.plan[node].ty.bits() => {
@@ -32,19 +32,21 @@ pub fn narrow(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
                 }
                 _ => None,
             }
-        })
+        });
+        let all: Vec<_> = narrower.chain([node]).collect();
+        (all.len() > 1).then(|| spellings::cheapest(plan, cx, &all))
     });
     Ok(())
 }
 
 /// `node` truncated, if that can be computed without any wide vector.
-pub fn low_bits(plan: &mut Plan, cx: &mut Context, node: Node, bits: u32) -> Option<Node> {
+pub fn low_bits(plan: &mut Plan, cx: &Context, node: Node, bits: u32) -> Option<Node> {
     Narrower { plan, cx, bits, budget: BUDGET }.low_bits(node)
 }
 
 /// Sums narrow terms as they are, less their least value, and adds that back at the end.
-fn narrow_sum(plan: &mut Plan, cx: &mut Context, sum: Node) -> Option<()> {
-    let (term, ty) = (plan[sum].args[1], plan[sum].ty);
+fn narrow_sum(plan: &mut Plan, cx: &Context, sum: Node) -> Option<()> {
+    let (term, ty) = (plan.term(sum), plan[sum].ty);
     (matches!(ty.bits(), 16 | 32 | 64) && !plan.inputs(term).is_empty()).then_some(())?;
     let (least, most) = cx.range(plan, term, Sign::Signed);
     let least = least.min(0);
@@ -72,7 +74,7 @@ fn with_sign(pred: IntPred, sign: Sign) -> IntPred {
 
 struct Narrower<'a, 'b, 'c> {
     plan: &'a mut Plan,
-    cx: &'a mut Context<'b, 'c>,
+    cx: &'a Context<'b, 'c>,
     bits: u32,
     budget: u32,
 }

@@ -30,7 +30,7 @@ pub struct Quotient {
 
 /// Needs the guards capped. Leaves a `Spread`, `LoadBit` or `StoreBit` for the accesses at a quotient, with the checks
 /// of that quotient capped too. Where a store at it would remain, all its accesses stay as they are.
-pub fn find_paces(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
+pub fn find_paces(plan: &mut Plan, cx: &Context) -> Result<(), Refusal> {
     let mut tried = Vec::new();
     loop {
         let users =
@@ -54,25 +54,25 @@ fn accesses(plan: &Plan) -> Vec<Node> {
 }
 
 /// Gives the quotient that has taken the place of `node`.
-fn convert(plan: &mut Plan, cx: &mut Context, node: Node) -> Option<Node> {
+fn convert(plan: &mut Plan, cx: &Context, node: Node) -> Option<Node> {
     plan.origin = plan[node].origin;
     let quotient = restate(plan, cx, node)?;
     let guards = plan.find(|kind| matches!(kind, Kind::Guard(Cause::Panic | Cause::Exit)));
     let capped = guards.into_iter().filter_map(|guard| cap_guard(plan, guard, &quotient)).count();
     let at_quotient = |plan: &Plan| {
-        let is_at = |&access: &Node| plan.expression(&plan[access].args[..1]).contains(&quotient.passed);
+        let is_at = |&access: &Node| plan.expression(&[plan.address(access)]).contains(&quotient.passed);
         accesses(plan).into_iter().filter(is_at).collect_vec()
     };
     (capped > 0 || !at_quotient(plan).is_empty()).then_some(())?;
     while let Some(store) = at_quotient(plan).into_iter().find(|&access| plan[access].kind.writes()) {
-        let (base, pace) = place(plan, store, &quotient)?;
+        let (base, pace) = place(plan, cx, store, &quotient)?;
         bitmaps::store_bit(plan, cx, store, base, pace, &quotient)?;
     }
     let (certain, conditional): (Vec<_>, Vec<_>) =
-        at_quotient(plan).into_iter().partition(|&load| plan.is_true(plan[load].args[1]));
+        at_quotient(plan).into_iter().partition(|&load| plan.is_true(plan.acting(load)));
     for load in certain.into_iter().chain(conditional) {
-        let (base, pace) = place(plan, load, &quotient)?;
-        (plan.is_true(plan[load].args[1]) || follows_window(plan, cx, base, pace, &quotient)).then_some(())?;
+        let (base, pace) = place(plan, cx, load, &quotient)?;
+        (plan.is_true(plan.acting(load)) || follows_window(plan, cx, base, pace, &quotient)).then_some(())?;
         bitmaps::load_bit(plan, cx, load, base, pace, &quotient)
             .or_else(|| spread(plan, cx, load, base, pace, &quotient))?;
     }
@@ -132,10 +132,10 @@ fn restate(plan: &mut Plan, cx: &Context, node: Node) -> Option<Quotient> {
 /// Counts the quotients that pass a check, as if there were one in each iteration, and then the iterations in those.
 fn cap_guard(plan: &mut Plan, guard: Node, quotient: &Quotient) -> Option<()> {
     let Kind::Guard(cause) = plan[guard].kind else { return None };
-    let conditions = plan.conjuncts(plan[guard].args[0], true);
+    let conditions = plan.conjuncts(plan.condition(guard), true);
     let (zero, all) = (plan.int_like(quotient.passed, 0), plan.int_like(quotient.passed, -1));
     // Any one condition keeps the guard from failing. But the data may be what keeps a search going.
-    (cause == Cause::Panic || plan.inputs(plan[guard].args[0]).is_empty()).then_some(())?;
+    (cause == Cause::Panic || plan.inputs(plan.condition(guard)).is_empty()).then_some(())?;
     let tried = if cause == Cause::Panic { &conditions[conditions.len() - 1..] } else { &conditions };
     let passing = tried.iter().find_map(|&(test, value)| {
         let (first, stand_in) = (plan.with(test, quotient.passed, zero), plan.counter(zero));
@@ -156,11 +156,11 @@ fn cap_guard(plan: &mut Plan, guard: Node, quotient: &Quotient) -> Option<()> {
 }
 
 /// The access's address as an invariant and a pace.
-fn place(plan: &mut Plan, access: Node, quotient: &Quotient) -> Option<(Node, Pace)> {
+fn place(plan: &mut Plan, cx: &Context, access: Node, quotient: &Quotient) -> Option<(Node, Pace)> {
     (plan[access].region == Region::BODY).then_some(())?;
-    let step = plan.small(plan[quotient.position].args[1]);
+    let step = plan.small(plan.step(quotient.position));
     let speed = step.map_or(MAX_SPEED, |step| (step as u32).div_ceil(quotient.divisor));
-    let (base, scale) = linear_in(plan, plan[access].args[0], quotient.passed, speed.into())?;
+    let (base, scale) = linear_in(plan, cx, plan.address(access), quotient.passed, speed.into())?;
     Some((
         base,
         Pace { divisor: quotient.divisor, scale: u16::try_from(scale).ok().filter(|&scale| scale > 0)?.into() },
@@ -168,17 +168,17 @@ fn place(plan: &mut Plan, access: Node, quotient: &Quotient) -> Option<(Node, Pa
 }
 
 /// Whether a load needs no mask, as that of a field's second word does not: it is just behind one that is read ahead anyway.
-fn follows_window(plan: &Plan, cx: &mut Context, base: Node, pace: Pace, quotient: &Quotient) -> bool {
+fn follows_window(plan: &Plan, cx: &Context, base: Node, pace: Pace, quotient: &Quotient) -> bool {
     let first = plan
         .find(|kind| matches!(kind, Kind::Spread(_, own) if *own == pace))
         .into_iter()
-        .find(|&spread| plan[spread].args[1] == quotient.position);
-    let gap = first.and_then(|spread| cx.difference(plan, base, plan[spread].args[0]));
-    plan.small(plan[quotient.position].args[1]).is_none() && gap.is_some_and(|gap| (0..=MAX_GAP.into()).contains(&gap))
+        .find(|&spread| plan.dividend(spread) == quotient.position);
+    let gap = first.and_then(|spread| cx.difference(plan, base, plan.address(spread)));
+    plan.small(plan.step(quotient.position)).is_none() && gap.is_some_and(|gap| (0..=MAX_GAP.into()).contains(&gap))
 }
 
 fn spread(plan: &mut Plan, cx: &Context, load: Node, base: Node, pace: Pace, quotient: &Quotient) -> Option<()> {
-    let (ty, step, Pace { divisor, scale }) = (plan[load].ty, plan[quotient.position].args[1], pace);
+    let (ty, step, Pace { divisor, scale }) = (plan[load].ty, plan.step(quotient.position), pace);
     (matches!(ty.bits(), 8 | 16 | 32 | 64) && !ty.is_ptr()).then_some(())?;
     // The bytes by which a lane may be ahead of the one before.
     let room = ty.bytes().max(4);
@@ -186,13 +186,13 @@ fn spread(plan: &mut Plan, cx: &Context, load: Node, base: Node, pace: Pace, quo
     match plan.small(step) {
         Some(step) => {
             let has_gaps = (step as u32).div_ceil(divisor) * scale > ty.bytes();
-            (step <= largest_step && (!has_gaps || cx.around.may_speculate())).then_some(())?;
+            (step <= largest_step && (!has_gaps || cx.env.may_speculate())).then_some(())?;
         }
         None => {
-            let can_shuffle = cx.around.target.unit().features.intersects(Features::BYTE_SHUFFLE);
+            let can_shuffle = cx.env.target.unit().features.intersects(Features::BYTE_SHUFFLE);
             let has_guards = !plan.find(|kind| matches!(kind, Kind::Guard(_) | Kind::Loop(_))).is_empty();
             let is_even = divisor.is_power_of_two() && room % scale == 0 && !plan.layout.big_endian;
-            (can_shuffle && is_even && !has_guards && cx.around.may_speculate()).then_some(())?;
+            (can_shuffle && is_even && !has_guards && cx.env.may_speculate()).then_some(())?;
             let fits = plan.icmp_imm(IntPred::Ule, step, largest_step);
             plan.require(fits, Retry::Never);
             plan.min_lanes = plan.min_lanes.max(Pace::WINDOW_BYTES / room);
@@ -208,7 +208,7 @@ fn spread(plan: &mut Plan, cx: &Context, load: Node, base: Node, pace: Pace, quo
 /// Needs all caps on the scalar loop's certain iterations. Stops the fast path while each window still ends before the
 /// last byte that those iterations read.
 pub fn keep_windows_inside(plan: &mut Plan, spread: Node) -> Option<()> {
-    let (pace, step) = (plan[spread].kind.pace()?, plan[plan[spread].args[1]].args[1]);
+    let (pace, step) = (plan[spread].kind.pace()?, plan.step(plan.dividend(spread)));
     if plan.small(step).is_some() {
         return Some(());
     }
@@ -220,7 +220,7 @@ pub fn keep_windows_inside(plan: &mut Plan, spread: Node) -> Option<()> {
     let margin = plan.advance_imm(margin, 1);
     let is_shortened = |count: Node| plan.op(count).is_some_and(|(_, args)| args.last() == Some(&margin));
     let caps = plan[Region::ENTRY].nodes.iter().filter(|&&node| matches!(plan[node].kind, Kind::Cap(_)));
-    let counts = caps.map(|&cap| plan[cap].args[0]).filter(|&count| !is_shortened(count)).collect_vec();
+    let counts = caps.map(|&cap| plan.allowed(cap)).filter(|&count| !is_shortened(count)).collect_vec();
     let certain = counts.into_iter().reduce(|a, b| plan.intrinsic(Intrinsic::UMin, &[a, b]))?;
     let count = plan.intrinsic(Intrinsic::USubSat, &[certain, margin]);
     plan.cap(count, Limit::Check);

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 const MAX_COPIES: usize = 16;
 
-pub fn reroll(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
+pub fn reroll(plan: &mut Plan, cx: &Context) -> Result<(), Refusal> {
     let body = plan[Region::BODY].nodes.clone();
     let is_plain = |&node: &Node| matches!(plan[node].kind, Kind::Load(_) | Kind::Store(_) | Kind::Guard(_));
     let sinks = body.iter().copied().filter(|&node| !matches!(plan[node].kind, Kind::Load(_))).collect_vec();
@@ -24,7 +24,7 @@ pub fn reroll(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
 }
 
 /// For each copy, its recipe for each recipe of the first copy.
-fn find_twins(plan: &Plan, cx: &mut Context, sinks: &[Node], copies: usize) -> Option<Vec<Mapping>> {
+fn find_twins(plan: &Plan, cx: &Context, sinks: &[Node], copies: usize) -> Option<Vec<Mapping>> {
     let chunks = sinks.chunks(sinks.len() / copies).collect_vec();
     let mut twins = Vec::new();
     for (copy, chunk) in chunks.iter().enumerate() {
@@ -54,7 +54,7 @@ fn find_twins(plan: &Plan, cx: &mut Context, sinks: &[Node], copies: usize) -> O
 
 struct Matcher<'a, 'b, 'c> {
     plan: &'a Plan,
-    cx: &'a mut Context<'b, 'c>,
+    cx: &'a Context<'b, 'c>,
     copy: i64,
     copies: i64,
     twins: Mapping,
@@ -121,7 +121,7 @@ fn roll_up(plan: &mut Plan, twins: &[Mapping]) {
     {
         let all = plan.int_like(done, -1);
         let most = plan.binary_imm(BinOp::UDiv, all, copies);
-        let count = plan.intrinsic(Intrinsic::UMin, &[plan[cap].args[0], most]);
+        let count = plan.intrinsic(Intrinsic::UMin, &[plan.allowed(cap), most]);
         let count = plan.binary_imm(BinOp::Mul, count, copies);
         plan.set_operand(cap, 0, count);
     }

@@ -3,6 +3,7 @@
 //! Each recipe of the body runs for all lanes before the next one starts. A cycle of dependences cannot,
 //! so it is broken by having few enough lanes, or else becomes a `Serial` region.
 
+use super::recurrences::associative::operation;
 use crate::ir::{Effects, Type};
 use crate::plan::{Feature, Kind, Limit, Node, Plan, Reach, Region, Status};
 use crate::vectorize::{Reason, Refusal, context::Context};
@@ -16,16 +17,16 @@ const MIN_LANES: u64 = 4;
 /// An edge's weight is the most lanes for which it may be ignored.
 type Graph = DiGraphMap<Node, u64>;
 
-pub fn schedule(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
-    let whole = dependence_graph(plan, cx);
+pub fn schedule(plan: &mut Plan, _: &Context) -> Result<(), Refusal> {
+    let whole = dependence_graph(plan);
     let in_cycles = |lanes| cycles(&restrict(&whole, lanes)).iter().map(Vec::len).sum::<usize>();
     let limits = whole.all_edges().map(|edge| *edge.2).filter(|&distance| distance >= MIN_LANES).chain([u64::MAX]);
     let lanes = limits.sorted().dedup().min_by_key(|&lanes| (in_cycles(lanes), !lanes)).unwrap_or(u64::MAX);
     plan.max_lanes = plan.max_lanes.min(lanes.try_into().unwrap_or(u32::MAX));
     let graph = restrict(&whole, lanes);
     let cycles = cycles(&graph);
-    for cycle in &cycles {
-        cx.handicap = Some(check_serial(plan, cycle, cx.handicap.clone())?);
+    if let Some(cycle) = cycles.iter().find(|cycle| cycle.iter().any(|&node| needs_all_lanes(&plan[node].kind))) {
+        return Err(cause_of_cycle(plan, cycle));
     }
     let is_backward = |(a, b, _): (Node, Node, &u64)| {
         plan[a].kind.access().and(plan[b].kind.access()).is_some() && plan.position(a) > plan.position(b)
@@ -50,7 +51,7 @@ pub fn schedule(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
 }
 
 /// On the recipes of the body itself, each of which stands for its nested region too.
-fn dependence_graph(plan: &Plan, cx: &Context) -> Graph {
+fn dependence_graph(plan: &Plan) -> Graph {
     let mut graph = Graph::new();
     let is_in_loop = |node: &Node| !matches!(plan[*node].region, Region::ENTRY | Region::RESUME);
     let mut add = |before: Node, after: Node, distance: u64| {
@@ -63,7 +64,7 @@ fn dependence_graph(plan: &Plan, cx: &Context) -> Graph {
     for node in plan.slice(&plan.within(Region::BODY)) {
         operands_in_block(plan, node).iter().for_each(|&arg| add(arg, node, 0));
     }
-    cx.memory
+    plan.memory
         .dependences(plan)
         .into_iter()
         .for_each(|dependence| add(dependence.before, dependence.after, dependence.distance));
@@ -83,12 +84,12 @@ fn dependence_graph(plan: &Plan, cx: &Context) -> Graph {
             add(guard, node, 0);
         }
     }
-    for &endless in cx.endless.iter().filter(|&&node| plan[node].status == Status::Placed) {
+    for &endless in plan.endless.iter().filter(|&&node| plan[node].status == Status::Placed) {
         let later = plan[Region::BODY]
             .nodes
             .iter()
             .filter(|&&node| node != endless && plan[node].kind.effects().contains(Effects::TRAPS));
-        let needed = plan.slice(&[&cx.endless[..], &plan.find(|kind| matches!(kind, Kind::Guard(_)))].concat());
+        let needed = plan.slice(&[&plan.endless[..], &plan.find(|kind| matches!(kind, Kind::Guard(_)))].concat());
         later.filter(|node| !needed.contains(node)).for_each(|&node| add(endless, node, 0));
     }
     // A neighbour is safe once the load that leads it is.
@@ -113,23 +114,34 @@ fn cycles(graph: &Graph) -> Vec<Vec<Node>> {
     kosaraju_scc(graph).into_iter().filter(|nodes| nodes.len() > 1 || graph.contains_edge(nodes[0], nodes[0])).collect()
 }
 
-/// Why the cycle has to run lane by lane; an error if it cannot even do that.
-fn check_serial(plan: &Plan, cycle: &[Node], known: Option<Refusal>) -> Result<Refusal, Refusal> {
+fn needs_all_lanes(kind: &Kind) -> bool {
+    match kind {
+        Kind::Load(access) => access.reach.may_leave_object(),
+        _ => !matches!(kind, Kind::Op(_) | Kind::Phi | Kind::Store(_) | Kind::Call(_)),
+    }
+}
+
+/// Why part of a scheduled plan runs one lane at a time, which is the likely cause if the plan does not pay.
+pub fn why_serial(plan: &Plan) -> Option<Refusal> {
+    let regions =
+        plan.find(|kind| matches!(kind, Kind::Serial(_))).into_iter().rev().filter_map(|node| plan[node].kind.region());
+    regions
+        .map(|region| cause_of_cycle(plan, &plan[region].nodes))
+        .min_by_key(|cause| cause.reason == Reason::Recurrence)
+}
+
+fn cause_of_cycle(plan: &Plan, cycle: &[Node]) -> Refusal {
     let find = |test: &dyn Fn(&Kind) -> bool| cycle.iter().copied().filter(|&node| test(&plan[node].kind)).min();
     let store = find(&|kind| kind.writes() || matches!(kind, Kind::Loop(_)));
-    let cause = match (store, find(&|kind| matches!(kind, Kind::Guard(_)))) {
+    let is_ordered =
+        |&&phi: &&Node| plan[phi].kind == Kind::Phi && plan[phi].ty.is_float() && operation(plan, phi).is_some();
+    match (store, find(&|kind| matches!(kind, Kind::Guard(_)))) {
         (Some(_), Some(guard)) => Reason::ExitAfterStore.at(plan[guard].origin),
         (None, Some(guard)) => Reason::Speculation.at(plan[guard].origin),
         (Some(store), None) if find(&Kind::is_recurrence).is_none() => Reason::Dependence.at(plan[store].origin),
-        _ => known.unwrap_or(
-            Reason::Recurrence.at(find(&|kind| matches!(kind, Kind::Op(_))).and_then(|node| plan[node].origin)),
-        ),
-    };
-    let needs_all_lanes = |kind: &Kind| match kind {
-        Kind::Load(access) => access.reach.may_leave_object(),
-        _ => !matches!(kind, Kind::Op(_) | Kind::Phi | Kind::Store(_) | Kind::Call(_)),
-    };
-    if find(&needs_all_lanes).is_some() { Err(cause) } else { Ok(cause) }
+        _ if let Some(&sum) = cycle.iter().find(is_ordered) => Reason::FloatOrder.at(plan[plan.next(sum)].origin),
+        _ => Reason::Recurrence.at(find(&|kind| matches!(kind, Kind::Op(_))).and_then(|node| plan[node].origin)),
+    }
 }
 
 /// Puts first what is needed to see that the loop is too short, and tests the caps after that and at the end.
@@ -148,7 +160,7 @@ fn order_entry(plan: &mut Plan) {
     for nodes in <[Vec<_>; 2]>::from(entry.into_iter().partition(|node| first.contains(node))) {
         if !nodes.is_empty() {
             nodes.into_iter().for_each(|node| plan.move_to_end(node, Region::ENTRY));
-            plan.append(Region::ENTRY, Kind::Enough, Type::VOID, &[]);
+            plan.append(Region::ENTRY, Kind::TestCaps, Type::VOID, &[]);
         }
     }
 }

@@ -1,14 +1,11 @@
 //! Makes it safe to run the loads that a guard needs, in lanes that the guard may cancel.
 
-use super::assume::{caps::steps_within, hoist::reach_first_iteration};
+use super::assume::hoist::reach_first_iteration;
 use super::paces::keep_windows_inside;
+use crate::analysis::scev::Lasting;
 use crate::ir::{BinOp, Effects, Emit, IntPred, Intrinsic, Sign, Type};
 use crate::plan::{Access, Feature, Kind, Limit, Node, Plan, Reach, Region};
-use crate::vectorize::{
-    Reason, Refusal,
-    context::{Context, FirstFault},
-    policy::scalable,
-};
+use crate::vectorize::{Reason, Refusal, context::Context, policy::scalable};
 
 /// An object must be at least this large to be worth more than a page. A reference is dereferenceable
 /// for one element, even where more follow.
@@ -16,7 +13,7 @@ const MIN_KNOWN_BYTES: u64 = 256;
 /// Below this, a block that could straddle a span is too common, so only an aligned stream is read ahead.
 pub const MIN_PAGE: u32 = 256;
 
-pub fn speculate(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
+pub fn speculate(plan: &mut Plan, cx: &Context) -> Result<(), Refusal> {
     for node in plan.within(Region::BODY) {
         if let Kind::Guard(cause) = plan[node].kind {
             plan.features.extend(cause.feature());
@@ -24,7 +21,7 @@ pub fn speculate(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
     }
     let guards = plan.find(|kind| matches!(kind, Kind::Guard(cause) if cause.cancels()));
     // An inner loop that never ends cancels the later lanes too.
-    let needed = plan.slice(&[&guards[..], &cx.endless].concat());
+    let needed = plan.slice(&[&guards[..], &plan.endless].concat());
     for spread in plan.find(|kind| matches!(kind, Kind::Spread(..))) {
         keep_windows_inside(plan, spread).ok_or(Reason::Speculation.at(plan[spread].origin))?;
     }
@@ -32,7 +29,7 @@ pub fn speculate(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
     for node in plan.find(|kind| kind.effects().contains(Effects::TRAPS)) {
         let (is_needed, origin) = (needed.contains(&node), plan[node].origin);
         let Kind::Load(access) = plan[node].kind else {
-            if is_needed && (!cx.endless.contains(&node) || plan.slice(&guards).contains(&node)) {
+            if is_needed && (!plan.endless.contains(&node) || plan.slice(&guards).contains(&node)) {
                 return Err(Reason::Speculation.at(origin));
             }
             continue;
@@ -49,12 +46,14 @@ pub fn speculate(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
             return Err(Reason::Speculation.at(origin));
         } else if plan.is_invariant(address) {
             Access { reach: Reach::Page, ..access }
-        } else if cx.first_fault != FirstFault::Forbidden && scalable::is_wanted(cx) && may_stop_at_fault(cx) {
-            cx.first_fault = FirstFault::Tried;
+        } else if cx.tries_first_fault && scalable::is_wanted(cx) && may_stop_at_fault(cx) {
+            // Before a refusal too, after which the caller plans again without such loads.
+            let access = Access { reach: Reach::FirstFault, ..access };
+            plan.recipes[node].kind = Kind::Load(access);
             let is_sure = !is_unsure(plan, node);
             plan.as_induction(address, Region::BODY).filter(|_| is_sure).ok_or(Reason::Speculation.at(origin))?;
             plan.features.insert(Feature::FirstFault);
-            Access { reach: Reach::FirstFault, ..access }
+            access
         } else {
             Access {
                 reach: stay_in_page(plan, cx, node, &mut leaders).ok_or(Reason::Speculation.at(origin))?,
@@ -67,7 +66,7 @@ pub fn speculate(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
 }
 
 /// Takes the mask off a load from an induction, for a recurrence that the mask depends on.
-pub fn read_in_all_lanes(plan: &mut Plan, cx: &mut Context, load: Node) -> Option<()> {
+pub fn read_in_all_lanes(plan: &mut Plan, cx: &Context, load: Node) -> Option<()> {
     let access = match stay_in_object(plan, cx, load) {
         Some(()) => Access { align: 1, reach: Reach::Object },
         None => Access { reach: stay_in_page(plan, cx, load, &mut Vec::new())?, ..plan[load].kind.access()? },
@@ -80,22 +79,22 @@ pub fn read_in_all_lanes(plan: &mut Plan, cx: &mut Context, load: Node) -> Optio
 
 /// Without pages, as on bare metal, what follows an object may be a device's register, and nothing faults.
 fn may_stop_at_fault(cx: &Context) -> bool {
-    let unit = cx.around.target.unit();
-    cx.around.may_speculate() && unit.readable_span.is_some() && !unit.lacks_first_fault
+    let unit = cx.env.target.unit();
+    cx.env.may_speculate() && unit.readable_span.is_some() && !unit.lacks_first_fault
 }
 
 /// Caps the iterations so that all lanes read inside the load's object.
-fn stay_in_object(plan: &mut Plan, cx: &mut Context, load: Node) -> Option<()> {
-    let (address, bytes) = (plan[load].args[0], plan[load].ty.bytes().into());
-    let (start, step) = plan.as_induction(address, Region::BODY).filter(|_| cx.around.may_speculate())?;
+fn stay_in_object(plan: &mut Plan, cx: &Context, load: Node) -> Option<()> {
+    let (address, bytes) = (plan.address(load), plan[load].ty.bytes().into());
+    let (start, step) = plan.as_induction(address, Region::BODY).filter(|_| cx.env.may_speculate())?;
     let stride = plan.small(step).filter(|&stride| stride != 0)?;
     let (object, size) = cx.object(plan, start)?;
-    (size >= bytes && (size >= MIN_KNOWN_BYTES || cx.around.function().facts[cx.base(plan, start)?].is_object))
+    (size >= bytes && (size >= MIN_KNOWN_BYTES || cx.env.function().facts[cx.base(plan, start)?].is_object))
         .then_some(())?;
     let [start, object] = [start, object].map(|pointer| plan.resize(pointer, plan[step].ty.bits(), Sign::Unsigned));
     let (offset, last) = (plan.sub(start, object), plan.int_like(step, size - bytes));
     let room = if stride > 0 { plan.sub(last, offset) } else { offset };
-    let count = steps_within(plan, room, stride.unsigned_abs());
+    let count = plan.steps_within(room, stride.unsigned_abs());
     let (is_inside, none) = (plan.icmp(IntPred::Ule, offset, last), plan.int_like(count, 0));
     let count = plan.select(is_inside, count, none);
     plan.cap(count, Limit::Check);
@@ -106,18 +105,18 @@ fn stay_in_object(plan: &mut Plan, cx: &mut Context, load: Node) -> Option<()> {
 fn is_unsure(plan: &Plan, load: Node) -> bool {
     let is_tested_first =
         |guard: Node| plan.position(guard) < plan.position(load) && plan.slice(&[guard]).contains(&load);
-    !plan.is_true(plan[load].args[1])
+    !plan.is_true(plan.acting(load))
         || plan.find(|kind| matches!(kind, Kind::Guard(_))).into_iter().any(is_tested_first)
 }
 
 /// Pauses the fast path where the load would leave the page that it starts in.
-fn stay_in_page(plan: &mut Plan, cx: &mut Context, load: Node, leaders: &mut Vec<Node>) -> Option<Reach> {
-    let page = cx.around.target.unit().readable_span.filter(|_| cx.around.may_speculate())?;
-    let (address, bytes) = (plan[load].args[0], i64::from(plan[load].ty.bytes()));
+fn stay_in_page(plan: &mut Plan, cx: &Context, load: Node, leaders: &mut Vec<Node>) -> Option<Reach> {
+    let page = cx.env.target.unit().readable_span.filter(|_| cx.env.may_speculate())?;
+    let (address, bytes) = (plan.address(load), i64::from(plan[load].ty.bytes()));
     let (start, step) = plan.as_induction(address, Region::BODY)?;
     let stride = plan.small(step).filter(|stride| (1..=u64::from(page) / 2).contains(&stride.unsigned_abs()))?;
     let neighbour = leaders.iter().find_map(|&leader| {
-        let offset = cx.difference(plan, address, plan[leader].args[0])?;
+        let offset = cx.difference(plan, address, plan.address(leader))?;
         (stride > 0 && (0..=64).contains(&offset) && page >= MIN_PAGE).then_some(offset)
     });
     // The leader's start is written in terms of this load's, so that the plan itself shows what the cap is for.
@@ -127,7 +126,7 @@ fn stay_in_page(plan: &mut Plan, cx: &mut Context, load: Node, leaders: &mut Vec
     // If the first lane of each block is not sure to load, the entry sees that the very first one does.
     let is_unsure = is_unsure(plan, load);
     if is_unsure && neighbour.is_none() {
-        plan.append(Region::ENTRY, Kind::Enough, Type::VOID, &[]);
+        plan.append(Region::ENTRY, Kind::TestCaps, Type::VOID, &[]);
         reach_first_iteration(plan, cx, load)?;
     }
     let all = plan.truth(true);

@@ -3,12 +3,12 @@
 
 use super::TRANSFORMS;
 use crate::analysis::Analyses;
-use crate::host::{Aliasing, Features, Footprint, Measure, Operand, Target, VectorUnit};
+use crate::host::{Aliasing, Footprint, PlainAvx2};
 use crate::ir::{Builder, Effects, Emit, Flags, Int, Lanes, MaskedOp, Op, Type, Value};
 use crate::options::Options;
 use crate::plan::evaluate::{Stop, World};
 use crate::plan::{Kind, Node, Plan, Region, ScalarLoop};
-use crate::vectorize::{Context, Surroundings, context::Version};
+use crate::vectorize::{Context, Environment};
 use crate::verify::plan::Watcher;
 use itertools::Itertools;
 use std::{env, fs, path::Path};
@@ -52,16 +52,16 @@ fn run(name: &str, case: &str) -> String {
     let mut plan: Plan = text.join("\n").parse().unwrap();
     let (analyses, scalar) = stand_in_loop(&mut plan);
     let options = Options { verify: true, ..Options::default() };
-    let mut around = Surroundings::new(&analyses, &options, &host, &host);
-    let (mut cx, mut watcher) = (Context::new(&mut around, scalar), Watcher::default());
-    cx.version = switches.contains(&"version").then_some(Version { fields: 2, unknown: None });
+    let env = Environment::new(&analyses, &options, &PlainAvx2, &host);
+    let (mut cx, mut watcher) = (Context::new(&env, scalar), Watcher::default());
+    cx.fields = switches.contains(&"version").then_some(2);
     watcher.check(&plan, "parsing", &cx.subject()).unwrap_or_else(|fault| panic!("{fault}"));
 
     let (input, mut before) = (plan.clone(), String::new());
     for name in earlier.into_iter().chain([name]) {
         let (_, transform) = TRANSFORMS.iter().find(|entry| entry.0 == name).expect("there is such a transform");
         before = plan.renumbered();
-        if let Err(refusal) = transform(&mut plan, &mut cx) {
+        if let Err(refusal) = transform(&mut plan, &cx) {
             return format!("refused: {}", refusal.reason);
         }
         plan.sweep();
@@ -136,28 +136,8 @@ fn stand_in_loop(plan: &mut Plan) -> (Analyses, ScalarLoop) {
     (analyses, ScalarLoop { id, preheader, header, latch: header, phis, planned: vec![header, exit], counted: None })
 }
 
-/// AVX2 under an operating system.
 struct Host {
     arrays_overlap: bool,
-}
-
-impl Target for Host {
-    fn unit(&self) -> VectorUnit {
-        let features = Features::SSE2 | Features::SSSE3 | Features::AVX2;
-        VectorUnit { bits: 256, registers: 16, readable_span: Some(4096), features, ..VectorUnit::default() }
-    }
-
-    fn cost(&self, _: &Op, _: Type, _: &[Operand], _: Measure) -> Option<u32> {
-        Some(1)
-    }
-
-    fn has_masked(&self, _: MaskedOp, _: Type, _: u32) -> bool {
-        true
-    }
-
-    fn vector_function(&self, _: &str, _: Lanes) -> Option<String> {
-        None
-    }
 }
 
 impl Aliasing for Host {

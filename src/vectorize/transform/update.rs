@@ -22,6 +22,6 @@ pub fn update(plan: &mut Plan, phi: Node) -> Update {
         }
         (plan.truth(true), node)
     }
-    let (hit, value) = split(plan, plan[phi].args[1], phi, 6);
+    let (hit, value) = split(plan, plan.next(phi), phi, 6);
     Update { phi, hit, value }
 }

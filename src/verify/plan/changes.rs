@@ -64,7 +64,7 @@ pub fn check(old: &Plan, new: &Plan) -> Checked {
         let overwrites = |node: Node| {
             let is_covered = old.mask(node).zip(old.mask(store)).is_some_and(|(a, b)| old.is_true(a) || a == b);
             let is_later = old[node].region == old[store].region && old.position(node) > old.position(store);
-            is_covered && is_later && old[node].args[0] == old[store].args[0]
+            is_covered && is_later && old.address(node) == old.address(store)
         };
         let has_heir = recipes(new).any(|node| new[node].kind.writes() && (is_changed(node) || overwrites(node)));
         // A new assumption may keep an inner loop from being entered.
@@ -104,19 +104,20 @@ fn try_guard(old: &Plan, new: &Plan, guard: Node, seed: u64) -> Checked {
     let mut entry = Sample::new(new, seed, &zero);
     for &node in &new[Region::ENTRY].nodes {
         match new[node].kind {
-            Kind::Require(_) if entry.value(new[node].args[0]).is_zero() => return Ok(()),
-            Kind::Cap(_) => allowed = std::cmp::min_by(allowed, entry.value(new[node].args[0]), Int::cmp),
+            Kind::Require(_) if entry.value(new.condition(node)).is_zero() => return Ok(()),
+            Kind::Cap(_) => allowed = std::cmp::min_by(allowed, entry.value(new.allowed(node)), Int::cmp),
             _ => {}
         }
     }
     let last = allowed.sub(&count(1));
     let early = [0, 1, 2, 3, 4 << seed].map(count);
     for iteration in early.iter().chain([&last.sub(&count(1)), &last]).filter(|&iteration| *iteration < allowed) {
-        let finishes =
-            || new.finish().is_some_and(|finish| Sample::new(new, seed, &allowed).value(new[finish].args[0]).is_one());
+        let finishes = || {
+            new.finish().is_some_and(|finish| Sample::new(new, seed, &allowed).value(new.condition(finish)).is_one())
+        };
         let may_fail = old[guard].kind == Kind::Guard(Cause::Latch) && *iteration == last && finishes();
         ensure!(
-            may_fail || Sample::new(old, seed, iteration).value(old[guard].args[0]).is_zero(),
+            may_fail || Sample::new(old, seed, iteration).value(old.condition(guard)).is_zero(),
             Fault::at(old, guard, &format!("to stay, since it can fail in iteration {iteration} of {allowed}"))
         );
     }

@@ -54,7 +54,7 @@ fn check_reach(plan: &Plan, node: Node, subject: &Subject) -> Checked {
     let fault = |expected| Fault::at(plan, node, expected);
     let own = reach(plan, node);
     // In the first lane such a load reads just what the scalar loop does, and the others read no more.
-    if own == Reach::Certain || own == Reach::Page && plan.is_invariant(plan[node].args[0]) {
+    if own == Reach::Certain || own == Reach::Page && plan.is_invariant(plan.address(node)) {
         return Ok(());
     }
     ensure!(subject.may_speculate, fault("no speculation in this function"));
@@ -81,7 +81,7 @@ fn check_order(plan: &Plan) -> Checked {
             trap.or((kind.effects().contains(Effects::TRAPS) && reach(plan, node) == Reach::Certain).then_some(node));
     }
     let mut after_last_test =
-        plan[Region::ENTRY].nodes.iter().rev().take_while(|&&node| plan[node].kind != Kind::Enough);
+        plan[Region::ENTRY].nodes.iter().rev().take_while(|&&node| plan[node].kind != Kind::TestCaps);
     if let Some(&cap) = after_last_test.find(|&&node| matches!(plan[node].kind, Kind::Cap(_))) {
         return Err(Fault::at(plan, cap, "a test that it leaves room for a block"));
     }

@@ -26,7 +26,7 @@ fn stays_on_sample(plan: &Plan, load: Node, page: i128, seed: u64) -> Option<boo
     let room = if stride > 0 { end - place - bytes } else { place };
     let Some(inside) = room.checked_div(stride.abs()).map(|steps| steps + 1) else { return Some(true) };
     let pauses = plan[Region::ENTRY].nodes.iter().filter(|&&node| plan[node].kind == Kind::Cap(Limit::Pause));
-    let allowed = pauses.filter_map(|&cap| number(first.value(plan[cap].args[0]), Sign::Unsigned)).min();
+    let allowed = pauses.filter_map(|&cap| number(first.value(plan.allowed(cap)), Sign::Unsigned)).min();
 
     let (width, next) = (i128::from(first.width()), place + inside * stride);
     let leaves_cleanly = next >= end || next + bytes <= 0;

@@ -87,7 +87,7 @@ fn is_at_home(plan: &Plan, node: Node) -> bool {
     let is_in_loop = region == Region::BODY || matches!(owner, Some(Loop(_)));
     match plan[node].kind {
         Op(_) => true,
-        State(_) | Width | Require(_) | Cap(_) | Enough | Invariant(_) => region == Region::ENTRY,
+        State(_) | Width | Require(_) | Cap(_) | TestCaps | Invariant(_) => region == Region::ENTRY,
         Done | Final | Last | Finish | Resume => region == Region::RESUME,
         Induction(own) => own == region && is_in_loop,
         Part(_) => section(plan, node) == Region::BODY,

@@ -81,7 +81,7 @@ impl Case {
         }
         self.cap(0);
         self.read_ahead(Reach::Object);
-        self.plan.append(Region::ENTRY, Kind::Enough, Type::VOID, &[]);
+        self.plan.append(Region::ENTRY, Kind::TestCaps, Type::VOID, &[]);
         self.plan.placed().into_iter().for_each(|node| place(&mut self.plan, node));
         self.plan.is_scheduled = true;
     }
@@ -171,7 +171,7 @@ fn regions_list_their_recipes_and_have_one_exit() {
 
 #[test]
 fn recipes_suit_their_region_and_the_stage() {
-    check("a region that can hold it", |case| case.plan.append(Region::BODY, Kind::Enough, Type::VOID, &[]));
+    check("a region that can hold it", |case| case.plan.append(Region::BODY, Kind::TestCaps, Type::VOID, &[]));
     check("a region that can hold it", |case| case.plan.append(Region::ENTRY, Kind::Phi, Type::BOOL, &[case.all; 2]));
     check("legal at this stage", |case| case.store_value(Kind::Previous, Type::BOOL, &[case.all; 2]));
     check("legal at this stage", |case| case.plan.is_scheduled = true);

@@ -54,7 +54,7 @@ fn recipe(plan: &Plan, node: Node, subject: &Subject) -> signature::Checked {
         Kind::Last => (Value, vec![same]),
         Kind::Require(_) | Kind::Guard(_) | Kind::Loop(_) => (void, vec![mask]),
         Kind::Cap(_) => (void, vec![count]),
-        Kind::Enough | Kind::Serial(_) => (void, vec![]),
+        Kind::TestCaps | Kind::Serial(_) => (void, vec![]),
         Kind::Invariant(_) | Kind::LoadGroup(..) => (Value, vec![address]),
         Kind::LoadBytes(_) => (Int(None), vec![address]),
         Kind::Phi | Kind::Previous => (Value, vec![same; 2]),

@@ -95,7 +95,12 @@ fn a_bypass_gives_what_its_loop_gave() {
         let program = generate(seed);
         let (function, loops) = (&program.analyses.function, &program.analyses.loops);
         let options = Options { force: seed % 4 != 0, ..Options::default() };
-        let changes = simplify::decide(&mut Scev::new(&program.analyses), &options).changes;
+        let changes = simplify::decide(
+            &mut Scev::new(&program.analyses),
+            &crate::cost::Costs::new(&crate::host::PlainAvx2),
+            &options,
+        )
+        .changes;
         let Some(Change::Bypass { preheader, edges, fragment, .. }) = changes.first() else { continue };
         if loops.innermost(*preheader).is_some() {
             continue;

@@ -3,15 +3,15 @@
 //! A count here is of the iterations, from the first, in which something certainly holds. It may be
 //! too low, which only makes the scalar loop do more.
 
+use crate::analysis::scev::{Lasting, Line};
 use crate::ir::{BinOp, Emit, Int, IntPred, Intrinsic, Op, Sign};
 use crate::plan::{Cause, Feature, Kind, Limit, Mapping, Node, Plan, Region};
 use crate::vectorize::{Reason, Refusal, context::Context};
 
-pub fn cap_guards(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
+pub fn cap_guards(plan: &mut Plan, cx: &Context) -> Result<(), Refusal> {
     // An index that starts again gets past its bounds check again, so the check's cap does not last.
     let rare = plan.find(|kind| *kind == Kind::Guard(Cause::Rare));
-    let restarts = plan.features.contains(&Feature::HiddenInduction)
-        && rare.iter().any(|&guard| plan.inputs(plan[guard].args[0]).is_empty());
+    let restarts = rare.iter().any(|&guard| plan.inputs(plan.condition(guard)).is_empty());
     for guard in plan[Region::BODY].nodes.clone() {
         let Kind::Guard(cause) = plan[guard].kind else { continue };
         let [fails] = plan.args(guard);
@@ -32,14 +32,14 @@ pub fn cap_guards(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
         }
         plan.erase(guard);
     }
-    if let Some(finish) = plan.finish().filter(|&finish| plan.is_zero(plan[finish].args[0])) {
+    if let Some(finish) = plan.finish().filter(|&finish| plan.is_zero(plan.condition(finish))) {
         plan.erase(finish);
     }
     Ok(())
 }
 
 /// The bounds check of an index into a small table, for the largest index that there can be.
-fn for_any_small_index(plan: &mut Plan, cx: &mut Context, fails: Node) -> Option<Node> {
+fn for_any_small_index(plan: &mut Plan, cx: &Context, fails: Node) -> Option<Node> {
     let (pred, index, length) = match plan.comparison(fails, true)? {
         (pred @ (IntPred::Uge | IntPred::Ugt), index, length) => (pred, index, length),
         (pred @ (IntPred::Ule | IntPred::Ult), length, index) => (pred.swapped(), index, length),
@@ -55,11 +55,11 @@ fn cap(plan: &mut Plan, mut count: Node, fails: Node, cause: Cause) {
     // The latch's test comes after all the work of its iteration, so the fast path may do that too, and leave.
     if let Some(finish) = plan.finish().filter(|_| cause == Cause::Latch) {
         let (one, done) = (plan.int_like(count, 1), plan.float(Kind::Done, plan.count_type(), &[]));
-        count = one_more(plan, count);
+        count = plan.one_more(count);
         let (last, has_run) = (plan.sub(done, one), plan.icmp_imm(IntPred::Ne, done, 0));
         let left = plan.at_iteration(fails, Region::BODY, last, &mut Mapping::default());
         let left = plan.and_then(has_run, left);
-        let finished = plan.or_else(plan[finish].args[0], left);
+        let finished = plan.or_else(plan.condition(finish), left);
         plan.set_operand(finish, 0, finished);
     }
     plan.features.extend(cause.feature());
@@ -110,46 +110,12 @@ pub fn count_while(plan: &mut Plan, condition: Node, value: bool, region: Region
         });
         return Some(plan.select(moves, if_true?, if_false?));
     }
-    let mut motion = |node: Node| {
+    let mut line = |node: Node| {
         let (start, step) = plan.as_induction(node, region)?;
-        Some((plan.resize(start, plan[start].ty.bits(), Sign::Unsigned), plan.small(step)?))
+        Some(Line { start: plan.resize(start, plan[start].ty.bits(), Sign::Unsigned), stride: plan.small(step)? })
     };
-    let (mut low, mut high) = (motion(a)?, motion(b)?);
-    let mut closing = Int::new(plan[a].ty.bits(), i128::from(low.1) - i128::from(high.1)).to_i64()?;
-    let is_reversed = if pred == IntPred::Ne {
-        closing < 0
-    } else {
-        matches!(pred, IntPred::Ugt | IntPred::Uge | IntPred::Sgt | IntPred::Sge)
-    };
-    if is_reversed {
-        (low, high, closing) = (high, low, closing.checked_neg()?);
-    }
-    let gap = plan.sub(high.0, low.0);
-    let Some(sign) = pred.sign() else {
-        if closing == 0 || pred == IntPred::Eq {
-            let (holds, once) = (plan.icmp(pred, low.0, high.0), plan.int_like(all, 1));
-            return Some(plan.select(holds, if closing == 0 { all } else { once }, none));
-        }
-        let steps = (closing > 0).then(|| plan.binary_imm(BinOp::UDiv, gap, closing))?;
-        return Some(as_count(plan, steps));
-    };
-
-    (i128::from(closing) == i128::from(low.1) - i128::from(high.1)).then_some(())?;
-    let pred = if is_reversed { pred.swapped() } else { pred };
-    let mut counts = Vec::new();
-    if closing > 0 {
-        let room = plan.binary_imm(BinOp::Sub, gap, u8::from(pred == IntPred::less(sign)));
-        counts.push(steps_within(plan, room, closing.unsigned_abs()));
-    }
-    // Moving towards the other operand, neither can wrap first.
-    for (start, stride) in
-        [Some(low).filter(|low| low.1 < 0), Some(high).filter(|high| high.1 > 0)].into_iter().flatten()
-    {
-        counts.push(steps_before_wrap(plan, start, stride, sign));
-    }
-    let count = counts.into_iter().fold(all, |a, b| plan.intrinsic(Intrinsic::UMin, &[a, b]));
-    let holds = plan.icmp(pred, low.0, high.0);
-    Some(plan.select(holds, count, none))
+    let (a, b) = (line(a)?, line(b)?);
+    plan.steps_while(pred, a, b)
 }
 
 /// As `Plan::comparison`, and also sees a test for overflow with a constant as the comparison that it is.
@@ -170,39 +136,4 @@ fn comparison(plan: &mut Plan, condition: Node, value: bool) -> Option<(IntPred,
     };
     let limit = plan.int_like(a, end.value(sign) - amount);
     Some((if value { overflows } else { overflows.inverse() }, a, limit))
-}
-
-/// The iterations in which a value that moves by `stride` has moved by at most `room`.
-pub fn steps_within(plan: &mut Plan, room: Node, stride: u64) -> Node {
-    let steps = plan.binary_imm(BinOp::UDiv, room, stride);
-    let steps = as_count(plan, steps);
-    one_more(plan, steps)
-}
-
-/// The largest count wraps to 0 at run time, which is too low, and cheaper than saturating.
-fn one_more(plan: &mut Plan, count: Node) -> Node {
-    if plan.is_true(count) { count } else { plan.advance_imm(count, 1) }
-}
-
-pub fn steps_before_wrap(plan: &mut Plan, start: Node, stride: i64, sign: Sign) -> Node {
-    let bits = plan[start].ty.bits();
-    let end = if stride > 0 { Int::max_value(bits, sign) } else { Int::min_value(bits, sign) };
-    let end = plan.int_like(start, end.value(sign));
-    let room = if stride > 0 { plan.sub(end, start) } else { plan.sub(start, end) };
-    // Here the largest count is a common one.
-    if bits >= plan.count_type().bits() {
-        let steps = plan.binary_imm(BinOp::UDiv, room, stride.unsigned_abs());
-        return as_count(plan, steps);
-    }
-    steps_within(plan, room, stride.unsigned_abs())
-}
-
-/// An unsigned number of any width as a count, or the largest count.
-pub fn as_count(plan: &mut Plan, mut number: Node) -> Node {
-    let bits = plan.count_type().bits();
-    if plan[number].ty.bits() > bits {
-        let largest = plan.int_like(number, Int::max_value(bits, Sign::Unsigned).value(Sign::Unsigned));
-        number = plan.intrinsic(Intrinsic::UMin, &[number, largest]);
-    }
-    plan.resize(number, bits, Sign::Unsigned)
 }

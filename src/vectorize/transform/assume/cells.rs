@@ -6,15 +6,15 @@ use crate::plan::{Feature, Kind, Node, Plan, Region};
 use crate::vectorize::context::Context;
 
 /// Returns whether it promoted one.
-pub fn promote_cell(plan: &mut Plan, cx: &mut Context) -> bool {
+pub fn promote_cell(plan: &mut Plan, cx: &Context) -> bool {
     let stores = plan.find(|kind| matches!(kind, Kind::Store(_)));
-    stores.into_iter().any(|store| plan.is_invariant(plan[store].args[0]) && promote(plan, cx, store).is_some())
+    stores.into_iter().any(|store| plan.is_invariant(plan.address(store)) && promote(plan, cx, store).is_some())
 }
 
-fn promote(plan: &mut Plan, cx: &mut Context, store: Node) -> Option<()> {
-    let (address, ty) = (plan[store].args[0], plan.accessed_type(store));
+fn promote(plan: &mut Plan, cx: &Context, store: Node) -> Option<()> {
+    let (address, ty) = (plan.address(store), plan.accessed_type(store));
     let mut accesses = plan.find(|kind| matches!(kind, Kind::Load(_) | Kind::Store(_)));
-    accesses.retain(|&access| plan[access].args[0] == address);
+    accesses.retain(|&access| plan.address(access) == address);
     accesses
         .iter()
         .all(|&access| plan[access].region == Region::BODY && plan.accessed_type(access) == ty)
@@ -25,7 +25,7 @@ fn promote(plan: &mut Plan, cx: &mut Context, store: Node) -> Option<()> {
     let mut pairs = itertools::iproduct!(others, &accesses);
     pairs.all(|(other, &own)| !cx.may_alias(plan, own, other) || cx.may_alias(plan, store, other)).then_some(())?;
 
-    let is_overwrite = |access: Node| plan[access].kind.writes() && plan.is_true(plan[access].args[2]);
+    let is_overwrite = |access: Node| plan[access].kind.writes() && plan.is_true(plan.acting(access));
     let is_always_stored = accesses.iter().any(|&access| is_overwrite(access));
     let reader = accesses
         .iter()
@@ -49,9 +49,9 @@ fn promote(plan: &mut Plan, cx: &mut Context, store: Node) -> Option<()> {
     [value, is_dirty].into_iter().for_each(|phi| plan.set_operand(phi, 1, phi));
     let (kind, origin) = (plan[store].kind.clone(), plan[store].origin);
     for access in accesses {
-        let current = plan[value].args[1];
+        let current = plan.next(value);
         if let [_, stored, mask] = plan[access].args[..] {
-            let next = [plan.select(mask, stored, current), plan.or_else(mask, plan[is_dirty].args[1])];
+            let next = [plan.select(mask, stored, current), plan.or_else(mask, plan.next(is_dirty))];
             [value, is_dirty].into_iter().zip(next).for_each(|(phi, next)| plan.set_operand(phi, 1, next));
         } else {
             plan.replace(access, current);

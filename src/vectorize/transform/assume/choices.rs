@@ -5,6 +5,7 @@
 use super::inductions;
 use crate::ir::{BinOp, CastOp, Emit, IntPred, Intrinsic, Op, Sign, Type};
 use crate::plan::{Cause, Feature, Kind, Node, Plan, Region, Retry};
+use crate::vectorize::context::Context;
 
 /// An index that starts again sooner than this leaves no room for a block.
 pub const MIN_PERIOD: u64 = 64;
@@ -31,15 +32,15 @@ impl Assumption {
 }
 
 /// Returns whether it made an assumption.
-pub fn settle_choice(plan: &mut Plan) -> bool {
+pub fn settle_choice(plan: &mut Plan, cx: &Context) -> bool {
     for phi in plan.phis().into_iter().filter(|&phi| !plan[phi].ty.is_float()).collect::<Vec<_>>() {
-        for node in plan.functions_of(phi, plan[phi].args[1]) {
+        for node in plan.functions_of(phi, plan.next(phi)) {
             for assumption in alternatives(plan, node) {
                 let mut trial = plan.clone();
                 assumption.make(&mut trial, cause(plan, &assumption));
                 let counter = if plan[phi].ty.is_ptr() { inductions::as_offset(&mut trial, phi) } else { Some(phi) };
                 if counter
-                    .and_then(|counter| inductions::step_of(&mut trial, counter))
+                    .and_then(|counter| inductions::step_of(&mut trial, cx, counter))
                     .is_some_and(|step| !trial.is_zero(step))
                 {
                     *plan = trial;
@@ -55,12 +56,12 @@ pub fn settle_choice(plan: &mut Plan) -> bool {
 pub fn settle_index_test(plan: &mut Plan) -> bool {
     let is_counted = |node: Node| {
         plan.is_invariant(node)
-            || plan[node].kind == Kind::Induction(Region::BODY) && plan.small(plan[node].args[1]).is_some()
+            || plan[node].kind == Kind::Induction(Region::BODY) && plan.small(plan.step(node)).is_some()
     };
     let accesses = plan.find(|kind| matches!(kind, Kind::Load(_) | Kind::Store(_)));
     let deciding = accesses.into_iter().flat_map(|access| {
         let chosen = plan
-            .expression(&plan[access].args[..1])
+            .expression(&[plan.address(access)])
             .into_iter()
             .filter(|&node| plan[node].ty.is_ptr() && matches!(plan.op(node), Some((Op::Select, _))));
         chosen.map(|select| plan[select].args[0]).chain(plan.mask(access)).collect::<Vec<_>>()

@@ -10,7 +10,7 @@ use crate::vectorize::context::Context;
 use crate::vectorize::transform::update::{Update, update};
 
 /// Returns whether it removed a use.
-pub fn free_chosen_phi(plan: &mut Plan, cx: &mut Context) -> bool {
+pub fn free_chosen_phi(plan: &mut Plan, cx: &Context) -> bool {
     plan.phis().into_iter().any(|phi| {
         let update = update(plan, phi);
         let is_chosen = !plan.is_true(update.hit) && !plan.slice(&[update.value]).contains(&phi);
@@ -30,9 +30,9 @@ fn is_function_of(plan: &Plan, node: Node, phi: Node) -> bool {
 
 fn check_offers(plan: &mut Plan, Update { phi, value, .. }: Update) -> Option<()> {
     let is_check =
-        |&node: &Node| plan[node].kind == Kind::Guard(Cause::Panic) && is_function_of(plan, plan[node].args[0], phi);
+        |&node: &Node| plan[node].kind == Kind::Guard(Cause::Panic) && is_function_of(plan, plan.condition(node), phi);
     let guard = plan[Region::BODY].nodes.iter().copied().find(is_check).filter(|_| plan.inputs(value).is_empty())?;
-    let [start_fails, offer_fails] = [plan[phi].args[0], value].map(|value| plan.with(plan[guard].args[0], phi, value));
+    let [start_fails, offer_fails] = [plan.start(phi), value].map(|value| plan.with(plan.condition(guard), phi, value));
     let start_passes = plan.not(start_fails);
     plan.require(start_passes, Retry::Never);
     plan.set_operand(guard, 0, offer_fails);
@@ -64,36 +64,34 @@ fn carry_key(plan: &mut Plan, update: Update) -> Option<()> {
         best != phi && is_function_of(plan, best, phi) && plan.with(best, phi, value) == offer
     };
     let (best, offer) = pairs.into_iter().find(is_key)?;
-    let start = plan.with(best, phi, plan[phi].args[0]);
+    let start = plan.with(best, phi, plan.start(phi));
     carry(plan, update, best, start, offer);
     Some(())
 }
 
 /// `a[best] < a[i]`, where `i` is what is offered and nothing writes to `a`.
-fn carry_load(plan: &mut Plan, cx: &mut Context, update: Update) -> Option<()> {
+fn carry_load(plan: &mut Plan, cx: &Context, update: Update) -> Option<()> {
     let Update { phi, hit, value } = update;
     let is_plain = |load: Node| {
-        plan[load].region == Region::BODY
-            && matches!(plan[load].kind, Kind::Load(_))
-            && plan.is_true(plan[load].args[1])
+        plan[load].region == Region::BODY && matches!(plan[load].kind, Kind::Load(_)) && plan.is_true(plan.acting(load))
     };
     let (best, offer) = compared(plan, hit).into_iter().find_map(|(a, b)| {
         let (&[best], &[offer]) = (&plan.inputs(a)[..], &plan.inputs(b)[..]) else { return None };
         let is_pair = is_plain(best) && is_plain(offer) && plan[best].ty == plan[offer].ty && plan.is_plain_load(offer);
-        (is_pair && is_function_of(plan, plan[best].args[0], phi) && plan.inputs(value).is_empty())
+        (is_pair && is_function_of(plan, plan.address(best), phi) && plan.inputs(value).is_empty())
             .then_some((best, offer))
     })?;
     plan.placed()
         .into_iter()
         .all(|store| !plan[store].kind.writes() || !cx.may_alias(plan, store, offer))
         .then_some(())?;
-    let [first, offered] = [plan[phi].args[0], value].map(|value| plan.with(plan[best].args[0], phi, value));
-    (cx.base(plan, offered)? == cx.base(plan, plan[offer].args[0])?).then_some(())?;
+    let [first, offered] = [plan.start(phi), value].map(|value| plan.with(plan.address(best), phi, value));
+    (cx.base(plan, offered)? == cx.base(plan, plan.address(offer))?).then_some(())?;
     reach_first_iteration(plan, cx, best)?;
 
     plan.origin = plan[best].origin;
     let start = plan.append(Region::ENTRY, Kind::Invariant(plan[best].kind.access()?), plan[best].ty, &[first]);
-    let is_elsewhere = plan.icmp(IntPred::Ne, offered, plan[offer].args[0]);
+    let is_elsewhere = plan.icmp(IntPred::Ne, offered, plan.address(offer));
     plan.insert(Region::BODY, 0, Kind::Guard(Cause::Panic), Type::VOID, &[is_elsewhere]);
     carry(plan, update, best, start, offer);
     plan.erase(best);

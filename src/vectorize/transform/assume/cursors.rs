@@ -5,6 +5,7 @@
 use super::{choices::Assumption, inductions};
 use crate::ir::{BinOp, CastOp, Emit, Op, Type};
 use crate::plan::{Cause, Kind, Node, Plan, Region};
+use crate::vectorize::context::Context;
 use itertools::Itertools;
 
 /// The most choices that are assumed for one cursor.
@@ -13,25 +14,25 @@ const MAX_CHOICES: usize = 8;
 const MAX_VISITS: u32 = 256;
 
 /// Returns whether it made a cursor an induction.
-pub fn settle_cursor(plan: &mut Plan) -> bool {
+pub fn settle_cursor(plan: &mut Plan, cx: &Context) -> bool {
     let accesses = plan.find(|kind| matches!(kind, Kind::Load(_) | Kind::Store(_)));
-    let addresses = plan.expression(&accesses.iter().map(|&access| plan[access].args[0]).collect_vec());
+    let addresses = plan.expression(&accesses.iter().map(|&access| plan.address(access)).collect_vec());
     let mut cursors = plan.phis().into_iter().filter(|phi| addresses.contains(phi));
-    cursors.find_map(|phi| settled(plan, phi)).map(|settled| *plan = settled).is_some()
+    cursors.find_map(|phi| settled(plan, cx, phi)).map(|settled| *plan = settled).is_some()
 }
 
-fn settled(plan: &Plan, phi: Node) -> Option<Plan> {
+fn settled(plan: &Plan, cx: &Context, phi: Node) -> Option<Plan> {
     // A cursor that may stand still is packing, which needs no assumption.
-    let step = shortest_step(plan, phi, plan[phi].args[1], &mut { MAX_VISITS }).filter(|&step| step > 0)?;
+    let step = shortest_step(plan, phi, plan.next(phi), &mut { MAX_VISITS }).filter(|&step| step > 0)?;
     let mut trial = plan.clone();
     for _ in 0..MAX_CHOICES {
-        let (condition, holds) = outermost_choice(&trial, phi, trial[phi].args[1])?;
+        let (condition, holds) = outermost_choice(&trial, phi, trial.next(phi))?;
         let choice = trial.negated(condition).unwrap_or(condition);
         let holds = holds == (choice == condition);
         trial.inputs(choice).iter().all(|&input| trial[input].region == Region::BODY).then_some(())?;
         let fails = if holds { trial.not(choice) } else { choice };
         Assumption { choice, value: trial.truth(holds), fails, premise: None }.make(&mut trial, Cause::Rare);
-        if inductions::step_of(&mut trial, phi).is_some_and(|found| trial.small(found) == Some(step)) {
+        if inductions::step_of(&mut trial, cx, phi).is_some_and(|found| trial.small(found) == Some(step)) {
             return Some(trial);
         }
     }

@@ -4,10 +4,10 @@ use crate::ir::{Emit, Op};
 use crate::plan::{Kind, Node, Plan, Region};
 use crate::vectorize::{Refusal, context::Context};
 
-pub fn resolve_finish(plan: &mut Plan, _: &mut Context) -> Result<(), Refusal> {
+pub fn resolve_finish(plan: &mut Plan, _: &Context) -> Result<(), Refusal> {
     let mut is_known = true;
     plan.rewrite(|plan, node| {
-        let value = (plan[node].kind == Kind::Last).then(|| last_value(plan, plan[node].args[0]))?;
+        let value = (plan[node].kind == Kind::Last).then(|| last_value(plan, plan.operand(node)))?;
         is_known &= value.is_some();
         value
     });
@@ -20,7 +20,7 @@ pub fn resolve_finish(plan: &mut Plan, _: &mut Context) -> Result<(), Refusal> {
 /// `None` where it would need a partial result of a recurrence, which would then be no reduction.
 fn last_value(plan: &mut Plan, value: Node) -> Option<Node> {
     let ty = plan[value].ty;
-    let phi = plan.phis().into_iter().find(|&phi| plan[phi].args[1] == value);
+    let phi = plan.phis().into_iter().find(|&phi| plan.next(phi) == value);
     let phi = match (phi, plan.op(value)) {
         (Some(phi), _) => phi,
         _ if plan.is_invariant(value) || matches!(plan[value].kind, Kind::Induction(_)) => {

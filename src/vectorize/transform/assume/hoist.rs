@@ -8,14 +8,14 @@ use crate::vectorize::context::Context;
 const MAX_GAP: u64 = 16;
 
 /// Returns whether it moved any.
-pub fn hoist_loads(plan: &mut Plan, cx: &mut Context) -> bool {
+pub fn hoist_loads(plan: &mut Plan, cx: &Context) -> bool {
     let (mut changed, mut loads) = (false, plan.find(|kind| matches!(kind, Kind::Load(_))));
     // A certain load may vouch for the page of another.
-    loads.sort_by_key(|&load| !plan.is_true(plan[load].args[1]));
+    loads.sort_by_key(|&load| !plan.is_true(plan.acting(load)));
     for load in loads {
-        let address = plan[load].args[0];
+        let address = plan.address(load);
         let is_cell =
-            || plan[address].users.iter().any(|&user| plan[user].kind.writes() && plan[user].args[0] == address);
+            || plan[address].users.iter().any(|&user| plan[user].kind.writes() && plan.address(user) == address);
         if plan.is_invariant(address)
             && !is_cell()
             && let Some(access) = make_safe(plan, cx, load).or_else(|| make_conditional_safe(plan, cx, load))
@@ -36,7 +36,7 @@ pub fn hoist_loads(plan: &mut Plan, cx: &mut Context) -> bool {
 }
 
 /// Makes it safe to read a load's fixed address at the end of the entry.
-pub fn make_safe(plan: &mut Plan, cx: &mut Context, load: Node) -> Option<Access> {
+pub fn make_safe(plan: &mut Plan, cx: &Context, load: Node) -> Option<Access> {
     let [address, mask] = plan.args(load);
     if cx.is_readable(plan, address, 0, plan[load].ty.bytes().into()) {
         return Some(Access { align: 1, reach: Reach::Object });
@@ -47,7 +47,7 @@ pub fn make_safe(plan: &mut Plan, cx: &mut Context, load: Node) -> Option<Access
 
 /// For a load that only some iterations make. It may share its page with a load that is certain. Otherwise, where it
 /// gives an address or a stride or decides an exit, the fast path waits for an iteration that makes it.
-fn make_conditional_safe(plan: &mut Plan, cx: &mut Context, load: Node) -> Option<Access> {
+fn make_conditional_safe(plan: &mut Plan, cx: &Context, load: Node) -> Option<Access> {
     let [address, mask] = Some(plan.args(load)).filter(|_| plan[load].region == Region::BODY)?;
     let certain = plan[Region::ENTRY]
         .nodes
@@ -55,13 +55,9 @@ fn make_conditional_safe(plan: &mut Plan, cx: &mut Context, load: Node) -> Optio
         .copied()
         .filter(|&node| matches!(plan[node].kind, Kind::Invariant(access) if access.reach == Reach::Certain));
     let is_near = |&other: &Node| cx.difference(plan, address, other).is_some_and(|gap| gap.unsigned_abs() <= MAX_GAP);
-    let neighbour = certain.map(|load| plan[load].args[0]).find(is_near);
-    let page = cx
-        .around
-        .target
-        .unit()
-        .readable_span
-        .filter(|&page| cx.around.may_speculate() && u64::from(page) >= 16 * MAX_GAP);
+    let neighbour = certain.map(|load| plan.address(load)).find(is_near);
+    let page =
+        cx.env.target.unit().readable_span.filter(|&page| cx.env.may_speculate() && u64::from(page) >= 16 * MAX_GAP);
     if let Some((neighbour, page)) = neighbour.zip(page) {
         let [first, known] =
             [address, neighbour].map(|pointer| plan.resize(pointer, plan[address].ty.bits(), Sign::Unsigned));
@@ -73,7 +69,7 @@ fn make_conditional_safe(plan: &mut Plan, cx: &mut Context, load: Node) -> Optio
         return Some(Access { align: 1, reach: Reach::Page });
     }
     let addresses: Vec<_> =
-        plan.find(|kind| kind.access().is_some()).into_iter().map(|access| plan[access].args[0]).collect();
+        plan.find(|kind| kind.access().is_some()).into_iter().map(|access| plan.address(access)).collect();
     let is_tested =
         || plan.slice(&plan.find(|kind| matches!(kind, Kind::Guard(cause) if cause.cancels()))).contains(&load);
     let is_needed = plan.expression(&addresses).contains(&load) || plan.is_invariant(mask) && is_tested();
@@ -82,7 +78,7 @@ fn make_conditional_safe(plan: &mut Plan, cx: &mut Context, load: Node) -> Optio
 }
 
 /// Requires what makes the scalar loop run the load in its next iteration.
-pub fn reach_first_iteration(plan: &mut Plan, cx: &mut Context, load: Node) -> Option<()> {
+pub fn reach_first_iteration(plan: &mut Plan, cx: &Context, load: Node) -> Option<()> {
     let [address, mask] = Some(plan.args(load)).filter(|_| plan[load].region == Region::BODY)?;
     let earlier = plan[Region::BODY].nodes[..plan.position(load)].to_vec();
     let guards: Vec<_> = earlier
@@ -90,14 +86,14 @@ pub fn reach_first_iteration(plan: &mut Plan, cx: &mut Context, load: Node) -> O
         .copied()
         .filter(|&node| matches!(plan[node].kind, Kind::Guard(cause) if cause.cancels()))
         .collect();
-    let conditions: Vec<_> = guards.iter().map(|&guard| plan[guard].args[0]).chain([address, mask]).collect();
+    let conditions: Vec<_> = guards.iter().map(|&guard| plan.condition(guard)).chain([address, mask]).collect();
     if earlier.iter().any(|&node| matches!(plan[node].kind, Kind::Loop(_))) {
         return None;
     }
     let peeked = loads_for_first_iteration(plan, cx, &conditions)?;
 
     let (zero, mut first) = (plan.int(Type::I32, 0), Mapping::default());
-    first.extend(plan.phis().into_iter().map(|phi| (phi, plan[phi].args[0])));
+    first.extend(plan.phis().into_iter().map(|phi| (phi, plan.start(phi))));
     for node in earlier {
         plan.origin = plan[node].origin;
         match plan[node].kind {
@@ -106,7 +102,7 @@ pub fn reach_first_iteration(plan: &mut Plan, cx: &mut Context, load: Node) -> O
                 first.insert(node, plan.append(Region::ENTRY, plan[node].kind.clone(), plan[node].ty, &args));
             }
             Kind::Guard(cause) if guards.contains(&node) => {
-                let fails = plan.at_iteration(plan[node].args[0], Region::BODY, zero, &mut first);
+                let fails = plan.at_iteration(plan.condition(node), Region::BODY, zero, &mut first);
                 let passes = plan.not(fails);
                 plan.require(passes, cause.retry());
             }
@@ -124,13 +120,13 @@ fn loads_for_first_iteration(plan: &Plan, cx: &Context, values: &[Node]) -> Opti
     while let Some(value) = work.pop() {
         for node in plan.expression(&[value]) {
             match plan[node].kind {
-                Kind::Phi => work.push(plan[node].args[0]),
+                Kind::Phi => work.push(plan.start(node)),
                 Kind::Load(_) | Kind::Invariant(_) if may_follow_store(plan, cx, node) => return None,
                 Kind::Load(_) if plan.is_invariant(node) || loads.contains(&node) => {}
                 // One that is read ahead has lost its mask, and the entry has no such loads.
-                Kind::Load(access) if access.reach != Reach::Neighbour && plan.is_true(plan[node].args[1]) => {
+                Kind::Load(access) if access.reach != Reach::Neighbour && plan.is_true(plan.acting(node)) => {
                     loads.push(node);
-                    work.push(plan[node].args[0]);
+                    work.push(plan.address(node));
                 }
                 Kind::Invariant(_) => {}
                 _ if plan[node].kind.floats() => {}
@@ -143,11 +139,7 @@ fn loads_for_first_iteration(plan: &Plan, cx: &Context, values: &[Node]) -> Opti
 
 /// Whether a store earlier in the iteration may change what the load reads. The entry tests for that too late.
 fn may_follow_store(plan: &Plan, cx: &Context, load: Node) -> bool {
-    let (function, dominators) = (cx.around.function(), &cx.around.analyses.dominators);
-    let place = |node: Node| {
-        let (inst, block) = plan[node].origin.and_then(|inst| Some((inst, function[inst].block?)))?;
-        Some((dominators.rank(block), function[block].insts.iter().position(|&other| other == inst)?))
-    };
+    let place = |node: Node| cx.env.analyses.place(plan[node].origin?);
     let mut stores = plan.placed().into_iter().filter(|&node| plan[node].kind.writes());
     stores.any(|store| place(store) < place(load) && cx.may_alias(plan, store, load))
 }

@@ -2,34 +2,34 @@
 
 use crate::ir::{BinOp, Emit, IntPred, Op, Sign, Type};
 use crate::plan::{Kind, Limit, Mapping, Node, Plan, Retry};
+use crate::vectorize::context::Context;
 use itertools::Itertools;
 use std::collections::{BTreeMap, BTreeSet};
 
 const MAX_RADIX: i64 = 64;
 
 /// Returns whether anything changed.
-pub fn recognize(plan: &mut Plan) -> bool {
+pub fn recognize(plan: &mut Plan, cx: &Context) -> bool {
     let mut changed = false;
     for phi in plan.find(|kind| *kind == Kind::Phi) {
         let counter = if plan[phi].ty.is_ptr() { as_offset(plan, phi) } else { Some(phi) };
-        changed |= counter.is_some_and(|counter| as_induction(plan, counter) || counter != phi);
+        changed |= counter.is_some_and(|counter| as_induction(plan, cx, counter) || counter != phi);
     }
     changed
 }
 
 /// The step of a phi that is an induction.
-pub fn step_of(plan: &mut Plan, phi: Node) -> Option<Node> {
+pub fn step_of(plan: &mut Plan, cx: &Context, phi: Node) -> Option<Node> {
     let ([_, next], ty) = (plan.args(phi), plan[phi].ty);
-    if !ty.is_int() || ty == Type::BOOL || !plan.coefficient(next, phi, &plan.dependents(phi))?.is_one() {
-        return None;
-    }
+    (ty.is_int() && ty != Type::BOOL && plan.expression(&[next]).contains(&phi)).then_some(())?;
     let zero = plan.int(ty, 0);
-    Some(plan.with(next, phi, zero)).filter(|&step| plan.is_outside(step, plan[phi].region))
+    let step = Some(plan.with(next, phi, zero)).filter(|&step| plan.is_outside(step, plan[phi].region))?;
+    cx.coefficient(plan, next, phi)?.is_one().then_some(step)
 }
 
-fn as_induction(plan: &mut Plan, phi: Node) -> bool {
+fn as_induction(plan: &mut Plan, cx: &Context, phi: Node) -> bool {
     let [start, next] = plan.args(phi);
-    let induction = step_of(plan, phi).map(|step| plan.induction(plan[phi].region, start, step));
+    let induction = step_of(plan, cx, phi).map(|step| plan.induction(plan[phi].region, start, step));
     induction.or((next == phi).then_some(start)).map(|closed| plan.replace_and_erase(phi, closed)).is_some()
 }
 

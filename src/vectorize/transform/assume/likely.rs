@@ -3,7 +3,7 @@
 use super::{nests::last_iteration, unroll};
 use crate::ir::{BinOp, CastOp, Emit, Function, Int, IntPred, Intrinsic, Op, Type, Value, fold};
 use crate::plan::{Cause, Feature, Kind, Node, Plan, Region, Retry, Status};
-use crate::vectorize::context::{Context, Version};
+use crate::vectorize::context::Context;
 use crate::vectorize::{Reason, Refusal, transform::quotients::has_quotient};
 use itertools::Itertools;
 
@@ -21,7 +21,7 @@ fn assume_value(plan: &mut Plan, unknown: Node, value: u32) {
 
 /// Assumes that the run-time factor in an address's step, in elements or in bytes, makes the accesses adjacent.
 pub fn assume_unit_stride(plan: &mut Plan, access: Node) -> bool {
-    let (address, size) = (plan[access].args[0], plan.accessed_type(access).bytes());
+    let (address, size) = (plan.address(access), plan.accessed_type(access).bytes());
 
     // In a nest, a run-time step is the length of a row.
     if !plan.inputs(address).is_empty() || has_quotient(plan, address) || plan.regions.len() > 3 {
@@ -29,7 +29,7 @@ pub fn assume_unit_stride(plan: &mut Plan, access: Node) -> bool {
     }
     let inductions =
         plan.expression(&[address]).into_iter().filter(|&node| plan[node].kind == Kind::Induction(Region::BODY));
-    let steps = inductions.map(|induction| plan[induction].args[1]).collect_vec();
+    let steps = inductions.map(|induction| plan.step(induction)).collect_vec();
     let &[factor] = &plan.unknowns(&steps)[..] else { return false };
     if !matches!(plan[factor].kind, Kind::Op(Op::Host(_)) | Kind::Invariant(_)) || !plan[factor].ty.is_int() {
         return false;
@@ -46,30 +46,30 @@ pub fn assume_unit_stride(plan: &mut Plan, access: Node) -> bool {
         return false;
     };
     assume_value(plan, factor, value);
-    // LLVM tries a stride of 1 by itself.
+    plan.guessed_stride = plan.guessed_stride.max(Some(value));
     plan.features.extend((value > 1 || plan[factor].status == Status::Placed).then_some(Feature::LikelyValue));
     true
 }
 
 /// In a version of a nest, unrolls an inner loop over the fields of a record. Returns whether it did.
-pub fn assume_count(plan: &mut Plan, cx: &mut Context) -> bool {
-    let Some(version) = cx.version else { return false };
+pub fn assume_count(plan: &mut Plan, cx: &Context) -> bool {
+    let Some(fields) = cx.fields else { return false };
     for owner in unroll::innermost_loops(plan) {
         let Kind::Loop(region) = plan[owner].kind else { continue };
-        let is_counted = plan.conjuncts(plan[plan.terminator(region)].args[0], true).len() == 1;
+        let is_counted = plan.conjuncts(plan.goes_on(region), true).len() == 1;
         let Some((last, stops)) =
             last_iteration(plan, region).filter(|&(last, _)| is_counted && plan.is_invariant(last))
         else {
             continue;
         };
-        if version.unknown.is_none() {
-            let Some(size) = record_size(plan, cx.around.function(), owner, last) else { continue };
-            assume_fields(plan, cx, size, version.fields);
+        if plan.record_size.is_none() {
+            let Some(size) = record_size(plan, cx.env.function(), owner, last) else { continue };
+            assume_fields(plan, cx, size, fields);
             return true;
         }
         // The count of a loop between two pointers is a constant only to LLVM.
         let is_open = plan.unknowns(&[last]).into_iter().any(|unknown| plan[unknown].ty.is_int());
-        let copies = plan.small(last).map_or(version.fields.into(), |last| last.saturating_add(1));
+        let copies = plan.small(last).map_or(fields.into(), |last| last.saturating_add(1));
         if !is_open && (1..=MAX_COPIES).contains(&copies) {
             let is_right = plan.icmp_imm(IntPred::Eq, last, copies - 1);
             plan.require(is_right, Retry::Never);
@@ -84,11 +84,13 @@ pub fn assume_count(plan: &mut Plan, cx: &mut Context) -> bool {
 
 /// In a version of a single loop, assumes how far back it reads what it has stored, as a filter on pixels of any size
 /// does. Returns whether it did.
-pub fn assume_distance(plan: &mut Plan, cx: &mut Context) -> bool {
-    let Some(Version { fields, unknown: None }) = cx.version.filter(|_| plan.regions.len() == 3) else { return false };
+pub fn assume_distance(plan: &mut Plan, cx: &Context) -> bool {
+    let Some(fields) = cx.fields.filter(|_| plan.regions.len() == 3 && plan.record_size.is_none()) else {
+        return false;
+    };
     let [loads, stores] =
         [false, true].map(|writes| plan.find(|kind| kind.access().is_some() && kind.writes() == writes));
-    let function = cx.around.function();
+    let function = cx.env.function();
     let assumed = loads.into_iter().cartesian_product(stores).find_map(|(load, store)| {
         let ([from], [to, value]) = (plan.args(load), plan.args(store));
         (plan[from].kind == Kind::Induction(Region::BODY) && value != load && plan.slice(&[value]).contains(&load))
@@ -100,17 +102,16 @@ pub fn assume_distance(plan: &mut Plan, cx: &mut Context) -> bool {
         sources.unique().collect_vec().into_iter().find_map(|size| {
             let mut trial = plan.clone();
             assume_fields(&mut trial, cx, size, fields);
-            let is_settled = cx.difference(&trial, trial[store].args[0], trial[load].args[0]).is_some();
-            (is_settled && cx.difference(plan, to, from).is_none()).then_some((trial, size))
+            let is_settled = cx.difference(&trial, trial.address(store), trial.address(load)).is_some();
+            (is_settled && cx.difference(plan, to, from).is_none()).then_some(trial)
         })
     });
-    cx.version = Some(Version { fields, unknown: assumed.as_ref().map(|&(_, size)| size) });
-    assumed.map(|(assumed, _)| *plan = assumed).is_some()
+    assumed.map(|assumed| *plan = assumed).is_some()
 }
 
 /// Gives `size` the version's value, and with it all that the host has computed from that.
-fn assume_fields(plan: &mut Plan, cx: &mut Context, size: Value, fields: u32) {
-    let function = cx.around.function();
+fn assume_fields(plan: &mut Plan, cx: &Context, size: Value, fields: u32) {
+    let function = cx.env.function();
     let of_size = Int::new(function[size].ty.bits(), fields);
     plan.rewrite(|plan, node| {
         let Kind::Op(Op::Host(value)) = plan[node].kind else { return None };
@@ -120,13 +121,13 @@ fn assume_fields(plan: &mut Plan, cx: &mut Context, size: Value, fields: u32) {
     let unknown = plan.emit(Op::Host(size), function[size].ty, &[]);
     assume_value(plan, unknown, fields);
     plan.features.insert(Feature::LikelyValue);
-    cx.version = Some(Version { fields, unknown: Some(size) });
+    plan.record_size = Some(size);
 }
 
 /// A version in which an inner loop is left would be no better than the plan for all counts.
-pub fn require_version(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
+pub fn require_version(plan: &mut Plan, cx: &Context) -> Result<(), Refusal> {
     let is_nest = !plan.find(|kind| matches!(kind, Kind::Loop(_))).is_empty();
-    if cx.version.is_some_and(|version| is_nest || version.unknown.is_none()) {
+    if cx.fields.is_some() && (is_nest || plan.record_size.is_none()) {
         Err(Reason::InnerIsBetter.into())
     } else {
         Ok(())
@@ -145,12 +146,12 @@ fn record_size(plan: &Plan, function: &Function, owner: Node, last: Node) -> Opt
     let size = only_source(last).filter(|&size| function[size].ty.bits() >= 8)?;
     let accesses = plan[plan[owner].kind.region()?].nodes.iter().filter(|&&node| plan[node].kind.access().is_some());
     let moves_by_it = |node: Node| match plan[node].kind {
-        Kind::Induction(Region::BODY) => only_source(plan[node].args[1]) == Some(size),
+        Kind::Induction(Region::BODY) => only_source(plan.step(node)) == Some(size),
         // As `*out++` does, which goes on from where the inner loop left it.
-        Kind::Phi => plan[node].region == Region::BODY && plan.inputs(plan[node].args[1]).contains(&owner),
+        Kind::Phi => plan[node].region == Region::BODY && plan.inputs(plan.next(node)).contains(&owner),
         _ => false,
     };
-    plan.expression(&accesses.map(|&node| plan[node].args[0]).collect_vec())
+    plan.expression(&accesses.map(|&node| plan.address(node)).collect_vec())
         .into_iter()
         .any(moves_by_it)
         .then_some(size)

@@ -1,15 +1,15 @@
 //! Makes addresses and exit tests linear in the iteration, for as long as nothing wraps.
 
-use super::caps::{steps_before_wrap, steps_within};
 use super::choices::{alternatives, periodic_premise};
 use super::likely::assume_unit_stride;
+use crate::analysis::scev::{Lasting, Line};
 use crate::ir::{BinOp, CastOp, Emit, Int, IntPred, Op, Sign, Type};
 use crate::plan::{Access, Cause, Feature, Kind, Limit, Mapping, Node, Plan, Region, Retry};
 use crate::vectorize::context::Context;
 use crate::vectorize::transform::quotients::has_quotient;
 
 /// Turns an access through `select(c, p, q)` into one through `p` and one through `q`.
-pub fn split_chosen_address(plan: &mut Plan, _: &mut Context) -> bool {
+pub fn split_chosen_address(plan: &mut Plan, _: &Context) -> bool {
     for access in plan.find(|kind| matches!(kind, Kind::Load(_) | Kind::Store(_))) {
         let (args, kind, ty) = (plan[access].args.clone(), plan[access].kind.clone(), plan[access].ty);
         let bases = std::iter::successors(Some(args[0]), |&node| {
@@ -48,7 +48,7 @@ fn split_window(plan: &mut Plan, load: Node) -> Option<()> {
     let ([address, mask], ty, access) = (plan.args(load), plan[load].ty, plan[load].kind.access()?);
     (plan[address].kind == Kind::Induction(Region::BODY) && ty.is_int() && ty.bits() <= 64 && ty.bits() % 8 == 0)
         .then_some(())?;
-    let size = plan.small(plan[address].args[1])?.unsigned_abs();
+    let size = plan.small(plan.step(address))?.unsigned_abs();
     let size = u32::try_from(size)
         .ok()
         .filter(|&size| size.is_power_of_two() && size < ty.bytes() && ty.bytes() % size == 0)?;
@@ -81,7 +81,7 @@ fn split_window(plan: &mut Plan, load: Node) -> Option<()> {
 }
 
 /// Makes one assumption that brings an address or a guard's operand closer to an induction.
-pub fn straighten_operand(plan: &mut Plan, cx: &mut Context) -> bool {
+pub fn straighten_operand(plan: &mut Plan, _: &Context) -> bool {
     for node in plan.find(|kind| matches!(kind, Kind::Load(_) | Kind::Store(_) | Kind::Guard(_))) {
         let (operand, is_guard) = (plan[node].args[0], matches!(plan[node].kind, Kind::Guard(_)));
         let roots = match is_guard {
@@ -101,7 +101,6 @@ pub fn straighten_operand(plan: &mut Plan, cx: &mut Context) -> bool {
             }
         }
         if !is_guard && assume_unit_stride(plan, node) {
-            cx.is_guess = true;
             return true;
         }
     }
@@ -121,7 +120,7 @@ fn compared(plan: &Plan, condition: Node) -> Vec<Node> {
 /// Whether `node` is a phi that repeats an induction or an invariant, some iterations late.
 fn is_lagging(plan: &Plan, node: Node) -> bool {
     let is_phi = |node: Node| plan[node].kind == Kind::Phi && plan[node].region == Region::BODY;
-    let source = std::iter::successors(Some(node), |&node| is_phi(node).then(|| plan[node].args[1])).take(4).last();
+    let source = std::iter::successors(Some(node), |&node| is_phi(node).then(|| plan.next(node))).take(4).last();
     is_phi(node)
         && source.is_some_and(|source| plan.is_invariant(source) || plan[source].kind == Kind::Induction(Region::BODY))
 }
@@ -159,8 +158,8 @@ fn widen_inner_index(plan: &mut Plan, node: Node) -> Option<()> {
     let (sign, ty) = (cast.extension()?, plan[node].ty);
     (plan[index].kind == Kind::Induction(region) && ty == plan.count_type() && plan[index].ty.bits() >= 32)
         .then_some(())?;
-    let stride = plan.small(plan[index].args[1])?;
-    let (start, step) = (plan.copy_with(node, &[plan[index].args[0]]), plan.int(ty, stride));
+    let stride = plan.small(plan.step(index))?;
+    let (start, step) = (plan.copy_with(node, &[plan.start(index)]), plan.int(ty, stride));
     let wide = plan.induction(region, start, step);
     plan.replace(node, wide);
     let bits = plan[index].ty.bits();
@@ -205,7 +204,7 @@ fn until_wrap(plan: &mut Plan, node: Node) -> Option<Node> {
             plan.require(premise, Retry::Never);
             let highest = plan.binary_imm(BinOp::Sub, args[1], u8::from(op != BinOp::And));
             let room = if stride > 0 { plan.sub(highest, first) } else { first };
-            let count = steps_within(plan, room, stride.unsigned_abs());
+            let count = plan.steps_within(room, stride.unsigned_abs());
             plan.cap(count, Limit::Pause);
             if op == BinOp::SRem {
                 let is_natural = plan.icmp_imm(IntPred::Sge, start, 0);
@@ -224,19 +223,19 @@ fn until_wrap(plan: &mut Plan, node: Node) -> Option<Node> {
 
 /// Stops the fast path before a value that moves from `start` by at most `stride` at a time wraps.
 pub fn assume_no_wrap(plan: &mut Plan, start: Node, stride: i64, sign: Sign) {
-    let count = steps_before_wrap(plan, start, stride, sign);
+    let count = plan.steps_before_wrap(Line { start, stride }, sign);
     plan.cap(count, if plan[start].ty.bits() <= 16 { Limit::Pause } else { Limit::Check });
 }
 
 /// `node` as an invariant plus a multiple of a count, which starts at 0 and rises by at most `speed` in each iteration.
 /// Assumes that narrow indices do not wrap.
-pub fn linear_in(plan: &mut Plan, mut node: Node, count: Node, speed: i64) -> Option<(Node, i64)> {
+pub fn linear_in(plan: &mut Plan, cx: &Context, mut node: Node, count: Node, speed: i64) -> Option<(Node, i64)> {
     let extensions = plan.expression(&[node]).intersection(&plan.dependents(count)).copied().collect::<Vec<_>>();
     let extension =
         |node| Some((node, if let (Op::Cast(cast), _) = plan.op(node)? { cast.extension()? } else { None? }));
     if let Some((extension, sign)) = extensions.into_iter().rev().find_map(extension) {
         let (start, stride) =
-            linear_in(plan, plan[extension].args[0], count, speed).filter(|&(_, stride)| stride > 0)?;
+            linear_in(plan, cx, plan.operand(extension), count, speed).filter(|&(_, stride)| stride > 0)?;
         assume_no_wrap(
             plan,
             start,
@@ -247,7 +246,7 @@ pub fn linear_in(plan: &mut Plan, mut node: Node, count: Node, speed: i64) -> Op
         let wide = plan.stepped(start, step, count);
         node = plan.with(node, extension, wide);
     }
-    let stride = plan.coefficient(node, count, &plan.dependents(count))?.value(Sign::Signed).try_into().ok()?;
+    let stride = cx.coefficient(plan, node, count)?.value(Sign::Signed).try_into().ok()?;
     let zero = plan.int_like(count, 0);
     Some((plan.with(node, count, zero), stride)).filter(|&(start, _)| plan.is_invariant(start))
 }

@@ -27,10 +27,10 @@ use crate::vectorize::{Refusal, context::Context};
 const MAX_ROUNDS: usize = 200;
 
 /// Turns as many values as it can into invariants and inductions.
-pub fn straighten(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
-    let rules: [fn(&mut Plan, &mut Context) -> bool; _] = [
+pub fn straighten(plan: &mut Plan, cx: &Context) -> Result<(), Refusal> {
+    let rules: [fn(&mut Plan, &Context) -> bool; _] = [
         |plan, _| inductions::as_digits(plan),
-        |plan, _| inductions::recognize(plan),
+        inductions::recognize,
         |plan, _| unroll::drop_unentered(plan),
         |plan, _| nests::drop_uniform_masks(plan),
         nests::hoist_inner_load,
@@ -38,17 +38,17 @@ pub fn straighten(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
         cells::promote_cell,
         periods::unroll_period,
         |plan, _| phases::settle_phase(plan),
-        |plan, _| choices::settle_choice(plan),
+        choices::settle_choice,
         chosen::free_chosen_phi,
         |plan, _| choices::settle_index_test(plan),
         linear::split_chosen_address,
         |plan, _| linear::split_overlapping_load(plan),
         linear::straighten_operand,
-        |plan, _| phases::settle_refill(plan),
+        phases::settle_refill,
         likely::assume_count,
         likely::assume_distance,
         unroll::assume_brief,
-        |plan, _| cursors::settle_cursor(plan),
+        cursors::settle_cursor,
     ];
     for _ in 0..MAX_ROUNDS {
         plan.sweep();
@@ -60,7 +60,7 @@ pub fn straighten(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
 }
 
 /// A store that the assumptions rule out would still need overlap checks, which may never pass.
-pub fn drop_excluded_stores(plan: &mut Plan, _: &mut Context) -> Result<(), Refusal> {
+pub fn drop_excluded_stores(plan: &mut Plan, _: &Context) -> Result<(), Refusal> {
     for store in plan.find(Kind::writes) {
         if plan.never_runs(store) {
             plan.erase(store);

@@ -12,12 +12,12 @@ pub fn drop_uniform_masks(plan: &mut Plan) -> bool {
         let shapes = Shapes::new(plan);
         masks.retain(|&active| shapes.is_uniform_loop(plan, plan[active].region));
     }
-    masks.iter().for_each(|&active| plan.replace_and_erase(active, plan[active].args[0]));
+    masks.iter().for_each(|&active| plan.replace_and_erase(active, plan.acting(active)));
     !masks.is_empty()
 }
 
 /// Loads before an inner loop what it would load in each iteration.
-pub fn hoist_inner_load(plan: &mut Plan, cx: &mut Context) -> bool {
+pub fn hoist_inner_load(plan: &mut Plan, cx: &Context) -> bool {
     let loads = plan.find(|kind| matches!(kind, Kind::Load(_)));
     loads.into_iter().any(|load| hoist(plan, cx, load).is_some())
 }
@@ -34,8 +34,8 @@ fn hoist(plan: &mut Plan, cx: &Context, load: Node) -> Option<()> {
         |input: Node| matches!(plan[input].kind, Kind::Phi | Kind::Active).then(|| (input, plan[input].args[0]));
     let mut first: Mapping = inputs.map(start).collect::<Option<_>>()?;
     // A lane that loads in any iteration has then loaded in the first.
-    let active = inside.iter().copied().find(|&node| plan[node].kind == Kind::Active).unwrap_or(plan[owner].args[0]);
-    let goes_on = plan.and_then(active, plan[plan.terminator(region)].args[0]);
+    let active = inside.iter().copied().find(|&node| plan[node].kind == Kind::Active).unwrap_or(plan.acting(owner));
+    let goes_on = plan.and_then(active, plan.goes_on(region));
     plan.implies_any(goes_on, &[mask]).then_some(())?;
     let zero = plan.int(Type::I32, 0);
     let mask = plan.at_iteration(mask, region, zero, &mut first);
@@ -48,7 +48,7 @@ fn hoist(plan: &mut Plan, cx: &Context, load: Node) -> Option<()> {
 
 /// A number that no iteration of an inner loop goes past, counting from 0, and the condition for that.
 pub fn last_iteration(plan: &mut Plan, region: Region) -> Option<(Node, Node)> {
-    let again = plan[plan.terminator(region)].args[0];
+    let again = plan.goes_on(region);
     plan.conjuncts(again, true).into_iter().find_map(|(condition, value)| {
         let last = count_while(plan, condition, value, region).filter(|_| !plan.is_outside(condition, region))?;
         // The count may be too low, so see that the loop does stop there.
@@ -58,10 +58,10 @@ pub fn last_iteration(plan: &mut Plan, region: Region) -> Option<(Node, Node)> {
 }
 
 /// Tests each guard of an inner loop before it, for the first and the last iteration.
-pub fn hoist_inner_guards(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
+pub fn hoist_inner_guards(plan: &mut Plan, cx: &Context) -> Result<(), Refusal> {
     for owner in plan.find(|kind| matches!(kind, Kind::Loop(_))).into_iter().rev() {
         let Kind::Loop(region) = plan[owner].kind else { continue };
-        let function = cx.around.function();
+        let function = cx.env.function();
         let latch = plan[owner].origin.and_then(|branch| function[branch].block);
         let must_end = function.attributes.contains(Attributes::MUST_PROGRESS)
             || latch.is_some_and(|latch| function[latch].hints.must_progress);
@@ -75,13 +75,13 @@ pub fn hoist_inner_guards(plan: &mut Plan, cx: &mut Context) -> Result<(), Refus
             let is_harmless = guards.is_empty()
                 && plan[owner].region == Region::BODY
                 && earlier.into_iter().all(|node| !plan[node].kind.writes());
-            is_harmless.then(|| cx.endless.push(owner)).ok_or(Reason::InnerExit.at(plan[owner].origin))?;
+            is_harmless.then(|| plan.endless.push(owner)).ok_or(Reason::InnerExit.at(plan[owner].origin))?;
             continue;
         };
         let mut failures = vec![plan.not(stops)];
         for guard in guards {
             failures.extend(
-                failures_before(plan, plan[guard].args[0], region, last)
+                failures_before(plan, plan.condition(guard), region, last)
                     .ok_or(Reason::InnerExit.at(plan[guard].origin))?,
             );
             plan.erase(guard);

@@ -27,7 +27,7 @@ impl Division {
         let (&Op::Binary(op), &[dividend, constant]) = plan.op(node)? else { return None };
         (plan[dividend].kind == Kind::Induction(Region::BODY)).then_some(())?;
         let [step, constant] =
-            [plan[dividend].args[1], constant].map(|value| u8::try_from(plan.small(value)?).ok().map(u32::from));
+            [plan.step(dividend), constant].map(|value| u8::try_from(plan.small(value)?).ok().map(u32::from));
         let (divisor, kept) = match (op, constant?) {
             (BinOp::And, mask) => ((mask + 1).next_power_of_two(), Some(mask)),
             (BinOp::URem, divisor) => (divisor, Some(u32::MAX)),
@@ -45,12 +45,12 @@ impl Division {
 
 /// The first value of a phi that goes round by itself from a constant, and after how many steps it is back.
 fn orbit(plan: &mut Plan, cx: &Context, phi: Node) -> Option<(Node, u32)> {
-    (plan[phi].kind == Kind::Phi && plan[phi].ty.is_int() && plan.inputs(plan[phi].args[1]) == [phi]).then_some(())?;
-    let first = cx.on_first_entry(plan, plan[phi].args[0]);
+    (plan[phi].kind == Kind::Phi && plan[phi].ty.is_int() && plan.inputs(plan.next(phi)) == [phi]).then_some(())?;
+    let first = cx.on_first_entry(plan, plan.start(phi));
     let mut value = first;
     for steps in 1..=MAX_PERIOD {
         plan.as_constant(value)?;
-        value = plan.with(plan[phi].args[1], phi, value);
+        value = plan.with(plan.next(phi), phi, value);
         if value == first {
             return Some((first, steps));
         }
@@ -81,7 +81,7 @@ fn period_of(plan: &mut Plan, cx: &Context, store: Node) -> Option<u32> {
 }
 
 /// Needs a body with no inner loop, whose guards are not capped yet. Returns whether it unrolled it.
-pub fn unroll_period(plan: &mut Plan, cx: &mut Context) -> bool {
+pub fn unroll_period(plan: &mut Plan, cx: &Context) -> bool {
     if plan.period > 1 || !plan.find(|kind| kind.region().is_some()).is_empty() {
         return false;
     }
@@ -104,14 +104,14 @@ fn unroll(plan: &mut Plan, cx: &Context, period: u32) {
         .filter(|&node| matches!(plan[node].kind, Kind::Cap(_)))
         .collect_vec()
     {
-        let count = plan.binary_imm(BinOp::UDiv, plan[cap].args[0], period);
+        let count = plan.binary_imm(BinOp::UDiv, plan.allowed(cap), period);
         plan.set_operand(cap, 0, count);
     }
     let divisions = used.iter().filter_map(|&node| Some((node, settle(plan, cx, node, period)?))).collect_vec();
     let mut carried = phis.clone();
     for phi in &mut carried {
         if let Some((first, _)) = orbit(plan, cx, *phi).filter(|&(_, steps)| period.is_multiple_of(steps)) {
-            let is_first = plan.icmp(IntPred::Eq, plan[*phi].args[0], first);
+            let is_first = plan.icmp(IntPred::Eq, plan.start(*phi), first);
             plan.require(is_first, Retry::Never);
             *phi = first;
         }
@@ -143,13 +143,13 @@ fn unroll(plan: &mut Plan, cx: &Context, period: u32) {
                 mapping.insert(node, plan.append(Region::BODY, kind, plan[node].ty, &args));
             }
         }
-        carried = phis.iter().map(|&phi| plan.substitute(plan[phi].args[1], &mut mapping)).collect();
+        carried = phis.iter().map(|&phi| plan.substitute(plan.next(phi), &mut mapping)).collect();
     }
 
     let done = plan.float(Kind::Done, plan.count_type(), &[]);
     let mut after = Mapping::from_iter([(done, plan.binary_imm(BinOp::Mul, done, period))]);
     for last in used.into_iter().filter(|&node| plan[node].kind == Kind::Last).collect_vec() {
-        let value = plan.substitute(plan[last].args[0], &mut mapping);
+        let value = plan.substitute(plan.operand(last), &mut mapping);
         after.insert(last, plan.float(Kind::Last, plan[last].ty, &[value]));
     }
     for (&phi, next, first) in itertools::izip!(&phis, carried, firsts) {
@@ -166,7 +166,7 @@ fn unroll(plan: &mut Plan, cx: &Context, period: u32) {
 fn settle(plan: &mut Plan, cx: &Context, node: Node, period: u32) -> Option<(Division, u32)> {
     let division =
         Division::of(plan, node).filter(|division| division.period().is_some_and(|own| period.is_multiple_of(own)))?;
-    let (start, bits) = (plan[division.dividend].args[0], plan[node].ty.bits());
+    let (start, bits) = (plan.start(division.dividend), plan[node].ty.bits());
     let may_wrap = division.kept.is_some() && division.divisor.is_power_of_two();
     (bits >= if may_wrap { 8 } else { 32 }).then_some(())?;
     let rest = plan.binary_imm(BinOp::URem, start, division.divisor);
@@ -190,7 +190,7 @@ fn in_copy(plan: &mut Plan, division: Division, place: u32, period: u32) -> Node
     if let Some(kept) = kept {
         return plan.int_like(dividend, (place % divisor) & kept);
     }
-    let first = plan.binary_imm(BinOp::UDiv, plan[dividend].args[0], divisor);
+    let first = plan.binary_imm(BinOp::UDiv, plan.start(dividend), divisor);
     let (first, step) =
         (plan.binary_imm(BinOp::Add, first, place / divisor), plan.int_like(dividend, period * step / divisor));
     plan.induction(Region::BODY, first, step)

@@ -3,6 +3,7 @@
 use super::{caps::count_while, choices::Assumption, inductions};
 use crate::ir::{BinOp, CastOp, Emit, IntPred, Op, Type};
 use crate::plan::{Cause, Feature, Kind, Limit, Mapping, Node, Plan, Region, Retry};
+use crate::vectorize::context::Context;
 use itertools::Itertools;
 
 const MAX_TESTS: usize = 8;
@@ -10,7 +11,7 @@ const MAX_TESTS: usize = 8;
 const MAX_VISITS: u32 = 64;
 
 fn addresses(plan: &Plan) -> Vec<Node> {
-    plan.find(|kind| kind.access().is_some()).into_iter().map(|access| plan[access].args[0]).collect()
+    plan.find(|kind| kind.access().is_some()).into_iter().map(|access| plan.address(access)).collect()
 }
 
 /// Assumes that the tests by which some cursors take turns keep their answers. Each cursor then moves or stands still,
@@ -18,7 +19,7 @@ fn addresses(plan: &Plan) -> Vec<Node> {
 pub fn settle_phase(plan: &mut Plan) -> bool {
     let mut phis = plan.phis().into_iter().filter(|&phi| !plan[phi].ty.is_float()).collect_vec();
     while let Some(place) =
-        phis.iter().position(|&phi| plan.inputs(plan[phi].args[1]).iter().any(|input| !phis.contains(input)))
+        phis.iter().position(|&phi| plan.inputs(plan.next(phi)).iter().any(|input| !phis.contains(input)))
     {
         phis.remove(place);
     }
@@ -30,23 +31,23 @@ pub fn settle_phase(plan: &mut Plan) -> bool {
 fn in_phase(mut plan: Plan, phis: &[Node]) -> Option<Plan> {
     // The fields of a half that is over may be undefined.
     for &phi in phis {
-        let start = plan.freeze(plan[phi].args[0]);
+        let start = plan.freeze(plan.start(phi));
         plan.set_operand(phi, 0, start);
     }
-    let nexts = phis.iter().map(|&phi| plan[phi].args[1]).collect_vec();
+    let nexts = phis.iter().map(|&phi| plan.next(phi)).collect_vec();
     let is_test = |&node: &Node| {
         let is_formula = plan.op(node).is_some_and(|(_, args)| args.iter().all(|&arg| plan[arg].ty == Type::BOOL));
         plan[node].ty == Type::BOOL && !plan.is_invariant(node) && !is_formula
     };
     let tests = plan.expression(&nexts).into_iter().filter(is_test).collect_vec();
     (1..=MAX_TESTS).contains(&tests.len()).then_some(())?;
-    let (zero, mut first) = (plan.int(Type::I32, 0), phis.iter().map(|&phi| (phi, plan[phi].args[0])).collect());
+    let (zero, mut first) = (plan.int(Type::I32, 0), phis.iter().map(|&phi| (phi, plan.start(phi))).collect());
     let answers: Mapping =
         tests.iter().map(|&test| (test, plan.at_iteration(test, Region::BODY, zero, &mut first))).collect();
 
     let mut closed = Mapping::default();
     for (&phi, &next) in phis.iter().zip(&nexts) {
-        let (next, start, mut strides) = (plan.substitute(next, &mut answers.clone()), plan[phi].args[0], Vec::new());
+        let (next, start, mut strides) = (plan.substitute(next, &mut answers.clone()), plan.start(phi), Vec::new());
         let moves = movement(&mut plan, phi, next, 0, &mut strides, &mut { MAX_VISITS })?;
         let stride = strides.into_iter().filter(|&stride| stride != 0).dedup().at_most_one().ok()?.unwrap_or(0);
         let [still, moving] = [0, stride].map(|step| plan.int(plan[phi].ty.as_int(), step));
@@ -67,13 +68,13 @@ fn in_phase(mut plan: Plan, phis: &[Node]) -> Option<Plan> {
     }
 
     let accesses = plan.find(|kind| kind.access().is_some());
-    let is_moved = |&access: &Node| plan.inputs(plan[access].args[0]).iter().any(|input| phis.contains(input));
+    let is_moved = |&access: &Node| plan.inputs(plan.address(access)).iter().any(|input| phis.contains(input));
     let moved = accesses.into_iter().filter(is_moved).collect_vec();
     plan.substitute_all(closed.into_iter().chain(answers).collect());
     phis.iter().for_each(|&phi| plan.erase(phi));
     plan.rewrite(choice_of_inductions);
     for access in moved {
-        let (start, step) = plan.as_induction(plan[access].args[0], Region::BODY)?;
+        let (start, step) = plan.as_induction(plan.address(access), Region::BODY)?;
         let stride = plan.small(step).or_else(|| only_stride(&plan, step))?;
         let (stride, idles) = (plan.int_like(step, stride), plan.not(plan.mask(access)?));
         let is_right = plan.icmp(IntPred::Eq, step, stride);
@@ -148,11 +149,11 @@ fn only_stride(plan: &Plan, step: Node) -> Option<i64> {
 }
 
 /// Assumes that a cursor does not reach the end of its row, where it and the end are set anew. Returns whether it did.
-pub fn settle_refill(plan: &mut Plan) -> bool {
+pub fn settle_refill(plan: &mut Plan, cx: &Context) -> bool {
     let (used, phis) = (plan.expression(&addresses(plan)), plan.phis());
     let cursors = phis.iter().copied().filter(|phi| used.contains(phi)).collect_vec();
     let settled = |phi: Node| {
-        let conditions = plan.expression(&plan[phi].args[1..]).into_iter().filter_map(|node| match plan.op(node)? {
+        let conditions = plan.expression(&[plan.next(phi)]).into_iter().filter_map(|node| match plan.op(node)? {
             (Op::Select, &[condition, ..]) if plan[node].ty != Type::BOOL => Some(condition),
             _ => None,
         });
@@ -165,12 +166,12 @@ pub fn settle_refill(plan: &mut Plan) -> bool {
             .unique()
             .take(MAX_TESTS)
             .cartesian_product([false, true])
-            .find_map(|(choice, value)| within_row(plan, phi, choice, value))
+            .find_map(|(choice, value)| within_row(plan, cx, phi, choice, value))
     };
     cursors.into_iter().find_map(settled).map(|settled| *plan = settled).is_some()
 }
 
-fn within_row(plan: &Plan, phi: Node, choice: Node, value: bool) -> Option<Plan> {
+fn within_row(plan: &Plan, cx: &Context, phi: Node, choice: Node, value: bool) -> Option<Plan> {
     let tests = plan.conjuncts(choice, value);
     tests
         .iter()
@@ -183,8 +184,8 @@ fn within_row(plan: &Plan, phi: Node, choice: Node, value: bool) -> Option<Plan>
     }
     let guards = trial.find(|kind| *kind == Kind::Guard(Cause::Rare));
     let counter = if plan[phi].ty.is_ptr() { inductions::as_offset(&mut trial, phi)? } else { phi };
-    inductions::step_of(&mut trial, counter).filter(|&step| trial.small(step).is_some_and(|step| step != 0))?;
-    while inductions::recognize(&mut trial) {}
+    inductions::step_of(&mut trial, cx, counter).filter(|&step| trial.small(step).is_some_and(|step| step != 0))?;
+    while inductions::recognize(&mut trial, cx) {}
     let mut added = guards.into_iter().filter(|&guard| !plan.recipes.is_valid(guard));
-    added.all(|guard| trial.inputs(trial[guard].args[0]).is_empty()).then_some(trial)
+    added.all(|guard| trial.inputs(trial.condition(guard)).is_empty()).then_some(trial)
 }

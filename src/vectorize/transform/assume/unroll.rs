@@ -27,12 +27,12 @@ pub fn innermost_loops(plan: &Plan) -> Vec<Node> {
 
 /// Removes an inner loop that the assumptions keep all lanes out of. Returns whether there was one.
 pub fn drop_unentered(plan: &mut Plan) -> bool {
-    let unentered = innermost_loops(plan).into_iter().find(|&owner| plan.is_zero(plan[owner].args[0]));
+    let unentered = innermost_loops(plan).into_iter().find(|&owner| plan.is_zero(plan.acting(owner)));
     unentered.map(|owner| unroll(plan, owner, 0, End::Counted)).is_some()
 }
 
 /// Assumes that an inner loop seldom goes round, if it stands in the way and looks brief. Returns whether it did.
-pub fn assume_brief(plan: &mut Plan, _: &mut Context) -> bool {
+pub fn assume_brief(plan: &mut Plan, _: &Context) -> bool {
     let loops = innermost_loops(plan);
     let Some((owner, copies)) = loops.into_iter().find_map(|owner| Some((owner, brief_count(plan, owner)?))) else {
         return false;
@@ -43,7 +43,7 @@ pub fn assume_brief(plan: &mut Plan, _: &mut Context) -> bool {
 
 fn brief_count(plan: &Plan, owner: Node) -> Option<u32> {
     let region = plan[owner].kind.region()?;
-    let (again, inside) = (plan[plan.terminator(region)].args[0], &plan[region].nodes);
+    let (again, inside) = (plan.goes_on(region), &plan[region].nodes);
     let guards = plan.find(|kind| matches!(kind, Kind::Guard(Cause::Exit | Cause::Latch)));
     let conditions = plan.conjuncts(again, true);
     let is_match = |&(test, value): &(Node, bool)| {
@@ -55,7 +55,7 @@ fn brief_count(plan: &Plan, owner: Node) -> Option<u32> {
         |node: Node| matches!(plan.op(node), Some((Op::Binary(BinOp::Shl), _))) && plan[node].region == region;
     let gathers_bits = || plan.expression(&plan[plan.terminator(region)].args[1..]).into_iter().any(is_shift);
     let addresses =
-        plan.find(|kind| kind.access().is_some()).into_iter().map(|access| plan[access].args[0]).collect_vec();
+        plan.find(|kind| kind.access().is_some()).into_iter().map(|access| plan.address(access)).collect_vec();
     let dependents = plan.dependents(owner);
     let is_cursor =
         |&node: &Node| plan[node].kind == Kind::Phi && plan[node].region == Region::BODY && dependents.contains(&node);
@@ -77,9 +77,9 @@ pub fn unroll(plan: &mut Plan, owner: Node, copies: u32, end: End) {
     let inductions =
         plan.slice(&nodes).into_iter().filter(|&node| plan[node].kind == Kind::Induction(region)).collect_vec();
     let phis = nodes.iter().copied().filter(|&node| plan[node].kind == Kind::Phi).collect_vec();
-    let mut carried = phis.iter().map(|&phi| plan[phi].args[0]).collect_vec();
+    let mut carried = phis.iter().map(|&phi| plan.start(phi)).collect_vec();
     let (mut active, mut results) =
-        (plan[owner].args[0], repeat[1..].iter().map(|&value| plan.poison(plan[value].ty)).collect_vec());
+        (plan.acting(owner), repeat[1..].iter().map(|&value| plan.poison(plan[value].ty)).collect_vec());
     for copy in 0..copies {
         let mut mapping: Mapping = phis.iter().copied().zip(carried).collect();
         let count = plan.int(Type::I32, copy);
@@ -97,7 +97,7 @@ pub fn unroll(plan: &mut Plan, owner: Node, copies: u32, end: End) {
                 mapping.insert(node, plan.insert(Region::BODY, place, kind, plan[node].ty, &args));
             }
         }
-        carried = phis.iter().map(|&phi| plan.substitute(plan[phi].args[1], &mut mapping)).collect();
+        carried = phis.iter().map(|&phi| plan.substitute(plan.next(phi), &mut mapping)).collect();
         for (result, &value) in results.iter_mut().zip(&repeat[1..]) {
             let value = plan.substitute(value, &mut mapping);
             *result = if end == End::Counted { value } else { plan.select(active, value, *result) };

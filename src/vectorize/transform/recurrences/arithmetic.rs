@@ -8,7 +8,7 @@ use itertools::Itertools;
 use smallvec::smallvec;
 
 /// Needs a cycle of pure operations. Leaves a `Compose` or a Horner sum in the state's place, or the plan as it was.
-pub fn compose(plan: &mut Plan, cx: &mut Context, cycle: &Cycle) -> Option<()> {
+pub fn compose(plan: &mut Plan, cx: &Context, cycle: &Cycle) -> Option<()> {
     segmented(plan, cycle).or_else(|| affine(plan, cx, cycle)).or_else(|| clamped(plan, cycle))
 }
 
@@ -58,7 +58,7 @@ impl Reading for Segments {
 }
 
 /// `state * factor + term`, modulo a constant or a power of two.
-fn affine(plan: &mut Plan, cx: &mut Context, cycle: &Cycle) -> Option<()> {
+fn affine(plan: &mut Plan, cx: &Context, cycle: &Cycle) -> Option<()> {
     let (ty, all) = (plan[cycle.state].ty, || cycle.steps.iter().chain([&cycle.state]).copied());
     all().all(|node| plan[node].ty.is_int() && (2..=64).contains(&plan[node].ty.bits())).then_some(())?;
     let constant = |node: Node, ops: &[BinOp]| match plan.op(node)? {
@@ -124,7 +124,7 @@ fn most(plan: &Plan, node: Node) -> u128 {
 /// Reads a value as `[factor, term]`, to which it is congruent. A power of two does not mind if something wraps. With
 /// any other modulus nothing may, and then neither coefficient is above the value's bound.
 struct Ring<'a, 'b, 'c> {
-    cx: &'a mut Context<'b, 'c>,
+    cx: &'a Context<'b, 'c>,
     modulus: u128,
     /// Inputs that are assumed to be at most this.
     assumed: Vec<(Node, u128)>,

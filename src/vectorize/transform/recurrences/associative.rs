@@ -3,20 +3,19 @@
 use crate::host::Features;
 use crate::ir::{BinOp, CastOp, Emit, Flags, FloatPred, Int, IntPred, Intrinsic, Op, Type};
 use crate::plan::{Cause, Feature, Kind, Mapping, Node, Plan, Region, Retry};
-use crate::vectorize::{Reason, context::Context};
+use crate::vectorize::context::Context;
 use itertools::Itertools;
 use std::collections::BTreeSet;
 
 /// If every way from the phi to its next value applies one operation, then `next = phi op term`, and
 /// the term is `next` with the neutral element for the phi.
-pub fn as_scan(plan: &mut Plan, cx: &mut Context, phi: Node) -> Option<()> {
+pub fn as_scan(plan: &mut Plan, cx: &Context, phi: Node) -> Option<()> {
     let ([mut start, next], ty) = (plan.args(phi), plan[phi].ty);
     let (op, flags) = operation(plan, phi)?;
     let is_extreme = matches!(op, Op::Intrinsic(Intrinsic::MinNum | Intrinsic::MaxNum));
     if matches!(op, Op::Binary(BinOp::FAdd | BinOp::FMul)) && !flags.contains(Flags::REASSOC)
         || is_extreme && !flags.contains(Flags::NSZ) && exclude_negative_zero(plan, phi, &op).is_none()
     {
-        cx.handicap = Some(Reason::FloatOrder.at(plan[next].origin));
         return None;
     }
     let mut term = term_of(plan, phi, &op)?;
@@ -37,7 +36,7 @@ pub fn as_scan(plan: &mut Plan, cx: &mut Context, phi: Node) -> Option<()> {
 }
 
 fn term_of(plan: &mut Plan, phi: Node, op: &Op) -> Option<Node> {
-    let (next, ty) = (plan[phi].args[1], plan[phi].ty);
+    let (next, ty) = (plan.next(phi), plan[phi].ty);
     let mut mapping = Mapping::from_iter([(phi, plan.emit(Op::Const(op.neutral(ty)?), ty, &[]))]);
     // A NaN among the terms is skipped later anyway.
     if skips_nan(op) {
@@ -54,7 +53,7 @@ fn skips_nan(op: &Op) -> bool {
 
 /// Each use of `op` in the phi's cycle, and the value that it brings in.
 fn offers(plan: &Plan, phi: Node, op: &Op) -> Vec<(Node, Node)> {
-    let cycle = plan.expression(&plan[phi].args[1..]).intersection(&plan.dependents(phi)).copied().collect_vec();
+    let cycle = plan.expression(&[plan.next(phi)]).intersection(&plan.dependents(phi)).copied().collect_vec();
     let steps = cycle.iter().copied().filter(|&node| plan.op(node).is_some_and(|(own, _)| own == op));
     steps.filter_map(|step| Some((step, *plan[step].args.iter().find(|arg| !cycle.contains(arg))?))).collect()
 }
@@ -62,10 +61,10 @@ fn offers(plan: &Plan, phi: Node, op: &Op) -> Vec<(Node, Node)> {
 /// From a number on, an extreme that skips NaN stays a number, so infinity is neutral. Except on x86, a signalling NaN
 /// may wipe out what came before it, which is left to the scalar loop.
 fn exclude_nan(plan: &mut Plan, cx: &Context, phi: Node, op: &Op) {
-    let (start, ty) = (plan[phi].args[0], plan[phi].ty);
+    let (start, ty) = (plan.start(phi), plan[phi].ty);
     let is_number = plan.fcmp(!FloatPred::UNORDERED, start, start);
     plan.require(is_number, Retry::Later);
-    if cx.around.target.unit().features.contains(Features::SSE2) {
+    if cx.env.target.unit().features.contains(Features::SSE2) {
         return;
     }
     let [infinity, quiet] = [f64::INFINITY, f64::NAN].map(|value| {
@@ -83,7 +82,7 @@ fn exclude_nan(plan: &mut Plan, cx: &Context, phi: Node, op: &Op) {
 
 /// The order of `fmin` or `fmax` shows only in a tie between the two zeros, so -0 is left to the scalar loop.
 fn exclude_negative_zero(plan: &mut Plan, phi: Node, op: &Op) -> Option<()> {
-    let (start, ty) = (plan[phi].args[0], plan[phi].ty);
+    let (start, ty) = (plan.start(phi), plan[phi].ty);
     let (_, offer) = offers(plan, phi, op).into_iter().exactly_one().ok()?;
     let zero = plan.emit(Op::Const(Int::from_float(ty, -0.0)?), ty.as_int(), &[]);
     let compare = |plan: &mut Plan, pred, value| {
@@ -105,7 +104,7 @@ fn exclude_negative_zero(plan: &mut Plan, phi: Node, op: &Op) -> Option<()> {
 pub fn operation(plan: &Plan, phi: Node) -> Option<(Op, Flags)> {
     let dependents = plan.dependents(phi);
     let mut found: Option<(Op, Flags)> = None;
-    for node in plan.expression(&[plan[phi].args[1]]).intersection(&dependents).copied().filter(|&node| node != phi) {
+    for node in plan.expression(&[plan.next(phi)]).intersection(&dependents).copied().filter(|&node| node != phi) {
         let Some(op) = step(plan, node, &dependents)? else { continue };
         let (known, flags) = found.get_or_insert((op.clone(), Flags::all()));
         (*known == op).then(|| *flags &= plan[node].flags)?;

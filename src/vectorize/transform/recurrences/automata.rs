@@ -30,19 +30,19 @@ enum Target {
 }
 
 /// Needs a phi that the loop has a use for. Leaves a composition on one bit, which is cheaper than any other scan.
-pub fn as_flag(plan: &mut Plan, cx: &mut Context, phi: Node) -> Option<()> {
+pub fn as_flag(plan: &mut Plan, cx: &Context, phi: Node) -> Option<()> {
     (!super::serves_only(plan, phi, phi)).then_some(())?;
     attempt(plan, cx, phi, &[by_conditions::<2>])
 }
 
 /// Leaves one composition for all phis of the cycle. Loads that only some states make are then made in all.
-pub fn as_automaton(plan: &mut Plan, cx: &mut Context, phi: Node) -> Option<()> {
+pub fn as_automaton(plan: &mut Plan, cx: &Context, phi: Node) -> Option<()> {
     attempt(plan, cx, phi, &[by_conditions::<2>, by_bytes, by_conditions::<MAX_STATES>])
 }
 
 type Method = fn(&mut Plan, &Context, &mut Machine) -> Option<Vec<Node>>;
 
-fn attempt(plan: &mut Plan, cx: &mut Context, phi: Node, methods: &[Method]) -> Option<()> {
+fn attempt(plan: &mut Plan, cx: &Context, phi: Node, methods: &[Method]) -> Option<()> {
     let cycle = |plan: &Plan| plan.slice(&[phi]).intersection(&plan.dependents(phi)).copied().collect_vec();
     let is_known = |node: Node| match plan[node].kind {
         Kind::Phi => plan[node].region == Region::BODY && plan[node].ty.is_int(),
@@ -52,7 +52,7 @@ fn attempt(plan: &mut Plan, cx: &mut Context, phi: Node, methods: &[Method]) -> 
     cycle(plan).into_iter().all(is_known).then_some(())?;
     let mut trial = plan.clone();
     for load in cycle(plan).into_iter().filter(|&node| matches!(plan[node].kind, Kind::Load(_))) {
-        if plan[plan[load].args[0]].kind == Kind::Induction(Region::BODY) {
+        if plan[plan.address(load)].kind == Kind::Induction(Region::BODY) {
             read_in_all_lanes(&mut trial, cx, load)?;
         } else {
             cx.constant_table(plan, load)?;
@@ -62,7 +62,7 @@ fn attempt(plan: &mut Plan, cx: &mut Context, phi: Node, methods: &[Method]) -> 
     let first = phis.iter().map(|&phi| first_value(&mut trial, cx, phi)).collect_vec();
     let (machine, step) = methods.iter().find_map(|method| {
         let mut machine = Machine { phis: phis.clone(), states: vec![first.clone()], most_states: MAX_STATES };
-        trial.origin = trial[trial[phi].args[1]].origin;
+        trial.origin = trial[trial.next(phi)].origin;
         let step = method(&mut trial, cx, &mut machine)?;
         (machine.states.len() > 1).then_some((machine, step))
     })?;
@@ -73,7 +73,7 @@ fn attempt(plan: &mut Plan, cx: &mut Context, phi: Node, methods: &[Method]) -> 
 
 /// What the phi starts from if that is a constant, and else the likeliest state.
 fn first_value(plan: &mut Plan, cx: &Context, phi: Node) -> Int {
-    let start = cx.on_first_entry(plan, plan[phi].args[0]);
+    let start = cx.on_first_entry(plan, plan.start(phi));
     plan.as_constant(start).cloned().unwrap_or(Int::new(plan[phi].ty.bits(), 0))
 }
 
@@ -146,7 +146,7 @@ impl Target {
 
 impl Machine {
     fn nexts(&self, plan: &Plan) -> Vec<Node> {
-        self.phis.iter().map(|&phi| plan[phi].args[1]).collect()
+        self.phis.iter().map(|&phi| plan.next(phi)).collect()
     }
 
     fn step_type(&self) -> Type {
@@ -182,7 +182,7 @@ impl Machine {
         let (mut start, mut is_known) = (plan.int(ty, 0), plan.truth(false));
         for (number, state) in self.states.iter().enumerate() {
             let is_start = self.phis.iter().zip(state).fold(plan.truth(true), |all, (&phi, int)| {
-                let is_same = plan.icmp_imm(IntPred::Eq, plan[phi].args[0], int.value(Sign::Unsigned));
+                let is_same = plan.icmp_imm(IntPred::Eq, plan.start(phi), int.value(Sign::Unsigned));
                 // A phi that the state gives no meaning may be poison.
                 let is_same = plan.freeze(is_same);
                 plan.binary(BinOp::And, all, is_same)

@@ -10,7 +10,7 @@ use itertools::Itertools;
 const MAX_GENERATOR_BYTES: u32 = 16 << 10;
 
 /// Needs a step with no input, or else a state that the loop has no other use for. Leaves a `Carryless` recipe.
-pub fn as_carryless(plan: &mut Plan, cx: &mut Context, phi: Node) -> Option<()> {
+pub fn as_carryless(plan: &mut Plan, cx: &Context, phi: Node) -> Option<()> {
     let ([start, next], ty) = (plan.args(phi), plan[phi].ty);
     (ty.is_int() && matches!(ty.bits(), 8 | 16 | 32 | 64) && !plan.layout.big_endian).then_some(())?;
     // A state may be kept in a wider variable.
@@ -43,14 +43,14 @@ fn input_choices(plan: &Plan, cx: &Context, phi: Node) -> [Vec<Node>; 2] {
     let dependents = plan.dependents(phi);
     [false, true].map(|stops_early| {
         let (mut seen, mut inputs, mut work) =
-            (std::collections::BTreeSet::from([phi]), Vec::new(), vec![plan[phi].args[1]]);
+            (std::collections::BTreeSet::from([phi]), Vec::new(), vec![plan.next(phi)]);
         while let Some(node) = work.pop() {
             let is_passed = dependents.contains(&node) || !stops_early || plan[node].ty.is_ptr();
             match plan.op(node) {
                 _ if !seen.insert(node) => {}
                 Some((Op::Const(_), _)) => {}
                 Some((op, args)) if is_passed && !args.is_empty() || *op == Op::Cast(CastOp::ZExt) => work.extend(args),
-                None if is_passed && cx.constant_table(plan, node).is_some() => work.push(plan[node].args[0]),
+                None if is_passed && cx.constant_table(plan, node).is_some() => work.push(plan.address(node)),
                 _ => inputs.extend(Some(node).filter(|&node| plan[node].ty.is_int() && !dependents.contains(&node))),
             }
         }
@@ -65,7 +65,7 @@ fn matrix(plan: &Plan, cx: &Context, phi: Node, bits: u32, inputs: &[Node]) -> O
     let state = (0..whole).map(|bit| if bit < bits { Bit::variable(bit) } else { Bit::constant(false) }).collect();
     let mut variables = (whole..).map(Bit::variable);
     let given = inputs.iter().map(|&input| (input, variables.by_ref().take(plan[input].ty.bits() as usize).collect()));
-    let next = bits::evaluate(plan, cx, plan[phi].args[1], given.chain([(phi, state)]).collect());
+    let next = bits::evaluate(plan, cx, plan.next(phi), given.chain([(phi, state)]).collect());
     let (mut columns, mut constant) = (vec![0_u64; (whole + input_bits) as usize], 0);
     for (row, bit) in (0..).zip(&next) {
         for &product in bit.products()? {

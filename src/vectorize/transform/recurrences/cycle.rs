@@ -26,7 +26,7 @@ impl Cycle {
     }
 
     pub fn of_phi(plan: &Plan, phi: Node) -> Option<Self> {
-        Self::new(plan, phi, plan[phi].args[1], vec![plan[phi].args[0]])
+        Self::new(plan, phi, plan.next(phi), vec![plan.start(phi)])
     }
 
     pub fn contains(&self, node: Node) -> bool {

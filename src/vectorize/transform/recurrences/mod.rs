@@ -2,7 +2,7 @@
 //! one lane at a time.
 
 mod arithmetic;
-mod associative;
+pub mod associative;
 mod automata;
 mod carryless;
 mod cycle;
@@ -19,11 +19,11 @@ use crate::vectorize::{Refusal, context::Context};
 use cycle::Cycle;
 use itertools::Itertools;
 
-type Rule = fn(&mut Plan, &mut Context, Node) -> Option<()>;
+type Rule = fn(&mut Plan, &Context, Node) -> Option<()>;
 
 /// Needs the inductions gone and the guards capped. Leaves phis only for values that are in no cycle, or whose steps do
 /// not compose.
-pub fn classify(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
+pub fn classify(plan: &mut Plan, cx: &Context) -> Result<(), Refusal> {
     for phi in plan.phis() {
         if !plan.slice(&plan[phi].args).contains(&phi) {
             recast::narrow_delayed(plan, cx, phi);
@@ -55,24 +55,24 @@ pub fn classify(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
 }
 
 /// For phis that are made once the accesses must stay as they are.
-pub fn classify_scans(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
+pub fn classify_scans(plan: &mut Plan, cx: &Context) -> Result<(), Refusal> {
     apply(plan, cx, &[associative::as_scan, as_arithmetic])
 }
 
-fn as_arithmetic(plan: &mut Plan, cx: &mut Context, phi: Node) -> Option<()> {
+fn as_arithmetic(plan: &mut Plan, cx: &Context, phi: Node) -> Option<()> {
     arithmetic::compose(plan, cx, &Cycle::of_phi(plan, phi)?)
 }
 
 /// Needs a load that gets what `next` was as many iterations ago as there are `starts`, or else one of those. Leaves a
 /// composition in its place, of that many interleaved recurrences.
-pub fn compose_at_distance(plan: &mut Plan, cx: &mut Context, load: Node, next: Node, starts: Vec<Node>) -> Option<()> {
+pub fn compose_at_distance(plan: &mut Plan, cx: &Context, load: Node, next: Node, starts: Vec<Node>) -> Option<()> {
     let cycle = Cycle::new(plan, load, next, starts)?;
     arithmetic::compose(plan, cx, &cycle)?;
     plan.min_lanes = plan.min_lanes.max(cycle.starts.len() as u32);
     Some(())
 }
 
-fn apply(plan: &mut Plan, cx: &mut Context, rules: &[Rule]) -> Result<(), Refusal> {
+fn apply(plan: &mut Plan, cx: &Context, rules: &[Rule]) -> Result<(), Refusal> {
     // A cycle comes after those that feed it.
     for rule in rules {
         for phi in plan.phis().into_iter().sorted_by_cached_key(|&phi| plan.slice(&[phi]).len()) {
@@ -88,7 +88,7 @@ fn apply(plan: &mut Plan, cx: &mut Context, rules: &[Rule]) -> Result<(), Refusa
     cycle::describe(plan);
     for rule in [sums::bound_checked_sum, sums::sum_of_sums] {
         for scan in plan.find(|kind| matches!(kind, Kind::Scan(_))) {
-            if plan[scan].status == Status::Placed && rule(plan, scan).is_some() {
+            if plan[scan].status == Status::Placed && rule(plan, cx, scan).is_some() {
                 plan.sweep();
             }
         }

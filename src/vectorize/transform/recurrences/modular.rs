@@ -31,13 +31,12 @@ struct Family {
     dependents: BTreeSet<Node>,
 }
 
-pub fn defer_modulo(plan: &mut Plan, cx: &mut Context, phi: Node) -> Option<()> {
-    let modulus = modulus_of(plan, plan[phi].args[1])?;
-    let phis =
-        plan.phis().into_iter().filter(|&phi| modulus_of(plan, plan[phi].args[1]) == Some(modulus)).collect_vec();
+pub fn defer_modulo(plan: &mut Plan, cx: &Context, phi: Node) -> Option<()> {
+    let modulus = modulus_of(plan, plan.next(phi))?;
+    let phis = plan.phis().into_iter().filter(|&phi| modulus_of(plan, plan.next(phi)) == Some(modulus)).collect_vec();
     let family = Family { modulus, dependents: phis.iter().flat_map(|&phi| plan.dependents(phi)).collect(), phis };
     let sums: Vec<_> =
-        family.phis.iter().map(|&phi| family.sum(plan, cx, plan[phi].args[1], MAX_DEPTH)).collect::<Option<_>>()?;
+        family.phis.iter().map(|&phi| family.sum(plan, cx, plan.next(phi), MAX_DEPTH)).collect::<Option<_>>()?;
     sums.iter().all(|sum| sum.largest < modulus.into()).then_some(())?;
     let (bits, run) =
         [32, 64].into_iter().map(|bits| (bits, family.longest_run(&sums, bits))).find(|&(_, run)| run >= MIN_RUN)?;
@@ -45,7 +44,7 @@ pub fn defer_modulo(plan: &mut Plan, cx: &mut Context, phi: Node) -> Option<()> 
     (bits == 32 || family.phis.len() > 1 || modulus >= 1 << 31 || super::serves_only(plan, phi, phi)).then_some(())?;
 
     let widen = |plan: &mut Plan, &phi: &Node| {
-        let start = plan[phi].args[0];
+        let start = plan.start(phi);
         let is_reduced = plan.icmp_imm(IntPred::Ult, start, modulus);
         plan.require(is_reduced, Retry::Later);
         let start = plan.resize(start, bits, Sign::Unsigned);
@@ -87,7 +86,7 @@ fn most(plan: &Plan, node: Node) -> u128 {
 
 impl Family {
     /// Gives nothing if a step may wrap or be negative, since that would change the remainder.
-    fn sum(&self, plan: &Plan, cx: &mut Context, node: Node, depth: u32) -> Option<Sum> {
+    fn sum(&self, plan: &Plan, cx: &Context, node: Node, depth: u32) -> Option<Sum> {
         let reduced = u128::from(self.modulus) - 1;
         if let Some(place) = self.phis.iter().position(|&phi| phi == node) {
             return Some(Sum { phis: vec![place], largest: reduced, ..Sum::default() });
@@ -96,7 +95,7 @@ impl Family {
                 cx.range(plan, node, Sign::Unsigned).1.try_into().ok().filter(|_| plan[node].ty.bits() <= 64)?;
             return Some(Sum { terms: vec![(node, largest)], largest, ..Sum::default() });
         }
-        let mut of = |node: Node| self.sum(plan, cx, node, depth.checked_sub(1)?);
+        let of = |node: Node| self.sum(plan, cx, node, depth.checked_sub(1)?);
         let sum = match plan.op(node)? {
             (Op::Cast(CastOp::ZExt | CastOp::Trunc), &[inner]) => of(inner)?,
             (Op::Binary(BinOp::And), &[inner, mask]) => {

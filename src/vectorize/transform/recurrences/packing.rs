@@ -8,11 +8,11 @@ use crate::vectorize::transform::assume::{caps::count_while, linear::linear_in};
 use crate::vectorize::transform::speculate::MIN_PAGE;
 use itertools::Itertools;
 
-pub fn as_count(plan: &mut Plan, cx: &mut Context, phi: Node) -> Option<()> {
+pub fn as_count(plan: &mut Plan, cx: &Context, phi: Node) -> Option<()> {
     let ([start, next], ty) = (plan.args(phi), plan[phi].ty);
     (operation(plan, phi)?.0 == Op::Binary(BinOp::Add)).then_some(())?;
     let mut accesses = plan.find(|kind| matches!(kind, Kind::Load(_) | Kind::Store(_)));
-    accesses.retain(|&access| plan[access].region == Region::BODY && plan.inputs(plan[access].args[0]).contains(&phi));
+    accesses.retain(|&access| plan[access].region == Region::BODY && plan.inputs(plan.address(access)).contains(&phi));
     accesses.first()?;
     let zero = plan.int(ty, 0);
     let term = plan.with(next, phi, zero);
@@ -22,7 +22,7 @@ pub fn as_count(plan: &mut Plan, cx: &mut Context, phi: Node) -> Option<()> {
     let step = plan.emit(Op::Const(step?), ty, &[]);
     let position = plan.stepped(start, step, count);
     plan.replace_and_erase(phi, position);
-    accesses.into_iter().for_each(|access| _ = pack(plan, access, count));
+    accesses.into_iter().for_each(|access| _ = pack(plan, cx, access, count));
     plan.find(|kind| matches!(kind, Kind::Guard(Cause::Panic | Cause::Rare)))
         .into_iter()
         .for_each(|guard| _ = cap_check(plan, cx, guard, count));
@@ -34,10 +34,10 @@ pub fn as_count(plan: &mut Plan, cx: &mut Context, phi: Node) -> Option<()> {
 }
 
 /// A fixed value that is stored behind each kept element, as a string's terminator is, lasts only behind the last.
-fn sink_terminator(plan: &mut Plan, cx: &mut Context, kept: Node, end: Node) -> Option<()> {
+fn sink_terminator(plan: &mut Plan, cx: &Context, kept: Node, end: Node) -> Option<()> {
     let ([base, count, _, mask], [behind, own_count, value, own_mask], ty) =
         (plan.args(kept), plan.args(end), plan.accessed_type(kept));
-    let is_alike = (own_count, own_mask, plan[value].ty) == (count, mask, ty) && mask == plan[count].args[0];
+    let is_alike = (own_count, own_mask, plan[value].ty) == (count, mask, ty) && mask == plan.acting(count);
     (is_alike && plan.is_invariant(value) && cx.difference(plan, behind, base)? == i64::from(ty.bytes()))
         .then_some(())?;
     // Alias questions are asked of the element's store for both.
@@ -54,7 +54,7 @@ fn sink_terminator(plan: &mut Plan, cx: &mut Context, kept: Node, end: Node) -> 
 
 /// The count is never above the iteration number, so a check that passes for all of those passes for it.
 fn cap_check(plan: &mut Plan, cx: &Context, guard: Node, count: Node) -> Option<()> {
-    let (test, value) = plan.conjuncts(plan[guard].args[0], true).pop()?;
+    let (test, value) = plan.conjuncts(plan.condition(guard), true).pop()?;
     let is_induction = |node: Node| matches!(plan[node].kind, Kind::Induction(_));
     (plan.inputs(test) == [count] && !plan.expression(&[test]).into_iter().any(is_induction)).then_some(())?;
     let zero = plan.int_like(count, 0);
@@ -80,10 +80,10 @@ fn cap_check(plan: &mut Plan, cx: &Context, guard: Node, count: Node) -> Option<
 
 /// Whether `speculate` will let a guard depend on the value, at little cost.
 fn can_read_ahead(plan: &mut Plan, cx: &Context, value: Node) -> bool {
-    let unit = cx.around.target.unit();
+    let unit = cx.env.target.unit();
     let is_stream = |plan: &mut Plan, load: Node| {
-        let step = plan.as_induction(plan[load].args[0], Region::BODY).and_then(|(_, step)| plan.small(step));
-        plan.is_true(plan[load].args[1]) && step == Some(plan[load].ty.bytes().into())
+        let step = plan.as_induction(plan.address(load), Region::BODY).and_then(|(_, step)| plan.small(step));
+        plan.is_true(plan.acting(load)) && step == Some(plan[load].ty.bytes().into())
     };
     let nodes = plan.slice(&[value]);
     let is_simple = |node: Node| match plan[node].kind {
@@ -91,7 +91,7 @@ fn can_read_ahead(plan: &mut Plan, cx: &Context, value: Node) -> bool {
         Kind::Load(_) => is_stream(plan, node),
         ref kind => !kind.effects().contains(Effects::TRAPS),
     };
-    cx.around.may_speculate()
+    cx.env.may_speculate()
         && unit.readable_span >= Some(MIN_PAGE)
         && unit.scalable_bits == 0
         && nodes.into_iter().all(is_simple)
@@ -101,10 +101,10 @@ fn can_read_ahead(plan: &mut Plan, cx: &Context, value: Node) -> bool {
 fn follow_count(plan: &mut Plan, phi: Node, count: Node) -> Option<()> {
     let Update { hit, value, .. } = update(plan, phi);
     let is_own = |node: Node| node == count || plan.is_invariant(node) || matches!(plan[node].kind, Kind::Op(_));
-    (plan.equivalent(hit, plan[count].args[0]) && plan.expression(&[value]).into_iter().all(is_own)).then_some(())?;
+    (plan.equivalent(hit, plan.acting(count)) && plan.expression(&[value]).into_iter().all(is_own)).then_some(())?;
     let (earlier, has_hit) = (plan.advance_imm(count, -1), plan.icmp_imm(IntPred::Ne, count, 0));
     let last = plan.with(value, count, earlier);
-    let kept = plan.select(has_hit, last, plan[phi].args[0]);
+    let kept = plan.select(has_hit, last, plan.start(phi));
     plan.replace_and_erase(phi, kept);
     Some(())
 }
@@ -131,20 +131,20 @@ fn indicator(plan: &mut Plan, term: Node) -> Option<(Node, Option<Int>)> {
 }
 
 /// Turns an access to element `count` of an array into a `Compress` or an `Expand`.
-fn pack(plan: &mut Plan, access: Node, count: Node) -> Option<()> {
-    let (mask, counted, ty) = (plan.mask(access)?, plan[count].args[0], plan.accessed_type(access));
+fn pack(plan: &mut Plan, cx: &Context, access: Node, count: Node) -> Option<()> {
+    let (mask, counted, ty) = (plan.mask(access)?, plan.acting(count), plan.accessed_type(access));
     let is_overwritten = plan[access].kind.writes() && plan.is_true(mask);
     (ty.bits() >= 8 && ty.bits().is_power_of_two() && (is_overwritten || plan.equivalent(mask, counted)))
         .then_some(())?;
     let conditions =
         plan.conjuncts(mask, true).into_iter().filter(|&(condition, _)| !plan.is_true(condition)).collect::<Vec<_>>();
     let mut known: Mapping = conditions.into_iter().map(|(condition, value)| (condition, plan.truth(value))).collect();
-    let address = plan.substitute(plan[access].args[0], &mut known);
-    let (base, stride) = linear_in(plan, address, count, 1)?;
+    let address = plan.substitute(plan.address(access), &mut known);
+    let (base, stride) = linear_in(plan, cx, address, count, 1)?;
     (stride == i64::from(ty.bytes())).then_some(())?;
     let (kind, args) = match plan[access].kind {
         Kind::Store(how) => {
-            (Kind::Compress(how), vec![base, count, plan[access].args[1], if is_overwritten { mask } else { counted }])
+            (Kind::Compress(how), vec![base, count, plan.stored(access), if is_overwritten { mask } else { counted }])
         }
         _ => (Kind::Expand(plan[access].kind.access()?), vec![base, count]),
     };

@@ -5,14 +5,14 @@ use super::update;
 use crate::ir::{BinOp, CastOp, Emit, Flags, FloatPred, Int, IntPred, Intrinsic, Op, Sign, Type};
 use crate::plan::{Cause, Feature, Kind, Limit, Node, Plan, Region, Retry};
 use crate::vectorize::context::Context;
-use crate::vectorize::facts::{contains, whole_range};
+use crate::vectorize::evolution::{contains, whole_range};
 use crate::vectorize::transform::{assume::Assumption, narrow::low_bits};
 
 /// Every integer up to twice this is a `float`.
 const EXACT_FLOATS: i64 = 1 << 23;
 
 /// A phi that is cut to its low bits in each step, or saturates at their maximum, only needs those bits.
-pub fn as_narrower(plan: &mut Plan, cx: &mut Context, phi: Node) -> Option<()> {
+pub fn as_narrower(plan: &mut Plan, cx: &Context, phi: Node) -> Option<()> {
     let ([start, next], ty) = (plan.args(phi), plan[phi].ty);
     let (op, &[inner, mask]) = plan.op(next).map(|(op, args)| (op.clone(), args))? else { return None };
     let bits = [8, 16, 32].into_iter().find(|&bits| bits < ty.bits() && plan.small(mask) == Some((1 << bits) - 1))?;
@@ -46,7 +46,7 @@ pub fn as_narrower(plan: &mut Plan, cx: &mut Context, phi: Node) -> Option<()> {
 }
 
 /// Subtracting terms down to 0 is subtracting their saturated sum.
-pub fn as_drain(plan: &mut Plan, _: &mut Context, phi: Node) -> Option<()> {
+pub fn as_drain(plan: &mut Plan, _: &Context, phi: Node) -> Option<()> {
     let ([start], update) = (plan.args(phi), update(plan, phi));
     let (Op::Intrinsic(Intrinsic::USubSat), &[left, term]) = plan.op(update.value)? else { return None };
     (left == phi && !plan.slice(&[update.hit]).contains(&phi)).then_some(())?;
@@ -61,7 +61,7 @@ pub fn as_drain(plan: &mut Plan, _: &mut Context, phi: Node) -> Option<()> {
 }
 
 /// Subtracting a constant from a sum that has reached it takes the remainder, as long as both parts are below it.
-pub fn as_remainder(plan: &mut Plan, cx: &mut Context, phi: Node) -> Option<()> {
+pub fn as_remainder(plan: &mut Plan, cx: &Context, phi: Node) -> Option<()> {
     let (cycle, reduced) = (Cycle::of_phi(plan, phi)?, update(plan, phi).value);
     let (sum, modulus, sign) = match plan.op(reduced)? {
         (Op::Intrinsic(Intrinsic::UMin), &[a, b]) => [(a, b), (b, a)].into_iter().find_map(|(sum, less)| {
@@ -78,7 +78,7 @@ pub fn as_remainder(plan: &mut Plan, cx: &mut Context, phi: Node) -> Option<()> 
     (!plan.is_invariant(term)).then_some(())?;
 
     let (is_reduced, highest) =
-        (plan.icmp_imm(IntPred::Ult, plan[phi].args[0], modulus), plan.int_like(phi, modulus - 1));
+        (plan.icmp_imm(IntPred::Ult, plan.start(phi), modulus), plan.int_like(phi, modulus - 1));
     plan.require(is_reduced, Retry::Later);
     let mut small = term;
     if cx.range(plan, term, Sign::Unsigned).1 >= modulus.into() {
@@ -90,8 +90,8 @@ pub fn as_remainder(plan: &mut Plan, cx: &mut Context, phi: Node) -> Option<()> 
     let total = plan.add(phi, small);
     let rest = plan.binary_imm(BinOp::URem, total, modulus);
     // Where the sum is not chosen, the term may be large.
-    let next = plan.with(plan[phi].args[1], reduced, rest);
-    plan.replace(plan[phi].args[1], next);
+    let next = plan.with(plan.next(phi), reduced, rest);
+    plan.replace(plan.next(phi), next);
     Some(())
 }
 
@@ -109,7 +109,7 @@ fn excess_test(plan: &mut Plan, test: Node, reduced: Node) -> Option<(Node, i64,
 }
 
 /// A recurrence that has been restated may show its range, and then a check of its arithmetic would be its only use.
-pub fn drop_impossible_overflows(plan: &mut Plan, cx: &mut Context) {
+pub fn drop_impossible_overflows(plan: &mut Plan, cx: &Context) {
     for guard in plan.find(|kind| *kind == Kind::Guard(Cause::Panic)) {
         let is_impossible = |(test, value): (Node, bool)| {
             let (sign, result) = match (plan.op(test), plan.comparison(test, value)) {
@@ -134,8 +134,8 @@ pub fn drop_impossible_overflows(plan: &mut Plan, cx: &mut Context) {
             let fits = |(x, y)| exact(x, y).is_some_and(|value| contains(whole_range(bits, sign), (value, value)));
             bits <= 64 && itertools::iproduct!([a, b], [c, d]).all(fits)
         };
-        if !plan.inputs(plan[guard].args[0]).is_empty()
-            && plan.conjuncts(plan[guard].args[0], true).into_iter().any(is_impossible)
+        if !plan.inputs(plan.condition(guard)).is_empty()
+            && plan.conjuncts(plan.condition(guard), true).into_iter().any(is_impossible)
         {
             plan.erase(guard);
         }
@@ -143,8 +143,8 @@ pub fn drop_impossible_overflows(plan: &mut Plan, cx: &mut Context) {
 }
 
 /// Signed saturation does not compose exactly. But a wide sum seldom gets there, so it is taken for a checked one.
-pub fn as_unsaturated(plan: &mut Plan, _: &mut Context, phi: Node) -> Option<()> {
-    let next = plan[phi].args[1];
+pub fn as_unsaturated(plan: &mut Plan, _: &Context, phi: Node) -> Option<()> {
+    let next = plan.next(phi);
     let (Op::Intrinsic(Intrinsic::SAddSat), &[a, b]) = plan.op(next)? else { return None };
     ((a == phi || b == phi) && plan[phi].ty.bits() >= 32).then_some(())?;
     let fails = plan.emit(Op::Overflow(BinOp::Add, Sign::Signed), Type::BOOL, &[a, b]);
@@ -154,7 +154,7 @@ pub fn as_unsaturated(plan: &mut Plan, _: &mut Context, phi: Node) -> Option<()>
 }
 
 /// A counter that starts again, such as a column or a run's length, is the distance to the last iteration that reset it.
-pub fn as_distance(plan: &mut Plan, cx: &mut Context, phi: Node) -> Option<()> {
+pub fn as_distance(plan: &mut Plan, cx: &Context, phi: Node) -> Option<()> {
     let ([start, next], ty) = (plan.args(phi), plan[phi].ty);
     let (Op::Select, &[condition, a, b]) = plan.op(next).filter(|_| ty.is_int())? else { return None };
     let (restart, stepped) = if plan.is_invariant(a) { (a, b) } else { (b, a) };
@@ -163,7 +163,7 @@ pub fn as_distance(plan: &mut Plan, cx: &mut Context, phi: Node) -> Option<()> {
     (counter == phi && plan.is_invariant(restart) && plan.is_invariant(step) && is_free).then_some(())?;
 
     let resets = if restart == a { condition } else { plan.not(condition) };
-    let (counter, most) = cx.around.options.counter();
+    let (counter, most) = cx.env.options.counter();
     let [zero, one] = [0, 1].map(|value| plan.int(counter, value));
     let [before, after] = [zero, one].map(|first| plan.induction(Region::BODY, first, one));
     let (last, offer) = (plan.insert_before(phi, Kind::Phi, counter, &[zero, zero]), plan.select(resets, after, zero));
@@ -180,7 +180,7 @@ pub fn as_distance(plan: &mut Plan, cx: &mut Context, phi: Node) -> Option<()> {
 }
 
 /// A flag from the iteration before needs no wide lanes.
-pub fn narrow_delayed(plan: &mut Plan, cx: &mut Context, phi: Node) -> Option<()> {
+pub fn narrow_delayed(plan: &mut Plan, cx: &Context, phi: Node) -> Option<()> {
     let ([start, next], ty) = (plan.args(phi), plan[phi].ty);
     (ty.is_int() && (16..=64).contains(&ty.bits()) && cx.range(plan, next, Sign::Unsigned).1 <= 1).then_some(())?;
     let args = [plan.resize(start, 8, Sign::Unsigned), low_bits(plan, cx, next, 8)?];
@@ -194,7 +194,7 @@ pub fn narrow_delayed(plan: &mut Plan, cx: &mut Context, phi: Node) -> Option<()
 }
 
 /// A float that moves by a fixed step has a closed form, if it may be reassociated or is a small integer.
-pub fn as_float_induction(plan: &mut Plan, cx: &mut Context, phi: Node) -> Option<()> {
+pub fn as_float_induction(plan: &mut Plan, cx: &Context, phi: Node) -> Option<()> {
     let ([start, next], ty) = (plan.args(phi), plan[phi].ty);
     let (Op::Binary(BinOp::FAdd), &[a, b]) = plan.op(next)? else { return None };
     let step = [(a, b), (b, a)].into_iter().find(|&(own, step)| own == phi && plan.is_invariant(step))?.1;
@@ -204,7 +204,7 @@ pub fn as_float_induction(plan: &mut Plan, cx: &mut Context, phi: Node) -> Optio
         .and_then(Int::to_float)
         .filter(|step| step.fract() == 0.0 && (1.0..=256.0).contains(&step.abs()));
     let (closed, iterations) = if plan[next].flags.contains(Flags::REASSOC) {
-        let (counter, most) = cx.around.options.counter();
+        let (counter, most) = cx.env.options.counter();
         let [zero, one] = [0, 1].map(|value| plan.int(counter, value));
         let count = plan.induction(Region::BODY, zero, one);
         let count = plan.cast(CastOp::SiToFp, count, ty);

@@ -22,7 +22,7 @@ fn updates_at(plan: &mut Plan, hit: Node) -> Vec<Update> {
 }
 
 /// In `if x < least {..} else if x > greatest {..}` the `else` changes nothing, once `least <= greatest`.
-pub fn drop_else(plan: &mut Plan, _: &mut Context, phi: Node) -> Option<()> {
+pub fn drop_else(plan: &mut Plan, _: &Context, phi: Node) -> Option<()> {
     let own = update(plan, phi);
     let &[(first, first_value), (second, second_value)] = &plan.conjuncts(own.hit, true)[..] else { return None };
     let (other, other_key, other_order, other_nan_wins) = contest(plan, first, !first_value)?;
@@ -33,20 +33,20 @@ pub fn drop_else(plan: &mut Plan, _: &mut Context, phi: Node) -> Option<()> {
         theirs.value == key && plan.conjuncts(theirs.hit, true) == [(first, !first_value)] && own.value == key;
     (best == phi && other_key == key && other_order == opposite && !nan_wins && !other_nan_wins && is_plain)
         .then_some(())?;
-    let [least, greatest] = if order.prefers_less { [phi, other] } else { [other, phi] }.map(|phi| plan[phi].args[0]);
+    let [least, greatest] = if order.prefers_less { [phi, other] } else { [other, phi] }.map(|phi| plan.start(phi));
     let is_ordered = match order.sign {
         Some(sign) => plan.icmp(IntPred::less(sign).inverse(), greatest, least),
         None => plan.fcmp(FloatPred::LESS | FloatPred::EQUAL, least, greatest),
     };
     plan.require(is_ordered, Retry::Later);
     let passed = plan.truth(first_value);
-    let next = plan.with(plan[phi].args[1], first, passed);
+    let next = plan.with(plan.next(phi), first, passed);
     plan.set_operand(phi, 1, next);
     Some(())
 }
 
 /// A best value that is a number stays one if only ordered comparisons replace it, so a test of it for NaN is needless.
-pub fn assume_number(plan: &mut Plan, _: &mut Context, phi: Node) -> Option<()> {
+pub fn assume_number(plan: &mut Plan, _: &Context, phi: Node) -> Option<()> {
     let is_number =
         |node: Node| node == phi || plan.as_constant(node).and_then(Int::to_float).is_some_and(|value| !value.is_nan());
     let outcome = |&test: &Node| match plan.op(test)? {
@@ -62,13 +62,13 @@ pub fn assume_number(plan: &mut Plan, _: &mut Context, phi: Node) -> Option<()> 
     let [hit, value] = [hit, value].map(|node| plan.substitute(node, &mut known.clone()));
     let is_ordered = |(test, holds): (Node, bool)| matches!(plan.op(test), Some((Op::FCmp(pred), args)) if args.contains(&value) && pred.contains(FloatPred::UNORDERED) != holds);
     plan.conjuncts(hit, true).into_iter().any(is_ordered).then_some(())?;
-    let is_number = plan.fcmp(!FloatPred::UNORDERED, plan[phi].args[0], plan[phi].args[0]);
+    let is_number = plan.fcmp(!FloatPred::UNORDERED, plan.start(phi), plan.start(phi));
     plan.require(is_number, Retry::Later);
     plan.substitute_all(known);
     Some(())
 }
 
-pub fn by_key(plan: &mut Plan, cx: &mut Context, phi: Node) -> Option<()> {
+pub fn by_key(plan: &mut Plan, cx: &Context, phi: Node) -> Option<()> {
     let hit = update(plan, phi).hit;
     let conditions = plan.conjuncts(hit, true);
     let (test, value, best, key, order, nan_wins) = conditions.into_iter().find_map(|(test, value)| {
@@ -120,7 +120,7 @@ fn contest(plan: &Plan, test: Node, value: bool) -> Option<(Node, Node, Order, b
     (prefers_less != outcomes.contains(FloatPred::GREATER) && is_supported).then_some((best, key, order, nan_wins))
 }
 
-pub fn by_position(plan: &mut Plan, cx: &mut Context, phi: Node) -> Option<()> {
+pub fn by_position(plan: &mut Plan, cx: &Context, phi: Node) -> Option<()> {
     let Update { hit, value, .. } = update(plan, phi);
     (!plan.is_true(hit) && !plan.slice(&[hit]).contains(&phi)).then_some(())?;
     let updates = updates_at(plan, hit);
@@ -151,7 +151,7 @@ fn is_unordered(plan: &Plan, condition: Node, a: Node, b: Node) -> bool {
 fn select(plan: &mut Plan, cx: &Context, updates: &[Update], contest: &Contest) -> Option<()> {
     let mut trial = plan.clone();
     let (region, first) = (trial.new_region(Region::BODY), updates[0]);
-    let starts = updates.iter().map(|update| trial[update.phi].args[0]);
+    let starts = updates.iter().map(|update| trial.start(update.phi));
     let args: Vec<_> = [contest.mask, contest.key].into_iter().chain(starts).collect();
     let selection = trial.insert_before(first.phi, Kind::Selection(contest.order, region), Type::VOID, &args);
 
@@ -172,7 +172,7 @@ fn select(plan: &mut Plan, cx: &Context, updates: &[Update], contest: &Contest) 
     let checks = trial.find(|kind| matches!(kind, Kind::Guard(_))).into_iter();
     let check = checks
         .into_iter()
-        .find(|&guard| contest.order.is_some() && is_unordered(&trial, trial[guard].args[0], first.phi, contest.key));
+        .find(|&guard| contest.order.is_some() && is_unordered(&trial, trial.condition(guard), first.phi, contest.key));
     if contest.nan_wins || check.is_some() {
         let (is_nan, is_number) = (
             trial.fcmp(FloatPred::UNORDERED, contest.key, contest.key),

@@ -3,20 +3,22 @@
 use super::serves_only;
 use crate::ir::{BinOp, Emit, IntPred, Op, Sign, Type};
 use crate::plan::{Cause, Feature, Fold, Kind, Mapping, Node, Plan};
+use crate::vectorize::context::Context;
 
 const SUM: Kind = Kind::Scan(Op::Binary(BinOp::Add));
 
 /// Replaces a test of each partial sum for overflow by a bound on what each lane has added.
-pub fn bound_checked_sum(plan: &mut Plan, scan: Node) -> Option<()> {
+pub fn bound_checked_sum(plan: &mut Plan, _: &Context, scan: Node) -> Option<()> {
     let guards = plan.find(|kind| matches!(kind, Kind::Guard(_)));
-    let guard =
-        guards.into_iter().find(|&guard| plan[scan].kind == SUM && plan.inputs(plan[guard].args[0]).contains(&scan))?;
+    let guard = guards
+        .into_iter()
+        .find(|&guard| plan[scan].kind == SUM && plan.inputs(plan.condition(guard)).contains(&scan))?;
     serves_only(plan, scan, guard).then_some(())?;
-    let mut conditions = plan.conjuncts(plan[guard].args[0], true);
+    let mut conditions = plan.conjuncts(plan.condition(guard), true);
     let (overflows, value) = conditions.pop()?;
     // Where the guard fails, its other conditions hold.
     let mut known: Mapping = conditions.into_iter().map(|(condition, value)| (condition, plan.truth(value))).collect();
-    let term = plan.substitute(plan[scan].args[1], &mut known);
+    let term = plan.substitute(plan.term(scan), &mut known);
     let sign = overflow_test(plan, scan, term, overflows, value)?;
 
     plan.recipes[scan].kind = Kind::Reduce(Fold::Bounded(sign));
@@ -39,26 +41,26 @@ fn overflow_test(plan: &mut Plan, scan: Node, term: Node, condition: Node, value
     };
     let is_sum = match plan.op(less) {
         Some((Op::Binary(BinOp::Add), &[a, b])) => is_pair(a, b),
-        _ => plan[less].kind == Kind::Part(1) && plan[less].args[0] == scan,
+        _ => plan[less].kind == Kind::Part(1) && plan.operand(less) == scan,
     };
     let is_room = matches!(plan.op(less), Some((Op::Binary(BinOp::Xor), &[a, ones])) if plan.is_true(ones) && is_pair(a, greater));
     (is_room || is_sum && (greater == scan || greater == term)).then_some(Sign::Unsigned)
 }
 
 /// The sum of all partial sums of `x` is `n * total - sum(k * x) - sum(x)`.
-pub fn sum_of_sums(plan: &mut Plan, low: Node) -> Option<()> {
+pub fn sum_of_sums(plan: &mut Plan, cx: &Context, low: Node) -> Option<()> {
     let ([start, x], ty) = (plan.args(low), plan[low].ty);
     let is_outer = |high: &Node| {
         *high != low
             && plan[*high].ty == ty
             && plan.is_only_final(*high)
-            && plan.inputs(plan[*high].args[1]).contains(&low)
+            && plan.inputs(plan.term(*high)).contains(&low)
     };
     let high = plan.find(|kind| *kind == SUM).into_iter().find(is_outer)?;
     (plan[low].kind == SUM && serves_only(plan, low, high)).then_some(())?;
     let (inclusive, sum) = (plan.float(Kind::Part(1), ty, &[low]), plan.add(low, x));
-    let term = plan.with(plan[high].args[1], inclusive, sum);
-    let factor = plan.coefficient(term, low, &plan.dependents(low))?;
+    let term = plan.with(plan.term(high), inclusive, sum);
+    let factor = cx.coefficient(plan, term, low)?;
     let (factor, zero) = (plan.emit(Op::Const(factor), ty, &[]), plan.int(ty, 0));
     let rest = plan.with(term, low, zero);
     plan.set_operand(high, 1, rest);

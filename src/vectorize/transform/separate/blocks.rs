@@ -11,7 +11,7 @@ const MAX_BYTES: u64 = 1 << 16;
 /// Leaves a block to the scalar loop if `access` comes near what `walk` touches within a block's length of its own
 /// iteration. The two then need no order.
 pub fn guard_against(plan: &mut Plan, access: Node, walk: &Walk) -> Option<()> {
-    let (address, mask) = (plan[access].args[0], plan.mask(access)?);
+    let (address, mask) = (plan.address(access), plan.mask(access)?);
     let stride = plan.small(walk.step).filter(|_| walk.inner.is_empty() && walk.is_exact)?;
     let (size, bytes) = (walk.high.abs_diff(walk.low), u64::from(plan.accessed_type(access).bytes()));
     let is_small = stride.unsigned_abs().max(size) <= MAX_BYTES && plan[address].ty == plan[walk.start].ty;

@@ -4,10 +4,10 @@ mod blocks;
 mod nests;
 mod walk;
 
-use super::assume::caps::as_count;
+use crate::analysis::scev::Lasting;
 use crate::ir::{BinOp, Emit, IntPred, Intrinsic, Op, Sign};
+use crate::plan::{Conflict, Member, Stream};
 use crate::plan::{Feature, Kind, Limit, Node, Plan, Region, Retry};
-use crate::vectorize::memory::{Conflict, Member, Stream};
 use crate::vectorize::{Context, Reason, Refusal};
 use blocks::guard_against;
 use itertools::{Itertools, iproduct};
@@ -26,7 +26,7 @@ struct Draft {
     walk: Option<Walk>,
 }
 
-pub fn separate_streams(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal> {
+pub fn separate_streams(plan: &mut Plan, cx: &Context) -> Result<(), Refusal> {
     let drafts = find_streams(plan, cx);
     let writes = |plan: &Plan, (a, b): &(&Member, &Member)| plan[a.node].kind.writes() || plan[b.node].kind.writes();
     let mut pairs = Vec::new();
@@ -58,12 +58,12 @@ pub fn separate_streams(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal
         if let Some(member) = draft.members.iter().find(is_shared) {
             return Err(Reason::Dependence.at(plan[member.node].origin));
         }
-        cx.memory.streams.push(Stream { members: draft.members.clone(), stride, is_entangled: false });
+        plan.memory.streams.push(Stream { members: draft.members.clone(), stride, is_entangled: false });
         // The lanes of one store are in order, unless an inner loop repeats it.
         let is_repeated = draft.members.len() > 1 || plan[draft.members[0].node].region != Region::BODY;
         if stride.is_none() && is_repeated && draft.members.iter().any(|member| plan[member.node].kind.writes()) {
             let conflict = within_stream(plan, cx, draft).unwrap_or(Conflict::Unknown);
-            cx.memory.conflicts.push((index, index, conflict));
+            plan.memory.conflicts.push((index, index, conflict));
         }
     }
     for (i, j, place) in pairs {
@@ -85,8 +85,8 @@ pub fn separate_streams(plan: &mut Plan, cx: &mut Context) -> Result<(), Refusal
         let is_nest = [i, j].iter().any(|&index| drafts[index].walk.as_ref().is_none_or(|walk| !walk.inner.is_empty()));
         [i, j]
             .into_iter()
-            .for_each(|index| cx.memory.streams[index].is_entangled |= is_nest || conflict == Conflict::Unknown);
-        cx.memory.conflicts.push((i, j, conflict));
+            .for_each(|index| plan.memory.streams[index].is_entangled |= is_nest || conflict == Conflict::Unknown);
+        plan.memory.conflicts.push((i, j, conflict));
     }
     Ok(())
 }
@@ -97,7 +97,7 @@ fn is_moved_out(plan: &Plan, member: &Member) -> bool {
         || matches!(plan[member.node].kind, Kind::Lookup(..) | Kind::Compress(_) | Kind::StoreBit(_))
 }
 
-fn find_streams(plan: &mut Plan, cx: &mut Context) -> Vec<Draft> {
+fn find_streams(plan: &mut Plan, cx: &Context) -> Vec<Draft> {
     let mut drafts: Vec<Draft> = Vec::new();
     for node in plan.placed() {
         // A plain load in the entry only looks ahead.
@@ -111,7 +111,7 @@ fn find_streams(plan: &mut Plan, cx: &mut Context) -> Vec<Draft> {
         }
         let is_exact = |walk: &Option<Walk>| walk.as_ref().is_some_and(|walk| walk.is_exact);
         let home = drafts.iter_mut().filter(|draft| is_exact(&walk) && is_exact(&draft.walk)).find_map(|draft| {
-            let offset = cx.difference(plan, plan[node].args[0], plan[draft.members[0].node].args[0])?;
+            let offset = cx.difference(plan, plan.address(node), plan.address(draft.members[0].node))?;
             (offset.unsigned_abs() < MAX_OFFSET).then_some((draft.walk.as_mut()?, &mut draft.members, offset))
         });
         match home {
@@ -128,14 +128,14 @@ fn find_streams(plan: &mut Plan, cx: &mut Context) -> Vec<Draft> {
 /// Whether `store` comes after the loop, just behind what a compressing store has kept.
 fn terminates(plan: &Plan, store: Node, compress: Node) -> bool {
     let (Kind::Compress(_), Some((Op::Index(_), &[base, total]))) =
-        (&plan[compress].kind, plan.op(plan[store].args[0]))
+        (&plan[compress].kind, plan.op(plan.address(store)))
     else {
         return false;
     };
-    plan[total].kind == Kind::Final && [base, plan[total].args[0]] == plan.args(compress)
+    plan[total].kind == Kind::Final && [base, plan.operand(total)] == plan.args(compress)
 }
 
-fn all_keep_to_columns(plan: &mut Plan, cx: &mut Context, a: &Draft, b: &Draft) -> bool {
+fn all_keep_to_columns(plan: &mut Plan, cx: &Context, a: &Draft, b: &Draft) -> bool {
     let own = |draft: &Draft, member: &Member| {
         Some(Walk { low: member.offset, high: member.offset + member.bytes, ..draft.walk.clone()? })
     };
@@ -146,7 +146,7 @@ fn all_keep_to_columns(plan: &mut Plan, cx: &mut Context, a: &Draft, b: &Draft) 
 }
 
 /// For a stream with a run-time step or in an inner loop.
-fn within_stream(plan: &mut Plan, cx: &mut Context, draft: &Draft) -> Option<Conflict> {
+fn within_stream(plan: &mut Plan, cx: &Context, draft: &Draft) -> Option<Conflict> {
     let walk = draft.walk.as_ref()?;
     if all_keep_to_columns(plan, cx, draft, draft) {
         return Some(Conflict::InOrder);
@@ -161,7 +161,7 @@ fn within_stream(plan: &mut Plan, cx: &mut Context, draft: &Draft) -> Option<Con
 }
 
 /// `None` if no test can be made; else what is left open.
-fn between_streams(plan: &mut Plan, cx: &mut Context, a: &Draft, b: &Draft) -> Option<Option<Conflict>> {
+fn between_streams(plan: &mut Plan, cx: &Context, a: &Draft, b: &Draft) -> Option<Option<Conflict>> {
     let (a, b) = if reads_first(plan, b, a) { (b, a) } else { (a, b) };
     let (walk_a, walk_b) = (a.walk.as_ref()?, b.walk.as_ref()?);
     (plan[walk_a.start].ty == plan[walk_b.start].ty).then_some(())?;
@@ -178,7 +178,7 @@ fn between_streams(plan: &mut Plan, cx: &mut Context, a: &Draft, b: &Draft) -> O
     if let Some(stride) =
         stride_a.filter(|&stride| stride != 0 && stride_b == Some(stride) && walk_a.is_exact && walk_b.is_exact)
     {
-        require_distance(plan, x, y, stride, is_ordered, if cx.around.options.force { 1 } else { STALLING_DISTANCE });
+        require_distance(plan, x, y, stride, is_ordered, if cx.env.options.force { 1 } else { STALLING_DISTANCE });
         return Some(is_ordered.then_some(Conflict::InOrder));
     }
 
@@ -254,5 +254,5 @@ fn steps_to_meet(plan: &mut Plan, lower: Extent, upper: Extent) -> Node {
         steps = plan.intrinsic(Intrinsic::UMin, &[steps, most]);
         steps = plan.binary_imm(BinOp::Mul, steps, lower.period);
     }
-    as_count(plan, steps)
+    plan.as_count(steps)
 }

@@ -13,16 +13,15 @@ use dashu_int::ops::Gcd;
 const MANY_LANES: i64 = 1024;
 
 /// Whether different lanes are, or have now been made, sure to touch different bytes.
-pub fn keep_to_columns(plan: &mut Plan, cx: &mut Context, a: &Walk, b: &Walk) -> bool {
+pub fn keep_to_columns(plan: &mut Plan, cx: &Context, a: &Walk, b: &Walk) -> bool {
     let rows: Vec<Node> = a.inner.iter().chain(&b.inner).map(|inner| inner.1).collect();
     let (true, Some(stride), Some(other_stride)) =
         (a.is_exact && b.is_exact && !rows.is_empty(), plan.small(a.step), plan.small(b.step))
     else {
         return false;
     };
-    let known = &mut Default::default();
-    let [start_a, start_b, row] = [a.start, b.start, rows[0]].map(|node| cx.expr(plan, node, known));
-    let scev = &mut cx.around.scev;
+    let [start_a, start_b, row] = cx.expressions(plan, [a.start, b.start, rows[0]]);
+    let mut scev = cx.env.scev();
     let gap = scev.sub(start_b, start_a);
 
     if let Some(lengths) = rows.iter().map(|&row| plan.small(row).map(i64::unsigned_abs)).collect::<Option<Vec<_>>>() {
@@ -46,9 +45,10 @@ pub fn keep_to_columns(plan: &mut Plan, cx: &mut Context, a: &Walk, b: &Walk) ->
     }
 
     let remainder = scev.divide(gap, row).1;
+    let is_aligned = scev.is_zero(remainder);
+    drop(scev);
     let width = a.high.max(b.high) - a.low.min(b.low);
-    let is_one_column =
-        scev.as_constant(remainder).is_some_and(|gap| gap.is_zero()) && width.unsigned_abs() <= stride.unsigned_abs();
+    let is_one_column = is_aligned && width.unsigned_abs() <= stride.unsigned_abs();
     if !is_one_column
         || stride != other_stride
         || rows.iter().any(|&other| cx.difference(plan, other, rows[0]) != Some(0))

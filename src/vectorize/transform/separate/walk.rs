@@ -31,14 +31,14 @@ pub struct Extent {
 }
 
 impl Walk {
-    pub fn of(plan: &mut Plan, cx: &mut Context, access: Node) -> Option<Self> {
-        let (address, bytes) = (plan[access].args[0], plan.accessed_type(access).bytes().into());
+    pub fn of(plan: &mut Plan, cx: &Context, access: Node) -> Option<Self> {
+        let (address, bytes) = (plan.address(access), plan.accessed_type(access).bytes().into());
         let walk = Self::along(plan, cx, address, bytes).or_else(|| Self::over_object(plan, cx, address))?;
         Some(match plan[access].kind {
             Kind::Compress(_) | Kind::Expand(_) => {
                 Self { step: plan.int_like(walk.step, bytes), is_exact: false, ..walk }
             }
-            ref kind if let Some(pace) = kind.pace() => walk.at_pace(plan, plan[plan[access].args[1]].args[1], pace),
+            ref kind if let Some(pace) = kind.pace() => walk.at_pace(plan, plan.step(plan.dividend(access)), pace),
             Kind::Lookup(length, _) => Self { high: bytes * i64::from(length), is_exact: false, ..walk },
             _ => walk,
         })
@@ -53,7 +53,7 @@ impl Walk {
         Self { step, high: self.high + 2 * i64::from(scale), is_exact: false, period: period.max(1), ..self }
     }
 
-    fn along(plan: &mut Plan, cx: &mut Context, address: Node, bytes: i64) -> Option<Self> {
+    fn along(plan: &mut Plan, cx: &Context, address: Node, bytes: i64) -> Option<Self> {
         if let Some((start, step)) = plan.as_induction(address, Region::BODY) {
             return Some(Self { start, step, inner: Vec::new(), low: 0, high: bytes, is_exact: true, period: 1 });
         }
@@ -75,8 +75,8 @@ impl Walk {
         }
     }
 
-    fn over_object(plan: &mut Plan, cx: &mut Context, address: Node) -> Option<Self> {
-        cx.around.function().facts[cx.base(plan, address)?].is_object.then_some(())?;
+    fn over_object(plan: &mut Plan, cx: &Context, address: Node) -> Option<Self> {
+        cx.env.function().facts[cx.base(plan, address)?].is_object.then_some(())?;
         let (start, size) = cx.object(plan, address)?;
         let step = plan.int(plan[start].ty.as_int(), 0);
         Some(Self { start, step, inner: Vec::new(), low: 0, high: size.try_into().ok()?, is_exact: false, period: 1 })

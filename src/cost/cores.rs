@@ -20,6 +20,9 @@ pub struct Core {
     pub failed_forwarding: f32,
     /// From a scalar to a vector and back, through a comparison.
     pub vector_latency: f32,
+    /// Fetching a line from the second cache, when it follows the last one and when it does not.
+    pub next_line: f32,
+    pub far_line: f32,
 }
 
 /// Between the families below, for code that may run on any.
@@ -32,6 +35,8 @@ const GENERIC: Core = Core {
     vector_forwarding: 9.0,
     failed_forwarding: 20.0,
     vector_latency: 10.0,
+    next_line: 0.5,
+    far_line: 1.5,
 };
 
 impl Core {

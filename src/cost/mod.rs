@@ -1,15 +1,19 @@
-//! The one cost model. It prices the scalar loop and the lowered plan alike, in cycles.
+//! The one cost model. Every pass has its operations priced here, and its loops in cycles.
 //!
 //! An iteration takes the longer of two times: issuing its instructions, spills included, and its longest
 //! chain from a phi to that phi's next value.
 
-use super::cores::Core;
+mod cores;
+mod operations;
+
 use crate::analysis::Analyses;
 use crate::host::{Measure, Operand, Target};
-use crate::ir::{BinOp, Block, CastOp, Function, Intrinsic, Loop, MaskedOp, Op, Type, Value};
+use crate::ir::{Block, Function, Loop, Op, Type, Value};
+use cores::Core;
 use cranelift_entity::SecondaryMap;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use std::cell::RefCell;
 
 /// Assumed for an inner loop.
@@ -18,19 +22,15 @@ const INNER_ITERATIONS: f32 = 32.0;
 const INNER_EXIT_CYCLES: f32 = 20.0;
 /// LLVM unrolls a loop to about this size.
 const UNROLLED_INSTRUCTIONS: usize = 64;
-const CALL_COST: u32 = 24;
-/// Reading or writing the floating-point status drains the pipeline.
-const FLOAT_STATUS_COST: u32 = 100;
+
 /// What a branch on data loses to mispredictions, on average.
 const DATA_BRANCH_CYCLES: f32 = 0.75;
-/// For what the target cannot do.
-const PROHIBITIVE: u32 = 1 << 16;
 
 type Query = (Op, Type, Vec<Operand>, Measure);
 
 pub struct Costs<'a> {
     target: &'a dyn Target,
-    pub(super) core: Core,
+    pub core: Core,
     known: RefCell<FxHashMap<Query, u32>>,
 }
 
@@ -163,134 +163,13 @@ impl<'a> Costs<'a> {
         (invariants + carried).saturating_sub(available) + 2 * carried.saturating_sub(available)
     }
 
-    fn registers(&self, ty: Type) -> u32 {
-        let bits = ty.lanes.map_or(self.target.unit().bits, |lanes| self.target.unit().register_bits(lanes));
-        (ty.bits() * ty.lane_count()).div_ceil(bits.max(1))
-    }
-
     fn instruction(&self, function: &Function, inst: Value, measure: Measure) -> u32 {
-        let (data, is_latency) = (&function[inst], measure == Measure::Latency);
-        let first = data.args.first().map_or(data.ty, |&arg| function[arg].ty);
-        let is_scalar = !data.ty.is_vector() && !first.is_vector();
-        match &data.op {
-            _ if let Some(cost) = self.scalable_instruction(function, inst) => cost,
-            Op::Phi(_)
-            | Op::Jump
-            | Op::Freeze
-            | Op::Marker(_)
-            | Op::Fence
-            | Op::Alloca { .. }
-            | Op::Scratch { .. }
-            | Op::Hide
-            | Op::Result(_)
-            | Op::ScalarStart
-            | Op::ScalarRun => 0,
-            Op::Return | Op::Finish | Op::Unreachable | Op::Cast(CastOp::PtrToInt | CastOp::IntToPtr) => 0,
-            Op::Cast(CastOp::Bitcast) => {
-                if first.bits() == 1 {
-                    2 + first.lane_count() / 32
-                } else {
-                    0
-                }
-            }
-            // Addressing modes do most of these.
-            Op::Index(_) => {
-                if is_scalar {
-                    is_latency.into()
-                } else {
-                    2 * self.registers(data.ty)
-                }
-            }
-            Op::Cast(CastOp::ZExt | CastOp::SExt | CastOp::Trunc) if is_scalar => 0,
-            Op::Branch | Op::Splat | Op::Overflow(..) if is_scalar || data.op == Op::Splat => 1,
-            Op::Switch => data.args.len() as u32,
-            Op::Call(_) | Op::VectorCall(_) | Op::Copy | Op::Opaque(_) => CALL_COST * self.registers(data.ty).max(1),
-            Op::Overflow(..) => CALL_COST / 4 * first.lane_count(),
-            Op::Shuffle(lanes) => self.shuffle(first, lanes),
-            Op::ExtractLane if function.constant(data.args[1]).is_none() => self.registers(first) + 1,
-            Op::ExtractLane | Op::InsertLane => 2,
-            Op::Intrinsic(Intrinsic::Vector(_)) if first.bits() == 1 => 2,
-            Op::Intrinsic(Intrinsic::Vector(name)) if !name.starts_with("vector.") => 1,
-            // Targets price these at 1, which is far from their time.
-            Op::Binary(BinOp::UDiv | BinOp::SDiv | BinOp::URem | BinOp::SRem)
-                if function.constant(data.args[1]).is_none() =>
-            {
-                if is_latency {
-                    14
-                } else {
-                    (if is_scalar { 24 } else { 22 }) * data.ty.lane_count()
-                }
-            }
-            Op::Binary(BinOp::FAdd | BinOp::FSub | BinOp::FMul) | Op::Intrinsic(Intrinsic::FMulAdd) if is_latency => 3,
-            Op::Load { .. } | Op::Store { .. } | Op::SpeculativeLoad { .. } if !is_latency => {
-                self.registers(data.args.get(1).map_or(data.ty, |&value| function[value].ty)).max(1)
-            }
-            Op::Masked { operation: MaskedOp::Compress | MaskedOp::Expand, .. } if self.is_native(function, inst) => {
-                4 * self.registers(if data.ty.is_vector() { data.ty } else { first })
-            }
-            op => {
-                let operand = |&arg: &Value| Operand {
-                    ty: function[arg].ty,
-                    constant: function.constant(arg).cloned(),
-                    is_splat: function[arg].op == Op::Splat,
-                };
-                let query = (op.clone(), data.ty, data.args.iter().map(operand).collect_vec(), measure);
-                let ask = |query: &Query| self.target.cost(op, data.ty, &query.2, measure).unwrap_or(PROHIBITIVE);
-                *self.known.borrow_mut().entry(query).or_insert_with_key(ask)
-            }
-        }
-    }
-
-    /// What only scalable code has. Targets price most of these by their constant arguments, or not at all.
-    fn scalable_instruction(&self, function: &Function, inst: Value) -> Option<u32> {
-        use MaskedOp::*;
-        let types = function[inst].args.iter().chain([&inst]).map(|&value| function[value].ty);
-        let scalable = types.filter(|ty| ty.lanes.is_some_and(|lanes| lanes.scalable));
-        let Some(widest) = scalable.max_by_key(|ty| ty.bits() * ty.lane_count()) else {
-            return match function[inst].op {
-                Op::Stateful("x86.sse.stmxcsr" | "x86.sse.ldmxcsr" | "aarch64.set.fpsr") => Some(FLOAT_STATUS_COST),
-                Op::Stateful(_) | Op::Sibling(_) | Op::Intrinsic(Intrinsic::VScale) => Some(0),
-                _ => None,
-            };
+        let operand = |&arg: &Value| Operand {
+            ty: function[arg].ty,
+            constant: function.constant(arg).cloned(),
+            is_splat: function[arg].op == Op::Splat,
         };
-        let (registers, lanes) = (self.registers(widest), self.target.unit().typical_lanes(widest.lanes?));
-        Some(match function[inst].op {
-            Op::Masked { operation: Gather | Scatter | CountedGather | CountedScatter, .. } => 2 * lanes,
-            Op::Masked { operation: StridedLoad | StridedStore, .. } => lanes,
-            Op::Masked { .. } | Op::Stateful(_) | Op::Deinterleave(_) | Op::Select => registers,
-            // These count the lanes of a mask, which takes no wide vector.
-            Op::Cast(CastOp::ZExt) if function[function[inst].args[0]].ty.bits() == 1 => 1,
-            Op::Intrinsic(Intrinsic::Vector("vector.reduce.add")) => 1,
-            Op::Intrinsic(Intrinsic::Vector(name)) => registers * if name.contains("reduce") { 2 } else { 1 },
-            Op::Sibling(_) | Op::Cast(CastOp::Bitcast) => 0,
-            Op::Binary(op) if op.division().is_some() && function.constant(function[inst].args[1]).is_none() => {
-                8 * lanes
-            }
-            _ => return None,
-        })
-    }
-
-    fn is_native(&self, function: &Function, inst: Value) -> bool {
-        let (&Op::Masked { operation, align }, data) = (&function[inst].op, &function[inst]) else { return false };
-        self.target.has_masked(operation, if operation.writes() { function[data.args[0]].ty } else { data.ty }, align)
-    }
-
-    /// Each register of the result takes a shuffle for each register that it draws on, and the blends of those.
-    fn shuffle(&self, source: Type, lanes: &[u32]) -> u32 {
-        let count = source.lane_count();
-        let per_register = (self.target.unit().bits / source.bits().max(8)).max(1);
-        let place = |&lane: &u32| ((lane / count, lane % count / per_register), lane % count % per_register);
-        let cost = |result: &[u32]| {
-            let sources = result.iter().map(|lane| place(lane).0).unique().count() as u32;
-            let is_in_place = (0..).zip(result).all(|(index, lane)| place(lane).1 == index);
-            let half = |index: u32| index * source.bits() / 128;
-            // Small elements cannot cross 128 bits in one step.
-            let crosses =
-                source.bits() < 32 && (0..).zip(result).any(|(index, lane)| half(place(lane).1) != half(index));
-            // Backends find the way to blend first and shuffle once only among a few registers.
-            let moves = if sources <= 4 { (2 * sources - 1).min(sources + 1) } else { 2 * sources - 1 };
-            if is_in_place { sources - 1 } else { moves + u32::from(crosses) }
-        };
-        lanes.chunks(per_register as usize).map(cost).sum()
+        let data = &function[inst];
+        self.operation(&data.op, data.ty, &data.args.iter().map(operand).collect::<SmallVec<[_; 3]>>(), measure)
     }
 }

@@ -4,11 +4,11 @@
 //! computed. Between streams they are excluded by alias analysis, by a test in the plan's entry or, where the
 //! data gives the addresses, by a test in each block.
 
-use crate::plan::{Node, Plan, Status};
+use super::{Node, Plan, Status};
 use itertools::{Itertools, iproduct};
 use std::ops::RangeInclusive;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Memory {
     pub streams: Vec<Stream>,
     pub conflicts: Vec<(usize, usize, Conflict)>,
