@@ -176,6 +176,7 @@ class Builder:
         if kernel.language != "rs":
             source = write_if_changed(loop.with_stem("driver"), kernel.loop + kernel.driver)
             flags = [*DRIVER_FLAGS, f"-I{HARNESS}", "-ffp-contract=off"]
+            flags += [flag for flag in kernel.flags if flag.startswith("-std=")]
             headers = [HARNESS / "kernel.h", HARNESS / "harness.h"]
             make(output, [llvm_tool("clang"), *flags, "-c", source, "-o", output], [source, *headers])
             return [output, self._c_harness]

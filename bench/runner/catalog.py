@@ -21,6 +21,8 @@ SUITES = {
     "variants": Suite(),
     "ordinary": Suite(),
     "hard": Suite(),
+    "relatives": Suite(),
+    "library": Suite(),
     # A nest's side is n / 16, and its work the cube of that.
     "nests": Suite(timed_sizes=(8, 512, 4096), largest_checked=4096),
     "numerics": Suite(timed_sizes=(8, 512, 4096), largest_checked=1000),
