@@ -43,6 +43,9 @@ class Unit:
             command = ["rustc", "--edition=2024", "--cap-lints=allow", "--crate-type=lib", "--emit=asm"]
             command += ["-Copt-level=3", "-Ccodegen-units=1", f"-Ctarget-cpu={self.march}"]
             load_plugin = f"-Zllvm-plugins={plugin}"
+        elif self.source.suffix == ".f90":
+            command = [llvm_tool("flang"), "-O3", "-S", f"-march={self.march}", f"-J{self.source.parent}"]
+            load_plugin = f"-fpass-plugin={plugin}"
         else:
             standard = {".c": ["-std=gnu23"], ".cpp": ["-std=c++20"]}.get(self.source.suffix, [])
             command = [llvm_tool("clang"), *standard, "-w", "-O3", "-S", f"-march={self.march}"]

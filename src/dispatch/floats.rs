@@ -1,12 +1,16 @@
 //! Keeps floating-point results the same on every processor.
 
 use super::level::{Fusion, Level};
+use crate::analysis::Analyses;
 use crate::host::{Features, Target};
+use crate::ir::Loop;
+use crate::ir::Value;
 use crate::ir::{BinOp, Flags, Inst, Intrinsic, Lanes, Op};
 
-/// What a version for `level` may do with these instructions; `None` if it might give other bits than the original.
-pub fn fusion<'f>(insts: impl Iterator<Item = &'f Inst> + Clone, level: Level, own: &dyn Target) -> Option<Fusion> {
-    let any = |test: &dyn Fn(&Inst) -> bool| insts.clone().any(test);
+/// What a version for `level` may do with the loop; `None` if it might give other bits than the original.
+pub fn fusion(analyses: &Analyses, id: Loop, level: Level, own: &dyn Target) -> Option<Fusion> {
+    let any = |test: &dyn Fn(&Inst) -> bool| analyses.instructions(id).any(|inst| test(&analyses.function[inst]));
+    let is_computed = |value: Value| analyses.function[value].block.is_some();
     // With these flags the result follows the width, or the processor's estimates.
     let is_loose = |inst: &Inst| inst.flags.intersects(Flags::PERMISSIONS - Flags::CONTRACT);
     let has_variants = |inst: &Inst| match &inst.op {
@@ -20,9 +24,12 @@ pub fn fusion<'f>(insts: impl Iterator<Item = &'f Inst> + Clone, level: Level, o
     if any(&is_loose) || any(&has_variants) || any(&is_half) {
         return None;
     }
-    // A backend may be told to fuse any product, whatever its flags say, and may make one of a quotient.
-    let multiplies =
-        |inst: &Inst| matches!(inst.op, Op::Binary(BinOp::FMul | BinOp::FDiv) | Op::Intrinsic(Intrinsic::FMulAdd));
+    // A backend may be told to fuse any product, whatever its flags say. It makes one of a quotient by a constant, which
+    // an argument may turn out to be.
+    let multiplies = |inst: &Inst| match inst.op {
+        Op::Binary(BinOp::FDiv) => inst.flags.contains(Flags::CONTRACT) || !is_computed(inst.args[1]),
+        _ => matches!(inst.op, Op::Binary(BinOp::FMul) | Op::Intrinsic(Intrinsic::FMulAdd)),
+    };
     let is_fused_already =
         own.unit().features.contains(Features::FMA) && !any(&|inst| inst.flags.contains(Flags::CONTRACT));
     if is_fused_already || !any(&|inst| multiplies(inst) || is_opaque_float(inst)) {

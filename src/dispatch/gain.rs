@@ -1,6 +1,7 @@
 //! What one loop gains from each level.
 
 use super::level::Level;
+use super::straight;
 use crate::analysis::profile::{Outlook, pays};
 use crate::ir::{BinOp, Block, CastOp, Intrinsic, Loop, Op, Type};
 use crate::nest;
@@ -35,7 +36,7 @@ pub struct Gain {
 }
 
 /// `own` is for the function's target, and `levels` ascend. The loop has `depth` levels.
-pub fn gains(own: &Environment, levels: &[(Level, Environment)], id: Loop, depth: u32) -> Vec<Gain> {
+pub fn gains<'a>(own: &Environment<'a>, levels: &[(Level, Environment<'a>)], id: Loop, depth: u32) -> Vec<Gain> {
     let (analyses, is_forced) = (own.analyses, own.options.force);
     let size = analyses.function.size(&analyses.loops[id].blocks);
     let scalar_cycles = |env: &Environment| env.costs.iteration(analyses, id, &|_| true);
@@ -63,9 +64,12 @@ pub fn gains(own: &Environment, levels: &[(Level, Environment)], id: Loop, depth
                 let growth = if it.maker == Maker::Lathe { it.estimate.growth + size } else { LLVM_COPIES * size };
                 (it.estimate.outlook, if is_dot { before / DOT_PRODUCT_GAIN } else { cycles }, before, growth)
             }
-            None if *level == Level::Avx2 && depth == 1 && has(own, id, suits_scalar_v3) => {
+            None if *level == Level::Avx2
+                && let Some((cycles, before)) = straight::cycles(own, env, id) =>
+            {
                 let outlook = Outlook::new(&mut own.scev(), id, &analyses.loops[id].blocks);
-                (outlook, scalar_cycles(env), own_cycles(own), size)
+                let before = if has_no_plan { before } else { own_cycles(own) };
+                (outlook, cycles, before, size)
             }
             None if has_no_plan => break,
             None => continue,
@@ -122,13 +126,6 @@ fn has(env: &Environment, id: Loop, test: fn(&Op, Type, Type) -> bool) -> bool {
     let mut insts =
         env.analyses.loops[id].blocks.iter().flat_map(|&block| &function[block].insts).map(|&inst| &function[inst]);
     insts.any(|inst| test(&inst.op, inst.ty, inst.args.first().map_or(inst.ty, |&arg| function[arg].ty)))
-}
-
-/// What takes one instruction from x86-64-v3 on, and several or a call before.
-fn suits_scalar_v3(op: &Op, result: Type, _: Type) -> bool {
-    use Intrinsic::*;
-    result.is_vector()
-        || matches!(op, Op::Intrinsic(Ctpop | Ctlz | Floor | Ceil | Trunc | Rint | NearbyInt | Round | RoundEven | Fma))
 }
 
 /// What takes one instruction in AVX-512 or SVE, and often many in AVX2 or NEON.

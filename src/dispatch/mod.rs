@@ -4,6 +4,7 @@ mod choice;
 mod floats;
 mod gain;
 mod level;
+mod straight;
 
 pub use level::{Fusion, Level, Word};
 
@@ -41,7 +42,11 @@ impl Dispatch {
 }
 
 /// `own` is for the function's target, and `levels` ascend. `can_move` says whether the host can outline a loop.
-pub fn decide(own: &Environment, levels: &[(Level, Environment)], can_move: &dyn Fn(Loop) -> bool) -> Vec<Dispatch> {
+pub fn decide<'a>(
+    own: &Environment<'a>,
+    levels: &[(Level, Environment<'a>)],
+    can_move: &dyn Fn(Loop) -> bool,
+) -> Vec<Dispatch> {
     let (analyses, mut depths) = (own.analyses, BTreeMap::<Loop, u32>::new());
     let fixed = Attributes::STRICT_FP | Attributes::NO_IMPLICIT_FLOAT | Attributes::OPTIMIZE_SIZE | Attributes::COLD;
     if analyses.function.attributes.intersects(fixed) {
@@ -88,7 +93,7 @@ pub fn decide(own: &Environment, levels: &[(Level, Environment)], can_move: &dyn
 }
 
 fn fusion(own: &Environment, id: Loop, level: Level) -> Option<Fusion> {
-    floats::fusion(own.analyses.instructions(id).map(|inst| &own.function()[inst]), level, own.target)
+    floats::fusion(own.analyses, id, level, own.target)
 }
 
 /// Whether the loop means the same in a function of its own that is compiled for `level`.

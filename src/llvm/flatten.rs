@@ -3,6 +3,7 @@
 use super::emit::Editor;
 use super::handle::{Builder, Phi, Value, block_before, instructions, replace_predecessor, terminator};
 use crate::simplify::Nest;
+use rustc_hash::FxHashMap;
 
 impl Editor<'_> {
     /// Does nothing if other changes have put code between the two headers.
@@ -49,5 +50,20 @@ impl Editor<'_> {
             terminator(from).drop_metadata(&["llvm.loop"]);
         }
         in_latch.jump(top);
+        nest.found.into_iter().for_each(|whole| split_phi(self.host_value(whole).phi()));
+    }
+}
+
+/// Gives each field that is taken from the phi a phi of its own, which LLVM does only where there is one such field.
+fn split_phi(whole: Phi) {
+    let is_plain = |(from, value): (_, Value)| value != terminator(from);
+    let uses = whole.value().users().filter_map(|user| Some((user, user.as_field_of_aggregate()?)));
+    for (user, field) in Vec::from_iter(uses.filter(|_| whole.edges().all(is_plain))) {
+        let (own, mut known) = (Builder::before_records(whole.value()).phi(user.ty(), c""), FxHashMap::default());
+        for (from, value) in whole.edges() {
+            let part = || Builder::before(terminator(from)).extract(value, field);
+            own.add(from, *known.entry(terminator(from)).or_insert_with(part));
+        }
+        user.replace_with(own.value());
     }
 }

@@ -6,7 +6,7 @@ use super::{ffi::Severity, handle, run::Run};
 use crate::analysis::scev::Scev;
 use crate::cost::Costs;
 use crate::ir::{Block, Function, Value};
-use crate::simplify::{self, Change};
+use crate::simplify::{self, Change, Sinking};
 use crate::verify;
 use itertools::Itertools;
 
@@ -30,6 +30,7 @@ pub fn run(run: &mut Run) -> bool {
     // Final values first: they go in front of the old instructions, and so behind any new code that used them.
     let order = simplification.changes.iter().sorted_by_key(|change| !matches!(change, Change::FinalValue { .. }));
     order.for_each(|change| editor.apply(change));
+    simplification.stores.iter().for_each(|sinking| editor.sink(sinking));
     simplification.nests.iter().for_each(|&nest| editor.flatten(nest));
     !simplification.decisions.is_empty()
 }
@@ -58,6 +59,16 @@ impl Editor<'_> {
                 self.bypass(preheader, edges, fragment);
             }
         }
+    }
+
+    fn sink(&mut self, sinking: &Sinking) {
+        let store = self.host_value(sinking.store);
+        for &exit in &sinking.exits {
+            let first = handle::instructions(self.map.blocks[exit]).find(|inst| inst.as_phi().is_none());
+            handle::Builder::before(first.expect("a block has a terminator")).copy_of(store, &[]);
+        }
+        sinking.markers.iter().for_each(|&marker| self.host_value(marker).erase());
+        store.erase();
     }
 
     /// The block that now holds the terminator of `block`.

@@ -42,8 +42,7 @@ pub fn data_type(nest: &Nest, node: Node) -> Type {
 /// Whether a panel is filled, or emptied, by transposing.
 pub fn is_transposed(def: &Def, lanes: Counter, kernel: Counter) -> bool {
     let access = &def.accesses[0];
-    !access.is_contiguous(lanes)
-        && access.address.step(kernel).is_some_and(|step| Some(step.abs()) == access.bytes.as_constant())
+    !access.is_contiguous(lanes) && access.is_contiguous(kernel)
 }
 
 impl Model<'_, '_> {
@@ -245,6 +244,7 @@ impl Model<'_, '_> {
                 let bytes = (data_type(nest, node).bytes() * sizes.width()) as f32;
                 if def.accesses[0].is_contiguous(band.lanes.counter) {
                     time += rows * self.traffic(def, inner.counter, bytes);
+                    issue += f32::from(def.accesses[0].address.step(band.lanes.counter) < Some(0));
                 } else {
                     issue = 2.5 * sizes.lanes as f32;
                 }

@@ -5,7 +5,7 @@ use super::tree::{Carried, Condition, Def, Guard, Item, Kind, Loop, Nest, Node, 
 use crate::analysis::affine::{Counter, Poly, Var};
 use itertools::Itertools;
 
-/// TestCaps for a stencil of nine points.
+/// Enough for a stencil of nine points.
 const MAX_SKEW: i128 = 2;
 
 /// Makes the counter of `for j in i..n` run from `i`, not from 0, so that subscripts name one counter each.

@@ -219,9 +219,9 @@ impl Access {
         place.chain([&mut self.bytes]).for_each(|poly| *poly = poly.substitute(var, value));
     }
 
-    /// Whether the next iteration touches the bytes just after this one's.
+    /// Whether the next iteration touches the bytes just after this one's, or just before.
     pub fn is_contiguous(&self, counter: Counter) -> bool {
-        self.address.step(counter).is_some_and(|step| Some(step) == self.bytes.as_constant())
+        self.address.step(counter).is_some_and(|step| Some(step.abs()) == self.bytes.as_constant())
     }
 }
 

@@ -1,7 +1,7 @@
 //! Changes to a plan, which keep its use lists true.
 
 use super::{Args, Kind, Limit, Node, Plan, Recipe, Region, RegionData, Retry, Status};
-use crate::ir::{Effects, Emit, Flags, Type};
+use crate::ir::{Effects, Emit, Flags, Type, Value};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
@@ -54,8 +54,29 @@ impl Plan {
 
     /// Places a new recipe just before `next`, with its origin.
     pub fn insert_before(&mut self, next: Node, kind: Kind, ty: Type, args: &[Node]) -> Node {
-        self.origin = self[next].origin;
-        self.insert(self[next].region, self.position(next), kind, ty, args)
+        self.standing_for(self[next].origin, |plan| plan.insert(plan[next].region, plan.position(next), kind, ty, args))
+    }
+
+    /// Places a new recipe with the type and the origin of `model`.
+    pub fn insert_like(&mut self, model: Node, region: Region, position: usize, kind: Kind, args: &[Node]) -> Node {
+        self.standing_for(self[model].origin, |plan| plan.insert(region, position, kind, plan[model].ty, args))
+    }
+
+    pub fn append_like(&mut self, model: Node, region: Region, kind: Kind, args: &[Node]) -> Node {
+        self.insert_like(model, region, self[region].nodes.len(), kind, args)
+    }
+
+    /// Gives the recipes that `work` makes this origin.
+    pub fn standing_for<T>(&mut self, origin: Option<Value>, work: impl FnOnce(&mut Self) -> T) -> T {
+        let first = self.recipes.len();
+        let result = work(self);
+        self.attribute(first, origin);
+        result
+    }
+
+    /// Gives all but the first `older` recipes this origin.
+    pub fn attribute(&mut self, older: usize, origin: Option<Value>) {
+        self.recipes.values_mut().skip(older).for_each(|recipe| recipe.origin = origin);
     }
 
     /// A region for a recipe of `parent` to own.
@@ -149,7 +170,6 @@ impl Plan {
             return node;
         }
         let args: Args = self[node].args.clone().into_iter().map(|arg| self.rebuild(arg, mapping, rule)).collect();
-        self.origin = self[node].origin;
         let copy = if args == self[node].args { node } else { self.copy_with(node, &args) };
         let result = rule(self, copy);
         mapping.insert(node, result);
@@ -158,8 +178,9 @@ impl Plan {
 
     /// A floating recipe like `node`, with other operands.
     pub fn copy_with(&mut self, node: Node, args: &[Node]) -> Node {
-        let Recipe { kind, ty, flags, .. } = &self[node];
-        self.make(kind.clone(), *ty, args, *flags)
+        let Recipe { ref kind, ty, flags, origin, .. } = self[node];
+        let kind = kind.clone();
+        self.standing_for(origin, |plan| plan.make(kind, ty, args, flags))
     }
 
     /// Removes a placed recipe. Its users must be dead by the next `sweep`.
@@ -204,7 +225,9 @@ impl Plan {
     }
 
     fn create(&mut self, kind: Kind, ty: Type, args: &[Node], region: Region, status: Status) -> Node {
-        let (flags, origin, users) = (Flags::empty(), self.origin, Vec::new());
+        // Alias questions are asked of an access's origin, so it must not get one by chance.
+        let origin = args.iter().max().filter(|_| kind.access().is_none()).and_then(|&latest| self[latest].origin);
+        let (flags, users) = (Flags::empty(), Vec::new());
         let node = self.recipes.push(Recipe { kind, ty, args: Args::new(), flags, origin, region, status, users });
         self.set_operands(node, args);
         node

@@ -192,8 +192,6 @@ pub struct Plan {
     pub record_size: Option<Value>,
     /// For the remark only.
     pub features: BTreeSet<Feature>,
-    /// The origin that new recipes get.
-    pub origin: Option<Value>,
     floating: FxHashMap<(Kind, Type, Args, Flags), Node>,
 }
 
@@ -214,7 +212,6 @@ impl Plan {
             guessed_stride: None,
             record_size: None,
             features: BTreeSet::new(),
-            origin: None,
             floating: FxHashMap::default(),
         }
     }

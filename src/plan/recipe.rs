@@ -124,8 +124,17 @@ pub enum Limit {
     End,
     /// An assumption that nearly always lasts ends there.
     Check,
-    /// The scalar loop takes a few steps there, and hands back.
+    /// The scalar loop takes the steps up to there, and hands back.
     Pause,
+    /// The same, where the next iteration too is one that only the scalar loop can run.
+    Rare,
+}
+
+impl Limit {
+    /// Whether the fast path may be entered again beyond it.
+    pub fn passes(self) -> bool {
+        matches!(self, Self::Pause | Self::Rare)
+    }
 }
 
 /// What the scalar loop does where a guard fails.

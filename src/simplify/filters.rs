@@ -2,6 +2,7 @@
 //! one does a little with the element that it stopped at. As one loop, both can be vectorized.
 
 use crate::analysis::Analyses;
+use crate::ir::Scalar;
 use crate::ir::{Block, Effects, Loop, LoopHints, Op, Value};
 
 /// More than this is work for a rare element, which the inner loop does well to search for.
@@ -13,6 +14,8 @@ const MAX_STEPS: u32 = 4;
 pub struct Nest {
     pub headers: [Block; 2],
     pub latches: [Block; 2],
+    /// The phi of an aggregate in which the inner loop hands over what it has found.
+    pub found: Option<Value>,
 }
 
 pub fn find(analyses: &Analyses, outer: Loop) -> Option<Nest> {
@@ -21,6 +24,11 @@ pub fn find(analyses: &Analyses, outer: Loop) -> Option<Nest> {
     let nest = Nest {
         headers: [loops[outer].header, loops[inner].header],
         latches: [loops[outer].latch?, loops[inner].latch?],
+        found: analyses.instructions(outer).find(|&inst| {
+            matches!(function[inst].op, Op::Phi(_))
+                && function[inst].ty.element == Scalar::Other
+                && function[inst].args.len() > 1
+        }),
     };
     let top = nest.headers[0];
     let is_plain = |latch: Block| {
@@ -47,6 +55,12 @@ pub fn find(analyses: &Analyses, outer: Loop) -> Option<Nest> {
         && skipping.iter().all(|&inst| !function[inst].op.effects().contains(Effects::WRITES));
     let has_vector_form = |&inst: &Value| match function[inst].op {
         Op::Load { .. } | Op::Store { .. } => !is_from(analyses, inner, function[inst].args[0], is_load, MAX_STEPS),
+        // Such as the parts of an `Option`, which flattening takes out of their phi.
+        Op::Opaque(Effects::TRAPS)
+            if function[inst].args.first().is_some_and(|&whole| function[whole].ty.element == Scalar::Other) =>
+        {
+            true
+        }
         Op::Call(_) | Op::Opaque(_) | Op::Copy => {
             function[inst].block.is_some_and(|block| !analyses.dominators.dominates(block, nest.latches[0]))
         }

@@ -5,9 +5,11 @@ mod branches;
 mod counters;
 mod exits;
 mod filters;
+mod messages;
 
 pub use branches::dead_edge;
 pub use filters::Nest;
+pub use messages::Sinking;
 
 use crate::analysis::scev::Scev;
 use crate::cost::Costs;
@@ -32,7 +34,9 @@ pub enum Change {
 #[derive(Default)]
 pub struct Simplification {
     pub changes: Vec<Change>,
-    /// To be made one loop each, after all the changes.
+    /// To be moved after all the changes.
+    pub stores: Vec<Sinking>,
+    /// To be made one loop each, after that.
     pub nests: Vec<Nest>,
     pub decisions: Vec<Decision>,
 }
@@ -56,7 +60,7 @@ impl Simplification {
 
 pub fn decide(scev: &mut Scev, costs: &Costs, options: &Options) -> Simplification {
     let analyses = scev.analyses();
-    let (mut result, mut gone) = (Simplification::default(), EntitySet::new());
+    let (mut result, mut gone, users) = (Simplification::default(), EntitySet::new(), analyses.function.users());
     for target in analyses.loops.iter().rev() {
         if analyses.loops[target].parent.is_some_and(|parent| gone.contains(parent)) {
             gone.insert(target);
@@ -70,6 +74,15 @@ pub fn decide(scev: &mut Scev, costs: &Costs, options: &Options) -> Simplificati
                 exits::final_values(scev, costs, target, &mut result);
             }
             counters::straighten(scev, target, &mut result);
+            for sinking in messages::find(analyses, &users, target) {
+                let decision = Decision::new(
+                    target,
+                    Outcome::Transformed,
+                    "moved a store that only a panic needs out of the loop",
+                );
+                result.decisions.push(Decision { place: Some(sinking.store), ..decision });
+                result.stores.push(sinking);
+            }
             if let Some(nest) = filters::find(analyses, target).filter(|_| !options.no_vectorize) {
                 result.decisions.push(Decision::new(target, Outcome::Transformed, "made one loop of a filter's two"));
                 result.nests.push(nest);

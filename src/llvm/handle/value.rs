@@ -72,6 +72,12 @@ impl Value {
         is_call.then(|| Call(unsafe { CallSiteValue::new(self.0) }))
     }
 
+    /// The index of an `extractvalue` that has only one.
+    pub fn as_field_of_aggregate(self) -> Option<u32> {
+        let indices = self.is(LLVMIsAExtractValueInst).then(|| self.instruction().get_indices())?;
+        if let [only] = indices[..] { Some(only) } else { None }
+    }
+
     pub fn as_phi(self) -> Option<Phi> {
         self.is(LLVMIsAPHINode).then_some(Phi(self))
     }

@@ -42,7 +42,12 @@ impl Emitter<'_> {
         if access.is_contiguous(self.block.lanes) {
             self.for_each(span, 1, |e, iteration| {
                 let ty = element.vector(Lanes::fixed(sizes.width()));
-                e.copy(task, ty, all_lanes.0, iteration);
+                let (at, point) = (e.in_panel(task, all_lanes.0, iteration), [(kernel, iteration)]);
+                let stored = access.writes.then(|| e.access(at, ty, access.align, None));
+                let loaded = e.at(&point, |e| e.adjacent_lanes(access, 0, ty, stored));
+                if !access.writes {
+                    e.access(at, ty, access.align, Some(loaded));
+                }
             });
         } else {
             let mut rest = span;
@@ -51,9 +56,7 @@ impl Emitter<'_> {
             }
             let is_left = self.b.icmp(crate::ir::IntPred::Slt, rest.0, rest.1);
             self.only_if(is_left, |e| {
-                e.for_each(all_lanes, 1, |e, lane| {
-                    e.for_each(rest, 1, |e, iteration| e.copy(task, element, lane, iteration))
-                })
+                e.for_each(all_lanes, 1, |e, lane| e.for_each(rest, 1, |e, iteration| e.copy(task, lane, iteration)))
             });
         }
         self.b.origin = None;
@@ -70,11 +73,11 @@ impl Emitter<'_> {
         self.b.index(lanes, lane, task.element.bytes().into())
     }
 
-    fn copy(&mut self, task: Move, ty: Type, lane: Value, iteration: Value) {
+    fn copy(&mut self, task: Move, lane: Value, iteration: Value) {
         let ends = (self.in_program(task, lane, iteration), self.in_panel(task, lane, iteration));
         let (from, to) = if task.stores { (ends.1, ends.0) } else { ends };
-        let value = self.access(from, ty, task.align, None);
-        self.access(to, ty, task.align, Some(value));
+        let value = self.access(from, task.element, task.align, None);
+        self.access(to, task.element, task.align, Some(value));
     }
 
     /// Moves squares of iterations and lanes, several side by side in a register. Gives the first iteration left over.

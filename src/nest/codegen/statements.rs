@@ -5,6 +5,7 @@ use super::{Copies, Emitter, Form, Spread};
 use crate::analysis::affine::{Counter, Poly, Var};
 use crate::ir::{Emit, Flags, Int, IntPred, Op, Sign, Type, Value};
 use crate::nest::cost::data_type;
+use crate::nest::tree::Access;
 use crate::nest::tree::{Condition, Item, Kind, Loop, Node, descend};
 use itertools::Itertools;
 
@@ -172,10 +173,11 @@ impl Emitter<'_> {
         let (ty, lanes) = (self.vector_of(element), self.block.sizes.lanes as usize);
         let panel =
             self.spread.iter().flat_map(|spread| &spread.panels).find(|panel| panel.0 == node).map(|panel| panel.1);
-        if panel.is_some() || access.is_contiguous(self.block.lanes) {
-            let first = panel.unwrap_or_else(|| self.address(&access.address));
+        if let Some(first) = panel {
             let at = self.b.advance_imm(first, (part * lanes) as i64 * i64::from(element.bytes()));
             return self.access(at, ty, access.align, value);
+        } else if access.is_contiguous(self.block.lanes) {
+            return self.adjacent_lanes(access, part * lanes, ty, value);
         }
         (0..lanes).fold(self.b.poison(ty), |vector, index| {
             let (offset, index) = (self.number((part * lanes + index) as i128), self.b.int(Type::I32, index));
@@ -185,6 +187,18 @@ impl Emitter<'_> {
             let loaded = self.access(at, element, access.align, stored);
             if value.is_some() { loaded } else { self.b.emit(Op::InsertLane, ty, &[vector, loaded, index]) }
         })
+    }
+
+    /// As `access`, for the lanes from this one on of an access that is contiguous in them.
+    pub(super) fn adjacent_lanes(&mut self, access: &Access, lane: usize, ty: Type, value: Option<Value>) -> Value {
+        let step = access.address.step(self.block.lanes).expect("the access is contiguous") as i64;
+        let (first, last) = (self.address(&access.address), i64::from(ty.lane_count() - 1));
+        let at = self.b.advance_imm(first, step * lane as i64 + step.min(0) * last);
+        let orient =
+            |e: &mut Self, lanes| if step < 0 { e.shuffle(lanes, lanes, (0..ty.lane_count()).rev()) } else { lanes };
+        let stored = value.map(|value| orient(self, value));
+        let result = self.access(at, ty, access.align, stored);
+        if value.is_some() { result } else { orient(self, result) }
     }
 
     /// The conditions of a guard that are tested. Vector code runs what depends on its lanes for all of them.

@@ -54,12 +54,13 @@ impl PlanBuilder<'_, '_, '_> {
         let (preheader, latch) = data.preheader.zip(data.latch).ok_or(Reason::Irregular)?;
         for (index, phi) in (0..).zip(function.phis(data.header)) {
             let ty = function[phi].ty;
-            self.plan.origin = Some(phi);
+            let older = self.plan.recipes.len();
             let start = match region {
                 Region::BODY => self.plan.float(Kind::State(index), ty, &[]),
                 _ => self.incoming(phi, preheader),
             };
             self.values.insert(phi, self.plan.append(region, Kind::Phi, ty, &[start, start]));
+            self.plan.attribute(older, Some(phi));
         }
         let mut masks = Vec::new();
         for step in flow::steps(self.cx.env.analyses, id, &self.cx.scalar.planned)? {
@@ -73,7 +74,7 @@ impl PlanBuilder<'_, '_, '_> {
                 continue;
             }
             for &inst in &function[step.block].insts {
-                self.plan.origin = Some(inst);
+                let older = self.plan.recipes.len();
                 match function[inst].op {
                     Op::Phi(_) if self.values.contains_key(&inst) => {}
                     Op::Phi(_) => self.blend(inst, &step.entries),
@@ -85,6 +86,7 @@ impl PlanBuilder<'_, '_, '_> {
                     }
                     _ => self.instruction(inst, region, mask),
                 }
+                self.plan.attribute(older, Some(inst));
             }
         }
         for phi in function.phis(data.header) {
@@ -98,8 +100,9 @@ impl PlanBuilder<'_, '_, '_> {
         let (function, loops) = (self.function, &self.cx.env.analyses.loops);
         let region = self.plan.new_region(parent);
         self.plan.features.insert(Feature::OuterLoop);
-        self.plan.origin = loops[id].latch.map(|latch| function.terminator(latch));
-        let owner = self.plan.append(parent, Kind::Loop(region), Type::VOID, &[mask]);
+        let back_edge = loops[id].latch.map(|latch| function.terminator(latch));
+        let owner =
+            self.plan.standing_for(back_edge, |plan| plan.append(parent, Kind::Loop(region), Type::VOID, &[mask]));
         let active = self.plan.append(region, Kind::Active, Type::BOOL, &[mask]);
         self.region(id, region, active)?;
 
@@ -266,7 +269,6 @@ impl PlanBuilder<'_, '_, '_> {
 
     fn resume(&mut self) {
         let (function, scalar) = (self.function, &self.cx.scalar);
-        self.plan.origin = None;
         let exit = function[scalar.latch].succs.iter().find(|&&to| to != scalar.header);
         if let Some(&exit) = exit.filter(|&&exit| self.cause(scalar.latch, exit) == Cause::Latch) {
             // The latch's guards say when, as they become caps.

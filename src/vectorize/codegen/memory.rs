@@ -64,19 +64,12 @@ impl Generator<'_, '_> {
         }
         let (vector, acting) = (ty.vector(self.width.lanes), self.lanes_acting(mask));
         self.current.vectors[node] = Some(match (self.elements_apart(address, ty), acting) {
+            (Some(1 | -1), Some(_)) if self.shapes.is_uniform(mask) => {
+                let (acts, unread) = (self.is_occupied(mask), self.each_part(|this, _| this.poison(vector)));
+                self.when(acts, Odds::Even, &unread, |this| this.load_adjacent(node, access, None).to_vec()).into()
+            }
             (_, Some(_)) if self.unit.masked_loads_read_all => return self.replicate(node),
-            (Some(direction @ (1 | -1)), acting) => self.each_part(|this, part| {
-                let orient = |this: &mut Self, value| if direction < 0 { this.reverse(value) } else { value };
-                let place = this.part_address(address, part);
-                let loaded = match &acting {
-                    None => this.read(place, vector, access),
-                    Some(acting) => {
-                        let args = [place, orient(this, acting[part as usize]), this.poison(vector)];
-                        this.masked(MaskedOp::Load, vector, access, &args)
-                    }
-                };
-                orient(this, loaded)
-            }),
+            (Some(1 | -1), acting) => self.load_adjacent(node, access, acting),
             (Some(stride @ 2..=Group::MAX_STRIDE), None) if self.env.may_speculate() => {
                 self.fields(address, ty, access, &Group { stride: stride as u32, members: [0].into() }, 0)
             }
@@ -101,6 +94,23 @@ impl Generator<'_, '_> {
             }
             _ => return self.replicate(node),
         });
+    }
+
+    fn load_adjacent(&mut self, node: Node, access: Access, acting: Option<Wide>) -> Wide {
+        let (address, vector) = (self.plan.address(node), self.plan[node].ty.vector(self.width.lanes));
+        let goes_back = self.shapes.of(address).stride() < Some(0);
+        self.each_part(|this, part| {
+            let orient = |this: &mut Self, value| if goes_back { this.reverse(value) } else { value };
+            let place = this.part_address(address, part);
+            let loaded = match &acting {
+                None => this.read(place, vector, access),
+                Some(acting) => {
+                    let args = [place, orient(this, acting[part as usize]), this.poison(vector)];
+                    this.masked(MaskedOp::Load, vector, access, &args)
+                }
+            };
+            orient(this, loaded)
+        })
     }
 
     pub(super) fn masked(&mut self, operation: MaskedOp, data: Type, access: Access, args: &[Value]) -> Value {

@@ -38,10 +38,13 @@ impl Generator<'_, '_> {
             lanes.push(std::mem::take(&mut self.current.lane));
         }
         holders.into_iter().zip(carried).for_each(|(holder, next)| self.carry_on(holder, next));
-        for &node in lanes[0].keys() {
+        // Comparing vectors again is cheaper than gathering the lanes of a mask.
+        let is_test = |node: &&Node| matches!(plan.op(**node), Some((Op::ICmp(_) | Op::FCmp(_), _)));
+        for &node in lanes[0].keys().filter(|node| !is_test(node)) {
             let values: Vec<_> = lanes.iter().map(|lane| lane[&node]).collect();
             self.current.vectors[node] = Some(self.assemble(&values));
         }
+        plan[region].nodes.iter().filter(is_test).for_each(|&test| self.operation(test));
     }
 
     /// The most ways in which a cycle's next value is computed from the last ones, as LLVM's scalar evolution counts.

@@ -45,16 +45,25 @@ impl Generator<'_, '_> {
         let unit = if scale % ty.bytes() == 0 { ty } else { Type::I8 };
         let (size, stride, last) = (ty.bytes() / unit.bytes(), scale / unit.bytes(), (lanes - 1) * step / divisor);
         let length = last * stride + size;
-        let [span, end] = [(0, length), (lanes - 1, size)].map(|(lane, length)| {
-            let place = self.paced_address(node, pace, part * lanes + lane);
-            let loaded = self.read(place, unit.vector(Lanes::fixed(length)), access);
-            self.with_lanes(loaded, last * stride + size)
+        // Backends take a load of an odd length apart byte by byte, so the last piece overlaps the one before.
+        let piece = (1 << length.ilog2()).min(Pace::WINDOW_BYTES / unit.bytes());
+        let (first, whole) = (self.paced_address(node, pace, part * lanes), length / piece * piece);
+        let pieces = (0..length).step_by(piece as usize).map(|start| {
+            let place = self.advance_imm(first, (start.min(length - piece) * unit.bytes()).into());
+            self.read(place, unit.vector(Lanes::fixed(piece)), access)
         });
+        let pieces = pieces.collect_vec();
+        let (span, loaded) = (self.concatenate(&pieces), length.next_multiple_of(piece));
+        let in_span = |place: u32| if place < whole { place } else { place + loaded - length };
+        let end = self.paced_address(node, pace, part * lanes + lanes - 1);
+        let end = self.read(end, unit.vector(Lanes::fixed(size)), access);
+        let end = self.with_lanes(end, loaded);
         let [earlier, later] = [0, 1].map(|further| {
             let first = |lane: u32| {
                 Some(lane * step / divisor + further).filter(|&own| own <= last).map_or(length, |own| own * stride)
             };
-            let units = self.shuffle(span, end, (0..lanes).flat_map(|lane| first(lane)..first(lane) + size));
+            let units =
+                self.shuffle(span, end, (0..lanes).flat_map(|lane| first(lane)..first(lane) + size).map(in_span));
             self.cast(CastOp::Bitcast, units, ty.vector(self.width.lanes))
         });
         let (phase, small) =

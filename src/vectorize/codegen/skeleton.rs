@@ -33,6 +33,8 @@ struct Ways {
 struct Caps {
     lasting: Value,
     all: Value,
+    /// The scalar steps that get past the least of all.
+    beyond: Value,
 }
 
 impl Generator<'_, '_> {
@@ -45,7 +47,8 @@ impl Generator<'_, '_> {
             .map(|&phi| function.incoming_from(phi, scalar.preheader).expect("the preheader is a predecessor"));
         let mut state: Vec<_> = starts.map(|start| self.builder.host(function, start)).collect();
         let has = |test: fn(&Kind) -> bool| plan.placed().into_iter().any(|node| test(&plan[node].kind));
-        let is_passing = |kind: &Kind| matches!(kind, Kind::Cap(Limit::Pause) | Kind::Require(Retry::Later));
+        let is_passing =
+            |kind: &Kind| matches!(kind, Kind::Cap(Limit::Pause | Limit::Rare) | Kind::Require(Retry::Later));
         let pauses = has(is_passing) || has(|kind| matches!(kind, Kind::Guard(cause) if cause.retry() == Retry::Later));
         let (entry, zero, stakes) = (&plan[Region::ENTRY].nodes[..], self.done, tuning.stakes);
         let mut ways = Ways { leave: self.new_merge(&state), pause: None };
@@ -93,7 +96,7 @@ impl Generator<'_, '_> {
 
     fn entry(&mut self, nodes: &[Node], state: &[Value], ways: &Ways, tuning: Tuning) -> Caps {
         let (plan, zero, unbounded) = (self.plan, self.done, self.int_like(self.done, -1));
-        let mut caps = Caps { lasting: unbounded, all: unbounded };
+        let mut caps = Caps { lasting: unbounded, all: unbounded, beyond: unbounded };
         let mut tested = caps;
         for &node in nodes {
             self.builder.origin = plan[node].origin;
@@ -113,9 +116,15 @@ impl Generator<'_, '_> {
                 }
                 Kind::Cap(limit) => {
                     let count = self.frozen_operand(node);
-                    let is_same = caps.lasting == caps.all;
+                    let (is_same, before) = (caps.lasting == caps.all, caps.all);
                     caps.all = self.intrinsic(Intrinsic::UMin, &[caps.all, count]);
-                    if limit != Limit::Pause {
+                    let one = self.count(1);
+                    let beyond =
+                        if limit == Limit::Rare { self.intrinsic(Intrinsic::UAddSat, &[count, one]) } else { count };
+                    let is_plain = caps.beyond == before && beyond == count;
+                    caps.beyond =
+                        if is_plain { caps.all } else { self.intrinsic(Intrinsic::UMin, &[caps.beyond, beyond]) };
+                    if !limit.passes() {
                         caps.lasting =
                             if is_same { caps.all } else { self.intrinsic(Intrinsic::UMin, &[caps.lasting, count]) };
                     }
@@ -137,7 +146,7 @@ impl Generator<'_, '_> {
                         ways.pause.as_ref().filter(|_| caps.all != tested.all && caps.all != caps.lasting)
                     {
                         let is_short = self.icmp(IntPred::Ult, caps.all, block);
-                        self.go_to_if(is_short, Odds::Unlikely, pause, &[state, &[caps.all, zero]].concat());
+                        self.go_to_if(is_short, Odds::Unlikely, pause, &[state, &[caps.beyond, zero]].concat());
                     }
                     tested = caps;
                 }
@@ -214,7 +223,7 @@ impl Generator<'_, '_> {
             }
             if let Some(pause) = &ways.pause {
                 let block = self.iterations(tuning.narrowest());
-                let (left, before_cap) = (self.sub(caps.lasting, self.done), self.sub(caps.all, self.done));
+                let (left, before_cap) = (self.sub(caps.lasting, self.done), self.sub(caps.beyond, self.done));
                 let (has_room, needed) =
                     (self.icmp(IntPred::Uge, left, block), self.intrinsic(Intrinsic::UMin, &[before_cap, block]));
                 self.go_to_if(has_room, Odds::Even, pause, &[&values[..], &[needed, self.done]].concat());

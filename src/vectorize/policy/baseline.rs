@@ -26,7 +26,7 @@ fn is_known(plan: &Plan, cx: &Context, node: Node) -> bool {
     let is_used = |node: Node| plan[node].users.iter().any(|&user| plan[user].region == Region::BODY);
     match &plan[node].kind {
         kind if matches!(plan[node].region, Region::ENTRY | Region::RESUME) => {
-            kind.access().is_none() && *kind != Kind::Cap(Limit::Pause)
+            kind.access().is_none() && !matches!(kind, Kind::Cap(limit) if limit.passes())
         }
         Kind::Op(_) | Kind::Induction(_) | Kind::Part(_) | Kind::Call(_) | Kind::Phi | Kind::Yield => true,
         Kind::Load(_) | Kind::Store(_) | Kind::LoadGroup(..) | Kind::StoreGroup(..) => true,

@@ -227,7 +227,9 @@ impl Tuner<'_, '_, '_> {
         let break_even = break_even(issue).min(OVERLAPPING_STEPS).max(break_even(scalar));
         let pause = (attempt + core.misprediction) / scalar;
         let fallback = if baseline::reduces_extremes(plan, cx) && !cx.env.options.force { main.cycles } else { scalar };
-        let is_rare = |kind: &Kind| matches!(kind, Kind::Guard(Cause::Rare | Cause::Detour) | Kind::Cap(Limit::Pause));
+        let is_rare = |kind: &Kind| {
+            matches!(kind, Kind::Guard(Cause::Rare | Cause::Detour) | Kind::Cap(Limit::Pause | Limit::Rare))
+        };
         let may_fail = !plan.find(is_rare).is_empty() && !worth::is_search(plan) && self.outlook.run.is_none();
         let is_long = self.outlook.run.is_some_and(|run| run > RARE_CASE_STAKE * pause);
         let start = match (SEARCH_STAKE * attempt / scalar) as u32 {

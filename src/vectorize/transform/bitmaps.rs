@@ -224,7 +224,9 @@ fn start_at_a_byte(plan: &mut Plan, cx: &Context, quotient: &Quotient) {
     let pauses = |&node: &Node| {
         matches!(
             plan[node].kind,
-            Kind::Cap(Limit::Pause) | Kind::Require(Retry::Later) | Kind::Guard(Cause::Rare | Cause::Detour)
+            Kind::Cap(Limit::Pause | Limit::Rare)
+                | Kind::Require(Retry::Later)
+                | Kind::Guard(Cause::Rare | Cause::Detour)
         )
     };
     let may_pause = plan.placed().iter().any(pauses);

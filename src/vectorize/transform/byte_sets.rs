@@ -45,7 +45,6 @@ fn replace(plan: &mut Plan, cx: &Context, condition: Node) -> Option<()> {
     let (tables, pred) = [(true, IntPred::Ne), (false, IntPred::Eq)]
         .into_iter()
         .find_map(|(wanted, pred)| Some((nibble_tables(&members, wanted)?, pred)))?;
-    plan.origin = plan[condition].origin;
     let nibbles = [plan.binary_imm(BinOp::LShr, test.byte, 4), plan.binary_imm(BinOp::And, test.byte, 15)];
     let place = plan.position(test.byte) + 1;
     let [row, column] =

@@ -124,7 +124,7 @@ fn from_last_iteration(plan: &mut Plan, cx: &Context, members: &[Member], index:
     let [_, stored, written] = plan.args(store.node);
     (is_twin(plan, ahead, store) && plan.is_true(written)).then_some(())?;
 
-    let (ty, start) = (plan[load.node].ty, plan.start(address));
+    let start = plan.start(address);
     (plan.is_true(mask) || plan.slice(&[stored]).contains(&load.node)).then_some(())?;
     let mut trial = plan.clone();
     trial.append(Region::ENTRY, Kind::TestCaps, Type::VOID, &[]);
@@ -133,10 +133,9 @@ fn from_last_iteration(plan: &mut Plan, cx: &Context, members: &[Member], index:
         reach_first_iteration(&mut trial, cx, load.node)?;
     }
     *plan = trial;
-    plan.origin = plan[load.node].origin;
     let all = plan.truth(true);
-    let first = plan.append(Region::ENTRY, Kind::Load(access), ty, &[start, all]);
-    let phi = plan.insert(Region::BODY, 0, Kind::Phi, ty, &[first, stored]);
+    let first = plan.append_like(load.node, Region::ENTRY, Kind::Load(access), &[start, all]);
+    let phi = plan.insert_like(load.node, Region::BODY, 0, Kind::Phi, &[first, stored]);
     plan.replace_and_erase(load.node, phi);
     plan.features.insert(Feature::Forwarding);
     Some(())
@@ -172,11 +171,10 @@ impl Distant {
             .then_some(())?;
         // A block has at least that many iterations, so the scalar loop would make these loads.
         let mut trial = plan.clone();
-        trial.origin = plan[self.load].origin;
         trial.append(Region::ENTRY, Kind::TestCaps, Type::VOID, &[]);
         let first = |iteration| {
             let address = trial.advance_imm(plan.start(address), iteration * self.stride);
-            trial.append(Region::ENTRY, Kind::Load(self.access), ty, &[address, mask])
+            trial.append_like(self.load, Region::ENTRY, Kind::Load(self.access), &[address, mask])
         };
         let starts = (0..self.distance.into()).map(first).collect();
         compose_at_distance(&mut trial, cx, self.load, self.stored, starts)?;

@@ -9,6 +9,7 @@ use crate::host::Features;
 use crate::ir::{BinOp, CastOp, Emit, Int, IntPred, Intrinsic, Op, Sign, Type};
 use crate::plan::{Cause, Feature, Kind, Limit, Mapping, Node, Pace, Plan, Region, Retry};
 use crate::vectorize::{Refusal, context::Context};
+use dashu_int::IBig;
 use itertools::Itertools;
 
 /// The most quotients that one iteration passes. A step that is known only at run time has to keep to it.
@@ -55,7 +56,6 @@ fn accesses(plan: &Plan) -> Vec<Node> {
 
 /// Gives the quotient that has taken the place of `node`.
 fn convert(plan: &mut Plan, cx: &Context, node: Node) -> Option<Node> {
-    plan.origin = plan[node].origin;
     let quotient = restate(plan, cx, node)?;
     let guards = plan.find(|kind| matches!(kind, Kind::Guard(Cause::Panic | Cause::Exit)));
     let capped = guards.into_iter().filter_map(|guard| cap_guard(plan, guard, &quotient)).count();
@@ -89,7 +89,10 @@ fn restate(plan: &mut Plan, cx: &Context, node: Node) -> Option<Quotient> {
     (1..=fastest).contains(&largest_step).then_some(())?;
     let less = plan.advance_imm(step, -1);
     let rises = plan.icmp_imm(IntPred::Ult, less, largest_step);
-    let end = plan.int_like(start, Int::max_value(bits, Sign::Signed).value(Sign::Signed));
+    // LLVM leaves a mask where it has widened a narrow index.
+    let masked = plan[node].users.iter().filter_map(|&user| Some((user, low_mask(plan, user)?))).collect_vec();
+    let below_masks = masked.iter().map(|&(_, mask)| (IBig::from(mask) + 1) * divisor - 1);
+    let end = plan.int_like(start, below_masks.fold(Int::max_value(bits, Sign::Signed).value(Sign::Signed), IBig::min));
     let is_natural = plan.icmp(IntPred::Ule, start, end);
     [rises, is_natural].into_iter().for_each(|condition| plan.require(condition, Retry::Never));
     let room = plan.sub(end, start);
@@ -101,7 +104,8 @@ fn restate(plan: &mut Plan, cx: &Context, node: Node) -> Option<Quotient> {
     let position = plan.induction(Region::BODY, rest, step);
     let passed = plan.binary_imm(BinOp::UDiv, position, divisor);
     let whole = plan.add(passed, first);
-    let mut mapping = Mapping::from_iter([(node, plan.resize(whole, bits, Sign::Unsigned))]);
+    let same = plan.resize(whole, bits, Sign::Unsigned);
+    let mut mapping: Mapping = masked.iter().map(|&(user, _)| (user, same)).chain([(node, same)]).collect();
     for user in [plan[node].users.clone(), plan[dividend].users.clone()].concat() {
         match plan.op(user) {
             Some((Op::Cast(CastOp::ZExt | CastOp::SExt), &[own])) if own == node => {
@@ -127,6 +131,12 @@ fn restate(plan: &mut Plan, cx: &Context, node: Node) -> Option<Quotient> {
     }
     plan.substitute_all(mapping);
     Some(Quotient { dividend, divisor, position, passed })
+}
+
+/// The constant of a recipe that keeps many low bits.
+fn low_mask(plan: &Plan, node: Node) -> Option<u64> {
+    let (Op::Binary(BinOp::And), &[_, mask]) = plan.op(node)? else { return None };
+    plan.as_constant(mask)?.to_u64().filter(|&mask| mask >= u16::MAX.into() && mask & mask.wrapping_add(1) == 0)
 }
 
 /// Counts the quotients that pass a check, as if there were one in each iteration, and then the iterations in those.

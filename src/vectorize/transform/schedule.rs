@@ -156,7 +156,6 @@ fn order_entry(plan: &mut Plan) {
     let before_loads = &entry[..entry.iter().rposition(may_trap).unwrap_or(0)];
     first.extend(before_loads.iter().filter(|&&node| matches!(plan[node].kind, Kind::Require(_))));
     let first = plan.slice(&first);
-    plan.origin = None;
     for nodes in <[Vec<_>; 2]>::from(entry.into_iter().partition(|node| first.contains(node))) {
         if !nodes.is_empty() {
             nodes.into_iter().for_each(|node| plan.move_to_end(node, Region::ENTRY));

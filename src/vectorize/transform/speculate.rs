@@ -34,7 +34,6 @@ pub fn speculate(plan: &mut Plan, cx: &Context) -> Result<(), Refusal> {
             }
             continue;
         };
-        plan.origin = origin;
         let [address, mask] = plan.args(node);
         let access = if (is_needed || !plan.inputs(mask).is_empty()) && stay_in_object(plan, cx, node).is_some() {
             let all = plan.truth(true);

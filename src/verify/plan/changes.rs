@@ -67,10 +67,7 @@ pub fn check(old: &Plan, new: &Plan) -> Checked {
             is_covered && is_later && old.address(node) == old.address(store)
         };
         let has_heir = recipes(new).any(|node| new[node].kind.writes() && (is_changed(node) || overwrites(node)));
-        // A new assumption may keep an inner loop from being entered.
-        let is_assumption = |kind: &Kind| matches!(kind, Kind::Guard(_) | Kind::Require(_));
-        let is_excluded = old[old[store].region].owner.is_some_and(is_gone) && made(is_assumption).next().is_some();
-        ensure!(has_heir || is_excluded, Fault::at(old, store, "another store to do its work, since it is gone"));
+        ensure!(has_heir, Fault::at(old, store, "another store to do its work, since it is gone"));
     }
     if let Some(test) = gone(|kind| matches!(kind, Kind::Require(_) | Kind::Cap(_))).next() {
         return Err(Fault::at(old, test, "to stay, since an assumption rests on it"));

@@ -36,8 +36,7 @@ impl Case {
         let is_done = plan.icmp(IntPred::Eq, next, count);
         let (no, reached) = (plan.truth(false), plan.float(Kind::Final, Type::I64, &[index]));
         let mut place = |region, origin, kind, args: &[Node]| {
-            plan.origin = origin;
-            plan.append(region, kind, Type::VOID, args)
+            plan.standing_for(origin, |plan| plan.append(region, kind, Type::VOID, args))
         };
         let [first_test, last_test] = [0, 1].map(|block| Some(function.terminator(example.scalar.planned[block])));
         let exit = place(Region::BODY, first_test, Kind::Guard(Cause::Exit), &[is_found]);

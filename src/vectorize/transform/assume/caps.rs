@@ -15,10 +15,13 @@ pub fn cap_guards(plan: &mut Plan, cx: &Context) -> Result<(), Refusal> {
     for guard in plan[Region::BODY].nodes.clone() {
         let Kind::Guard(cause) = plan[guard].kind else { continue };
         let [fails] = plan.args(guard);
-        let fails = for_any_small_index(plan, cx, fails).filter(|_| cause == Cause::Panic).unwrap_or(fails);
-        plan.origin = plan[guard].origin;
+        let fails = match cause {
+            Cause::Panic => for_any_small_index(plan, cx, fails).unwrap_or(fails),
+            Cause::Rare => on_data_alone(plan, guard).unwrap_or(fails),
+            _ => fails,
+        };
         if plan.is_true(fails) {
-            return Err(Reason::TooShort.at(plan.origin));
+            return Err(Reason::TooShort.at(plan[guard].origin));
         } else if plan.is_invariant(fails) {
             let passes = plan.not(fails);
             plan.require(passes, cause.retry());
@@ -36,6 +39,28 @@ pub fn cap_guards(plan: &mut Plan, cx: &Context) -> Result<(), Refusal> {
         plan.erase(finish);
     }
     Ok(())
+}
+
+/// Takes out of a guard on data the conditions that hold until a cursor nears its end, and gives what is left.
+fn on_data_alone(plan: &mut Plan, guard: Node) -> Option<Node> {
+    use IntPred::*;
+    let rises = |node: Node| plan[node].kind == Kind::Induction(Region::BODY) && plan.small(plan.step(node)) > Some(0);
+    let is_usual = |&(test, value): &(Node, bool)| match plan.comparison(test, value) {
+        Some((Ult | Slt | Ule | Sle | Ne, cursor, end) | (Ugt | Sgt | Uge | Sge, end, cursor)) => {
+            rises(cursor) && plan.is_invariant(end)
+        }
+        _ => false,
+    };
+    let (usual, rest): (Vec<_>, Vec<_>) = plan.conjuncts(plan.condition(guard), true).into_iter().partition(is_usual);
+    (!usual.is_empty() && rest.iter().any(|&(test, _)| !plan.inputs(test).is_empty())).then_some(())?;
+    let fails = rest.into_iter().fold(plan.truth(true), |all, (test, value)| {
+        let test = if value { test } else { plan.not(test) };
+        plan.and_then(all, test)
+    });
+    // What was left out may have kept the rest from being poison.
+    let fails = plan.freeze(fails);
+    plan.set_operand(guard, 0, fails);
+    Some(fails)
 }
 
 /// The bounds check of an index into a small table, for the largest index that there can be.
@@ -66,7 +91,7 @@ fn cap(plan: &mut Plan, mut count: Node, fails: Node, cause: Cause) {
     let limit = match cause {
         Cause::Latch | Cause::Exit => Limit::End,
         Cause::Panic => Limit::Check,
-        Cause::Rare | Cause::Detour => Limit::Pause,
+        Cause::Rare | Cause::Detour => Limit::Rare,
     };
     plan.cap(count, limit);
 }

@@ -36,8 +36,7 @@ fn promote(plan: &mut Plan, cx: &Context, store: Node) -> Option<()> {
         Some(load) => {
             let access = make_safe(plan, cx, load)?;
             let all = plan.truth(true);
-            plan.origin = plan[load].origin;
-            plan.append(Region::ENTRY, Kind::Load(access), ty, &[address, all])
+            plan.append_like(load, Region::ENTRY, Kind::Load(access), &[address, all])
         }
         None => plan.poison(ty),
     };
@@ -47,7 +46,6 @@ fn promote(plan: &mut Plan, cx: &Context, store: Node) -> Option<()> {
         [start, no].map(|start| plan.insert(Region::BODY, 0, Kind::Phi, plan[start].ty, &[start, start]));
     // The phis hold the values so far, so that replacing a load keeps them up to date.
     [value, is_dirty].into_iter().for_each(|phi| plan.set_operand(phi, 1, phi));
-    let (kind, origin) = (plan[store].kind.clone(), plan[store].origin);
     for access in accesses {
         let current = plan.next(value);
         if let [_, stored, mask] = plan[access].args[..] {
@@ -65,8 +63,7 @@ fn promote(plan: &mut Plan, cx: &Context, store: Node) -> Option<()> {
         plan.float(Kind::Final, Type::BOOL, &[is_dirty])
     };
     let last = plan.float(Kind::Final, ty, &[value]);
-    plan.origin = origin;
-    plan.insert(Region::RESUME, 0, kind, Type::VOID, &[address, last, mask]);
+    plan.insert_like(store, Region::RESUME, 0, plan[store].kind.clone(), &[address, last, mask]);
     plan.features.insert(Feature::ValueInMemory);
     Some(())
 }

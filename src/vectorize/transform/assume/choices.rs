@@ -21,12 +21,12 @@ pub struct Assumption {
 
 impl Assumption {
     pub fn make(&self, plan: &mut Plan, cause: Cause) {
-        plan.origin = plan[self.choice].origin;
         self.premise.into_iter().for_each(|premise| plan.require(premise, Retry::Never));
         plan.replace(self.choice, self.value);
         let loaded = plan.inputs(self.fails).into_iter().filter(|&input| plan[input].kind != Kind::Phi);
         let place = loaded.map(|input| plan.position(plan.outermost(input)) + 1).max().unwrap_or(0);
-        plan.insert(Region::BODY, place, Kind::Guard(cause), Type::VOID, &[self.fails]);
+        let guard = |plan: &mut Plan| plan.insert(Region::BODY, place, Kind::Guard(cause), Type::VOID, &[self.fails]);
+        plan.standing_for(plan[self.choice].origin, guard);
         plan.features.insert(Feature::HiddenInduction);
     }
 }

@@ -89,8 +89,7 @@ fn carry_load(plan: &mut Plan, cx: &Context, update: Update) -> Option<()> {
     (cx.base(plan, offered)? == cx.base(plan, plan.address(offer))?).then_some(())?;
     reach_first_iteration(plan, cx, best)?;
 
-    plan.origin = plan[best].origin;
-    let start = plan.append(Region::ENTRY, Kind::Invariant(plan[best].kind.access()?), plan[best].ty, &[first]);
+    let start = plan.append_like(best, Region::ENTRY, Kind::Invariant(plan[best].kind.access()?), &[first]);
     let is_elsewhere = plan.icmp(IntPred::Ne, offered, plan.address(offer));
     plan.insert(Region::BODY, 0, Kind::Guard(Cause::Panic), Type::VOID, &[is_elsewhere]);
     carry(plan, update, best, start, offer);

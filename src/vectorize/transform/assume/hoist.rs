@@ -20,13 +20,12 @@ pub fn hoist_loads(plan: &mut Plan, cx: &Context) -> bool {
             && !is_cell()
             && let Some(access) = make_safe(plan, cx, load).or_else(|| make_conditional_safe(plan, cx, load))
         {
-            plan.origin = plan[load].origin;
             // Two names for one pointer would need an overlap test between them, which could never pass.
             let is_same =
                 |&user: &Node| matches!(plan[user].kind, Kind::Invariant(_)) && plan[user].ty == plan[load].ty;
             let known = plan[address].users.iter().copied().find(is_same);
             let invariant =
-                known.unwrap_or_else(|| plan.append(Region::ENTRY, Kind::Invariant(access), plan[load].ty, &[address]));
+                known.unwrap_or_else(|| plan.append_like(load, Region::ENTRY, Kind::Invariant(access), &[address]));
             plan.replace_and_erase(load, invariant);
             plan.features.insert(Feature::ValueInMemory);
             changed = true;
@@ -95,11 +94,10 @@ pub fn reach_first_iteration(plan: &mut Plan, cx: &Context, load: Node) -> Optio
     let (zero, mut first) = (plan.int(Type::I32, 0), Mapping::default());
     first.extend(plan.phis().into_iter().map(|phi| (phi, plan.start(phi))));
     for node in earlier {
-        plan.origin = plan[node].origin;
         match plan[node].kind {
             Kind::Load(_) if peeked.contains(&node) => {
                 let args = plan.args::<2>(node).map(|arg| plan.at_iteration(arg, Region::BODY, zero, &mut first));
-                first.insert(node, plan.append(Region::ENTRY, plan[node].kind.clone(), plan[node].ty, &args));
+                first.insert(node, plan.append_like(node, Region::ENTRY, plan[node].kind.clone(), &args));
             }
             Kind::Guard(cause) if guards.contains(&node) => {
                 let fails = plan.at_iteration(plan.condition(node), Region::BODY, zero, &mut first);

@@ -131,7 +131,6 @@ fn straighten(plan: &mut Plan, node: Node) -> bool {
     if plan.is_invariant(node) || ty == Type::BOOL || !(ty.is_int() || ty.is_ptr()) {
         return false;
     }
-    plan.origin = plan[node].origin;
     if plan[node].region != Region::BODY {
         return widen_inner_index(plan, node).is_some();
     }

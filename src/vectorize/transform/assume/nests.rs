@@ -39,9 +39,8 @@ fn hoist(plan: &mut Plan, cx: &Context, load: Node) -> Option<()> {
     plan.implies_any(goes_on, &[mask]).then_some(())?;
     let zero = plan.int(Type::I32, 0);
     let mask = plan.at_iteration(mask, region, zero, &mut first);
-    plan.origin = plan[load].origin;
     let hoisted =
-        plan.insert(plan[owner].region, plan.position(owner), plan[load].kind.clone(), plan[load].ty, &[address, mask]);
+        plan.insert_like(load, plan[owner].region, plan.position(owner), plan[load].kind.clone(), &[address, mask]);
     plan.replace_and_erase(load, hoisted);
     Some(())
 }

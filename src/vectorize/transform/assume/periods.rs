@@ -138,9 +138,8 @@ fn unroll(plan: &mut Plan, cx: &Context, period: u32) {
             let args = plan[node].args.clone().into_iter().map(|arg| plan.substitute(arg, &mut mapping)).collect_vec();
             let is_early_latch = plan[node].kind == Kind::Guard(Cause::Latch) && copy + 1 < period;
             let kind = if is_early_latch { Kind::Guard(Cause::Exit) } else { plan[node].kind.clone() };
-            plan.origin = plan[node].origin;
             if !kind.writes() || !plan.is_zero(args[2]) {
-                mapping.insert(node, plan.append(Region::BODY, kind, plan[node].ty, &args));
+                mapping.insert(node, plan.append_like(node, Region::BODY, kind, &args));
             }
         }
         carried = phis.iter().map(|&phi| plan.substitute(plan.next(phi), &mut mapping)).collect();

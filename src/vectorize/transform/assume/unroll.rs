@@ -28,7 +28,11 @@ pub fn innermost_loops(plan: &Plan) -> Vec<Node> {
 /// Removes an inner loop that the assumptions keep all lanes out of. Returns whether there was one.
 pub fn drop_unentered(plan: &mut Plan) -> bool {
     let unentered = innermost_loops(plan).into_iter().find(|&owner| plan.is_zero(plan.acting(owner)));
-    unentered.map(|owner| unroll(plan, owner, 0, End::Counted)).is_some()
+    let Some(owner) = unentered else { return false };
+    // One copy of each store, with a false mask, shows the verifier that it may go.
+    let stores = plan.find(Kind::writes).into_iter().any(|store| plan.outermost(store) == owner);
+    unroll(plan, owner, stores.into(), End::Counted);
+    true
 }
 
 /// Assumes that an inner loop seldom goes round, if it stands in the way and looks brief. Returns whether it did.
@@ -63,11 +67,20 @@ fn brief_count(plan: &Plan, owner: Node) -> Option<u32> {
     let copies = if plan.expression(&addresses).iter().any(is_cursor) {
         (has_match || gathers_bits()).then_some(1)?
     } else {
-        (has_match && guards.iter().any(|guard| inside.contains(guard) || dependents.contains(guard)))
+        let is_search = guards.iter().any(|guard| inside.contains(guard) || dependents.contains(guard));
+        (has_match && (is_search || addresses.iter().any(|&address| slides(plan, address, region))))
             .then_some(MATCHED_STEPS)?
     };
     (!inside.iter().any(|&node| plan[node].kind.writes()) && !Shapes::new(plan).is_uniform_loop(plan, region))
         .then_some(copies)
+}
+
+/// Whether the inner loop walks a window that moves on by one element in each iteration of the outer one.
+fn slides(plan: &Plan, address: Node, region: Region) -> bool {
+    plan[address].kind == Kind::Induction(region) && {
+        let start = plan.start(address);
+        plan[start].kind == Kind::Induction(Region::BODY) && plan.step(start) == plan.step(address)
+    }
 }
 
 /// Needs a loop of the body with no other in it, which has its `Active` unless it is counted.
@@ -92,9 +105,8 @@ pub fn unroll(plan: &mut Plan, owner: Node, copies: u32, end: End) {
             if !matches!(plan[node].kind, Kind::Phi | Kind::Active | Kind::Repeat) {
                 let args =
                     plan[node].args.clone().into_iter().map(|arg| plan.substitute(arg, &mut mapping)).collect_vec();
-                plan.origin = plan[node].origin;
                 let (place, kind) = (plan.position(owner), plan[node].kind.clone());
-                mapping.insert(node, plan.insert(Region::BODY, place, kind, plan[node].ty, &args));
+                mapping.insert(node, plan.insert_like(node, Region::BODY, place, kind, &args));
             }
         }
         carried = phis.iter().map(|&phi| plan.substitute(plan.next(phi), &mut mapping)).collect();

@@ -62,7 +62,6 @@ fn attempt(plan: &mut Plan, cx: &Context, phi: Node, methods: &[Method]) -> Opti
     let first = phis.iter().map(|&phi| first_value(&mut trial, cx, phi)).collect_vec();
     let (machine, step) = methods.iter().find_map(|method| {
         let mut machine = Machine { phis: phis.clone(), states: vec![first.clone()], most_states: MAX_STATES };
-        trial.origin = trial[trial.next(phi)].origin;
         let step = method(&mut trial, cx, &mut machine)?;
         (machine.states.len() > 1).then_some((machine, step))
     })?;

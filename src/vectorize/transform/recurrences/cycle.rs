@@ -36,7 +36,6 @@ impl Cycle {
     /// The step that leads to `next`, as `reading` sees each operation. A choice between steps chooses their
     /// coefficients, so under a condition the other step is the identity.
     pub fn read<R: Reading>(&self, plan: &mut Plan, reading: &mut R) -> Option<(Step<Node>, R::Note)> {
-        plan.origin = plan[self.next].origin;
         let mut known = BTreeMap::from([(self.state, reading.identity(plan, self.state))]);
         for &node in &self.steps {
             let (op, args) = plan.op(node).map(|(op, args)| (op.clone(), args.to_vec()))?;

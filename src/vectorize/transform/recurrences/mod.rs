@@ -79,7 +79,7 @@ fn apply(plan: &mut Plan, cx: &Context, rules: &[Rule]) -> Result<(), Refusal> {
             let is_cycle = plan[phi].status == Status::Placed && plan.slice(&plan[phi].args).contains(&phi);
             if is_cycle {
                 if rule(plan, cx, phi).is_some() {
-                    recast::drop_impossible_overflows(plan, cx);
+                    recast::drop_settled_checks(plan, cx);
                 }
                 plan.sweep();
             }

@@ -46,8 +46,7 @@ fn sink_terminator(plan: &mut Plan, cx: &Context, kept: Node, end: Node) -> Opti
     others.all(|other| !cx.may_alias(plan, end, other) || cx.may_alias(plan, kept, other)).then_some(())?;
     let total = plan.float(Kind::Final, plan.count_type(), &[count]);
     let (address, has_kept) = (plan.index(base, total, ty.bytes().into()), plan.icmp_imm(IntPred::Ne, total, 0));
-    plan.origin = plan[end].origin;
-    plan.insert(Region::RESUME, 0, Kind::Store(plan[end].kind.access()?), Type::VOID, &[address, value, has_kept]);
+    plan.insert_like(end, Region::RESUME, 0, Kind::Store(plan[end].kind.access()?), &[address, value, has_kept]);
     plan.erase(end);
     Some(())
 }

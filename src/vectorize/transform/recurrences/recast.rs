@@ -108,8 +108,9 @@ fn excess_test(plan: &mut Plan, test: Node, reduced: Node) -> Option<(Node, i64,
     (below == sum && above == plan.binary_imm(BinOp::Sub, sum, modulus)).then_some((sum, modulus, sign))
 }
 
-/// A recurrence that has been restated may show its range, and then a check of its arithmetic would be its only use.
-pub fn drop_impossible_overflows(plan: &mut Plan, cx: &Context) {
+/// A recurrence that has been restated may show its range, which settles checks of its arithmetic and the
+/// default of a `switch` on it.
+pub fn drop_settled_checks(plan: &mut Plan, cx: &Context) {
     for guard in plan.find(|kind| *kind == Kind::Guard(Cause::Panic)) {
         let is_impossible = |(test, value): (Node, bool)| {
             let (sign, result) = match (plan.op(test), plan.comparison(test, value)) {
@@ -134,9 +135,9 @@ pub fn drop_impossible_overflows(plan: &mut Plan, cx: &Context) {
             let fits = |(x, y)| exact(x, y).is_some_and(|value| contains(whole_range(bits, sign), (value, value)));
             bits <= 64 && itertools::iproduct!([a, b], [c, d]).all(fits)
         };
-        if !plan.inputs(plan.condition(guard)).is_empty()
-            && plan.conjuncts(plan.condition(guard), true).into_iter().any(is_impossible)
-        {
+        let fails = plan.condition(guard);
+        let never_fails = plan.implies_any(fails, &[]) || plan.conjuncts(fails, true).into_iter().any(is_impossible);
+        if never_fails && !plan.inputs(fails).is_empty() {
             plan.erase(guard);
         }
     }

@@ -162,8 +162,7 @@ fn select(plan: &mut Plan, cx: &Context, updates: &[Update], contest: &Contest) 
         let [address, mask] = plan.args(load);
         if plan.implies_any(first.hit, &[mask]) && stores.iter().all(|&store| !cx.may_alias(plan, store, load)) {
             let address = trial.substitute(address, &mut reloaded.clone());
-            trial.origin = plan[load].origin;
-            reloaded.insert(load, trial.append(region, plan[load].kind.clone(), plan[load].ty, &[address, all]));
+            reloaded.insert(load, trial.append_like(load, region, plan[load].kind.clone(), &[address, all]));
         }
     }
     let values: Vec<_> = updates.iter().map(|update| trial.substitute(update.value, &mut reloaded)).collect();

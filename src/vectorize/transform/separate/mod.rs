@@ -67,7 +67,6 @@ pub fn separate_streams(plan: &mut Plan, cx: &Context) -> Result<(), Refusal> {
         }
     }
     for (i, j, place) in pairs {
-        plan.origin = place;
         let tested = between_streams(plan, cx, &drafts[i], &drafts[j]).or_else(|| {
             let mut ways = [(&drafts[i], &drafts[j]), (&drafts[j], &drafts[i])]
                 .into_iter()
