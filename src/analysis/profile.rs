@@ -38,7 +38,12 @@ impl Outlook {
 
 /// Whether saving this share of a loop's time pays for this many more instructions.
 pub fn pays(outlook: Outlook, saving: f32, growth: usize) -> bool {
-    saving >= LEAST_SAVING && outlook.heat * saving * PRICE >= growth as f32
+    saving >= LEAST_SAVING && earns(outlook, saving, growth)
+}
+
+/// The same for a saving that is certain, however small.
+pub fn earns(outlook: Outlook, saving: f32, growth: usize) -> bool {
+    outlook.heat * saving * PRICE >= growth as f32
 }
 
 fn heat(scev: &Scev, id: Loop) -> f32 {

@@ -170,6 +170,13 @@ impl<'a> Costs<'a> {
             is_splat: function[arg].op == Op::Splat,
         };
         let data = &function[inst];
+        // With its comparison it is one instruction, a minimum or a maximum.
+        if let (Op::Select, &[test, a, b]) = (&data.op, &data.args[..])
+            && matches!(function[test].op, Op::FCmp(_))
+            && [[a, b], [b, a]].iter().any(|pair| function[test].args[..] == *pair)
+        {
+            return 0;
+        }
         self.operation(&data.op, data.ty, &data.args.iter().map(operand).collect::<SmallVec<[_; 3]>>(), measure)
     }
 }

@@ -6,6 +6,9 @@ use crate::ir::{BinOp, CastOp, Intrinsic, MaskedOp, Op, Type};
 use itertools::Itertools;
 
 const CALL_COST: u32 = 24;
+/// Targets put the first on an operation that they leave to the C library. With the spills round it, it takes the second.
+const TARGET_CALL_COST: u32 = 10;
+const LIBRARY_CALL_COST: u32 = 48;
 /// Reading or writing the floating-point status drains the pipeline.
 const FLOAT_STATUS_COST: u32 = 100;
 /// For what the target cannot do.
@@ -86,7 +89,10 @@ impl Costs<'_> {
             _ => {
                 let query = (op.clone(), ty, args.to_vec(), measure);
                 let ask = |query: &Query| self.target.cost(op, ty, &query.2, measure).unwrap_or(PROHIBITIVE);
-                *self.known.borrow_mut().entry(query).or_insert_with_key(ask)
+                let cost = *self.known.borrow_mut().entry(query).or_insert_with_key(ask);
+                let is_call =
+                    is_scalar && cost >= TARGET_CALL_COST && matches!(op, Op::Intrinsic(which) if which.may_be_call());
+                if is_call { LIBRARY_CALL_COST } else { cost }
             }
         }
     }

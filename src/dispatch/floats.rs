@@ -3,9 +3,7 @@
 use super::level::{Fusion, Level};
 use crate::analysis::Analyses;
 use crate::host::{Features, Target};
-use crate::ir::Loop;
-use crate::ir::Value;
-use crate::ir::{BinOp, Flags, Inst, Intrinsic, Lanes, Op};
+use crate::ir::{BinOp, Flags, Inst, Intrinsic, Lanes, Loop, Op, Value};
 
 /// What a version for `level` may do with the loop; `None` if it might give other bits than the original.
 pub fn fusion(analyses: &Analyses, id: Loop, level: Level, own: &dyn Target) -> Option<Fusion> {

@@ -2,7 +2,7 @@
 
 use super::level::Level;
 use super::straight;
-use crate::analysis::profile::{Outlook, pays};
+use crate::analysis::profile::{Outlook, earns, pays};
 use crate::ir::{BinOp, Block, CastOp, Intrinsic, Loop, Op, Type};
 use crate::nest;
 use crate::vectorize::forecast::{Maker, NoGain, forecast};
@@ -12,6 +12,8 @@ use std::collections::BTreeMap;
 /// Choosing and calling a version, with its registers' saves and `vzeroupper`.
 const CALL_CYCLES: f32 = 14.0;
 const MAX_START: u32 = 64;
+/// The same code with better instructions cannot lose, so a smaller saving than that of vectors will do.
+const LEAST_STRAIGHT_SAVING: f32 = 0.1;
 /// A version for a level that many processors lack has to be this much faster than the one below it.
 const UNUSUAL_GAIN: f32 = 1.5;
 /// The share of processors that have such a level.
@@ -77,7 +79,9 @@ pub fn gains<'a>(own: &Environment<'a>, levels: &[(Level, Environment<'a>)], id:
         let is_enough = level.is_usual() || before >= UNUSUAL_GAIN * cycles;
         let odds = forecast.as_ref().map_or(1.0, |it| it.odds);
         let reach = Outlook { heat: outlook.heat * if level.is_usual() { 1.0 } else { UNUSUAL_SHARE }, ..outlook };
-        let is_worth = is_enough && pays(reach, odds * (1.0 - cycles / before), growth + CALL_INSTRUCTIONS);
+        let (saving, growth) = (odds * (1.0 - cycles / before), growth + CALL_INSTRUCTIONS);
+        let is_sure = forecast.is_none() && saving >= LEAST_STRAIGHT_SAVING && earns(reach, saving, growth);
+        let is_worth = is_sure || is_enough && pays(reach, saving, growth);
         if is_worth || is_forced && (cycles < before || is_enough && forecast.is_some()) {
             let (entering, start) = forecast.map_or((0, 0), |it| {
                 let tuning = it.estimate.tuning;

@@ -1,7 +1,7 @@
 //! What x86-64-v3 does for a loop that no loop vectorizer takes: single instructions for what took several or a call,
 //! and wider vectors from LLVM's vectorizer of straight-line code.
 
-use crate::ir::{Block, CastOp, Function, Intrinsic, Loop, Op, Value};
+use crate::ir::{BinOp, Block, CastOp, Function, Intrinsic, Loop, Op, Value};
 use crate::vectorize::Environment;
 use itertools::Itertools;
 
@@ -16,20 +16,28 @@ pub fn cycles<'a>(own: &Environment<'a>, env: &Environment<'a>, id: Loop) -> Opt
     let blocks = analyses.loops[id].blocks.iter().copied().filter(|&block| analyses.loops.innermost(block) == Some(id));
     let wide: usize =
         blocks.clone().filter(|&block| has_wide_runs(own, block)).map(|block| function[block].insts.len()).sum();
-    (wide > 0 || blocks.flat_map(|block| &function[block].insts).any(|&inst| is_quicker(function, inst)))
-        .then_some(())?;
+    let insts = blocks.flat_map(|block| &function[block].insts).copied();
+    let spared: u32 = insts.clone().map(|inst| spared_moves(function, inst)).sum();
+    (wide > 0 || spared > 0 || insts.clone().any(|inst| is_quicker(function, inst))).then_some(())?;
     let [before, after] = [&own.costs, &env.costs].map(|costs| costs.iteration(analyses, id, &|_| true));
-    let share = wide as f32 / function.size(&analyses.loops[id].blocks) as f32;
-    Some((after * (1.0 - share + share / WIDE_GAIN), before))
+    let saved = wide as f32 * (1.0 - 1.0 / WIDE_GAIN) + spared as f32;
+    Some((after * (1.0 - saved / function.size(&analyses.loops[id].blocks) as f32).max(1.0 / WIDE_GAIN), before))
+}
+
+/// Without BMI2 these need their operands in fixed registers, which the target's costs do not show.
+fn spared_moves(function: &Function, inst: Value) -> u32 {
+    match function[inst].op {
+        Op::Binary(BinOp::Shl | BinOp::LShr | BinOp::AShr) => {
+            function.constant(function[inst].args[1]).is_none().into()
+        }
+        Op::Binary(BinOp::Mul) if function[inst].ty.bits() == 128 => 2,
+        _ => 0,
+    }
 }
 
 fn is_quicker(function: &Function, inst: Value) -> bool {
-    use Intrinsic::*;
-    function[inst].ty.is_vector()
-        || matches!(
-            function[inst].op,
-            Op::Intrinsic(Ctpop | Ctlz | Floor | Ceil | Trunc | Rint | NearbyInt | Round | RoundEven | Fma)
-        )
+    let is_single = |which: Intrinsic| which.may_be_call() || matches!(which, Intrinsic::Ctpop | Intrinsic::Ctlz);
+    function[inst].ty.is_vector() || matches!(function[inst].op, Op::Intrinsic(which) if is_single(which))
 }
 
 /// Whether most of the block's loads are in runs of adjacent ones that all have the same use.

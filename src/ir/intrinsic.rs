@@ -135,6 +135,12 @@ impl Intrinsic {
         if self == Self::Trap { Effects::LEAVES } else { Effects::empty() }
     }
 
+    /// Whether a target that lacks an instruction for it calls the C library.
+    pub fn may_be_call(self) -> bool {
+        use Intrinsic::*;
+        matches!(self, Floor | Ceil | Trunc | Rint | NearbyInt | Round | RoundEven | Fma)
+    }
+
     /// Whether LLVM's form has a second argument that asks for poison at an edge case.
     pub fn has_poison_argument(self) -> bool {
         matches!(self, Self::Abs | Self::Ctlz | Self::Cttz)

@@ -188,10 +188,16 @@ impl<'a> Band<'a> {
         Some(Kernel { item: place, is_ragged, panels: Vec::new(), relays: Vec::new(), needs_all_lanes, stores })
     }
 
+    /// The sets of kernels to try: all loops that can be one, and each alone, with the others left to the stages.
+    pub fn kernel_sets(&self, host: &Function) -> Vec<Vec<Kernel>> {
+        let all = (0..self.lanes.body.len()).filter_map(|place| self.as_kernel(host, place)).collect_vec();
+        let alone = all.iter().filter(|_| all.len() > 1).map(|kernel| vec![kernel.clone()]).collect();
+        [vec![all], alone].concat()
+    }
+
     /// The block without its sizes and panels, if the loops have the right form.
-    pub fn outline(&self, host: &Function) -> Result<Block, Reason> {
+    pub fn outline(&self, host: &Function, kernels: Vec<Kernel>) -> Result<Block, Reason> {
         let (nest, body) = (self.nest, &self.lanes.body);
-        let kernels = (0..body.len()).filter_map(|place| self.as_kernel(host, place)).collect_vec();
         let last = kernels.last().ok_or(Reason::NoKernel)?.item;
         let starts = std::iter::once(0).chain(kernels.iter().map(|kernel| kernel.item + 1));
         let ends = kernels.iter().map(|kernel| kernel.item).chain([body.len()]);

@@ -20,7 +20,7 @@ const LINE_BYTES: f32 = 64.0;
 /// A panel stays in the first cache beside the rows that stream past it.
 const PANEL_BYTES: u32 = 16 << 10;
 const MAX_DEPTH: u32 = 256;
-const MAX_TILE: u32 = 128;
+const MAX_TILE: u32 = 256;
 /// Room to align scratch memory and its parts.
 const SLACK_BYTES: u32 = 1 << 10;
 /// The most accesses of a record that LLVM vectorizes with shuffles.
@@ -128,7 +128,7 @@ impl Model<'_, '_> {
     fn traffic(&self, def: &Def, counter: Counter, bytes: f32) -> f32 {
         let time = |step: Option<i128>| match step.map(|step| step.abs() as f32) {
             Some(step) if step <= LINE_BYTES.max(bytes) => self.costs.core.next_line * step / LINE_BYTES,
-            _ => self.costs.core.far_line * (bytes / LINE_BYTES).max(1.0),
+            _ => self.costs.core.far_line + self.costs.core.next_line * (bytes / LINE_BYTES - 1.0).max(0.0),
         };
         def.accesses.iter().map(|access| time(access.address.step(counter))).sum()
     }

@@ -293,7 +293,17 @@ impl Planner<'_> {
 
     /// The fastest block of these loops that is allowed, and the time of the whole nest with it.
     fn best_block(&self, band: Band, model: &Model) -> Result<(f32, Block), Reason> {
-        let (mut block, order) = (band.outline(&self.analyses.function)?, Order::new(band, &self.budget));
+        let blocks =
+            band.kernel_sets(&self.analyses.function).into_iter().map(|kernels| self.sized(band, kernels, model));
+        let is_better =
+            |new: f32, best: &Result<(f32, Block), Reason>| best.as_ref().ok().is_none_or(|best| new < best.0);
+        let best =
+            blocks.reduce(|best, new| if new.as_ref().is_ok_and(|new| is_better(new.0, &best)) { new } else { best });
+        best.expect("all kernels together are a set")
+    }
+
+    fn sized(&self, band: Band, kernels: Vec<block::Kernel>, model: &Model) -> Result<(f32, Block), Reason> {
+        let (mut block, order) = (band.outline(&self.analyses.function, kernels)?, Order::new(band, &self.budget));
         let is_reused = band.rows.is_some() && !block.kernels.iter().any(|kernel| band.is_ragged_by_row(kernel));
         for kernel in &mut block.kernels {
             kernel.relays = order.relays(kernel);

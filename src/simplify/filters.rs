@@ -2,8 +2,7 @@
 //! one does a little with the element that it stopped at. As one loop, both can be vectorized.
 
 use crate::analysis::Analyses;
-use crate::ir::Scalar;
-use crate::ir::{Block, Effects, Loop, LoopHints, Op, Value};
+use crate::ir::{Block, Effects, Loop, LoopHints, Op, Scalar, Value};
 
 /// More than this is work for a rare element, which the inner loop does well to search for.
 const MAX_OUTER_INSTRUCTIONS: usize = 40;
@@ -72,7 +71,10 @@ pub fn find(analyses: &Analyses, outer: Loop) -> Option<Nest> {
 /// Whether `value` is computed in a few steps from an operation of the inner loop that passes the test.
 fn is_from(analyses: &Analyses, inner: Loop, value: Value, test: fn(&Op) -> bool, steps: u32) -> bool {
     let inst = &analyses.function[value];
-    let is_merge = matches!(inst.op, Op::Phi(_)) && inst.args.len() > 1;
+    let is_carried = matches!(inst.op, Op::Phi(_))
+        && inst.block.is_some_and(|block| {
+            analyses.loops.innermost(block).is_some_and(|around| analyses.loops[around].header == block)
+        });
     analyses.loops.defines(&analyses.function, inner, value) && test(&inst.op)
-        || !is_merge && steps > 0 && inst.args.iter().any(|&arg| is_from(analyses, inner, arg, test, steps - 1))
+        || !is_carried && steps > 0 && inst.args.iter().any(|&arg| is_from(analyses, inner, arg, test, steps - 1))
 }

@@ -1,7 +1,6 @@
 //! What the transforms know about the loop and its function. They change none of it.
 
-use crate::analysis::{Analyses, Slots};
-use crate::analysis::{profile::Outlook, scev::Scev};
+use crate::analysis::{Analyses, Slots, profile::Outlook, scev::Scev};
 use crate::cost::Costs;
 use crate::host::{Aliasing, Target};
 use crate::ir::{Attributes, BinOp, Block, CastOp, Function, Loop, Op, Type, Value};

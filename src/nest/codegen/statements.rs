@@ -5,8 +5,7 @@ use super::{Copies, Emitter, Form, Spread};
 use crate::analysis::affine::{Counter, Poly, Var};
 use crate::ir::{Emit, Flags, Int, IntPred, Op, Sign, Type, Value};
 use crate::nest::cost::data_type;
-use crate::nest::tree::Access;
-use crate::nest::tree::{Condition, Item, Kind, Loop, Node, descend};
+use crate::nest::tree::{Access, Condition, Item, Kind, Loop, Node, descend};
 use itertools::Itertools;
 
 /// One of a node's copies: its row, and its vector there.
@@ -262,7 +261,11 @@ impl Emitter<'_> {
             }
             let (span, starts) = (self.span(&inner.low, &inner.highs), self.starts(inner));
             let is_plain = self.spread.is_none()
-                && !descend(&self.band.lanes.body).iter().any(|item| std::ptr::eq(*item, &items[0]));
+                && !self.block.kernels.iter().any(|kernel| {
+                    descend(&self.band.lanes.body[kernel.item..=kernel.item])
+                        .iter()
+                        .any(|item| std::ptr::eq(*item, &items[0]))
+                });
             let state = self.iterate(inner, span, &starts, if is_plain { Later::Anything } else { Later::Nothing });
             return self.carry(inner.carried.iter().map(|carried| carried.after), &state);
         }

@@ -4,7 +4,7 @@
 use super::{baseline, tune::Estimate};
 use crate::analysis::profile::{LEAST_SAVING, Outlook, POINTER_IS_SET, odds, pays};
 use crate::ir::{Block, IntPred, Op};
-use crate::plan::{Cause, Kind, Node, Plan, Region};
+use crate::plan::{Algebra, Cause, Kind, Node, Plan, Region};
 use crate::vectorize::{Reason, context::Context};
 
 /// No fast path pays for entering it in fewer iterations.
@@ -82,7 +82,18 @@ pub fn run_between_guards(plan: &Plan, cx: &Context) -> Option<f32> {
     };
     let guards = plan.find(|kind| matches!(kind, Kind::Guard(Cause::Rare | Cause::Detour)));
     let failing = guards.into_iter().filter_map(odds_of_failing).reduce(|a, b| a + b);
-    failing.map_or(cx.outlook.run, |failing| Some(1.0 / (failing + cx.outlook.run.map_or(1e-6, f32::recip))))
+    let run = cx.outlook.run.or_else(|| run_until_empty(plan));
+    failing.map_or(run, |failing| Some(1.0 / (failing + run.map_or(1e-6, f32::recip))))
+}
+
+/// A number that is only ever shifted, as a bit writer's buffer is while it is drained, is soon empty.
+fn run_until_empty(plan: &Plan) -> Option<f32> {
+    let run = |node: Node| {
+        let [_, factor, term] = plan.args(node);
+        let shift = plan.small(factor).filter(|&factor| factor != 0 && plan.is_zero(term))?.trailing_zeros();
+        (shift > 0).then(|| plan[node].ty.bits() as f32 / shift as f32 / 2.0)
+    };
+    plan.find(|kind| *kind == Kind::Compose(Algebra::Affine, 1)).into_iter().filter_map(run).reduce(f32::min)
 }
 
 /// Whether the plan pays only if the data lets it run for long.

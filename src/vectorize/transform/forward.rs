@@ -3,8 +3,7 @@
 use super::assume::hoist::reach_first_iteration;
 use super::recurrences::compose_at_distance;
 use crate::ir::{Emit, Type};
-use crate::plan::{Access, Feature, Kind, Node, Plan, Reach, Region};
-use crate::plan::{Member, Stream};
+use crate::plan::{Access, Feature, Kind, Member, Node, Plan, Reach, Region, Stream};
 use crate::vectorize::{Refusal, context::Context};
 use itertools::Itertools;
 

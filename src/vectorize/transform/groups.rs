@@ -1,8 +1,7 @@
 //! Joins the accesses to the fields of one array of records.
 
 use crate::ir::{BinOp, CastOp, Emit, Op, Sign, Type};
-use crate::plan::{Access, Feature, Group, Kind, Node, Plan, Reach, Region};
-use crate::plan::{Member, Stream};
+use crate::plan::{Access, Feature, Group, Kind, Member, Node, Plan, Reach, Region, Stream};
 use crate::vectorize::{Refusal, context::Context};
 
 pub fn form_groups(plan: &mut Plan, cx: &Context) -> Result<(), Refusal> {

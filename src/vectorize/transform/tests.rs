@@ -4,7 +4,7 @@
 use super::TRANSFORMS;
 use crate::analysis::Analyses;
 use crate::host::{Aliasing, Footprint, PlainAvx2};
-use crate::ir::{Builder, Effects, Emit, Flags, Int, Lanes, MaskedOp, Op, Type, Value};
+use crate::ir::{Builder, Effects, Emit, Flags, Int, Op, Type, Value};
 use crate::options::Options;
 use crate::plan::evaluate::{Stop, World};
 use crate::plan::{Kind, Node, Plan, Region, ScalarLoop};

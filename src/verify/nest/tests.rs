@@ -42,7 +42,8 @@ fn in_lanes(ahead: i128, skew: i128, change: impl FnOnce(&mut Block, [Node; 2]))
     let ((original, _, accesses), [i, j]) = (sweep(ahead), [0, 1].map(Counter::new));
     let mut nest = original.clone();
     nest.shift(j, &(Poly::from(i) * skew));
-    let mut block = Band::new(&nest, None, i).outline(&Function::default()).unwrap();
+    let (band, host) = (Band::new(&nest, None, i), Function::default());
+    let mut block = band.outline(&host, band.kernel_sets(&host).remove(0)).unwrap();
     block.sizes = Sizes { lanes: 4, parts: 1, rows: 1, tile: 1, depth: 16 };
     change(&mut block, accesses);
     check_order(&original, &nest, &block, SAMPLES)

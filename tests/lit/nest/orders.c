@@ -231,3 +231,40 @@ NEST(gives_up, float) {
   }
   return 0;
 }
+
+// The lanes of the store run backwards.
+// TAKEN-DAG: {{^}}quarter_turn *
+NEST(quarter_turn, u32) {
+  int side = SIDE;
+  for (long y = 0; y < side; y++) // expected-remark {{transposed}}
+    for (long x = 0; x < side; x++)
+      a[x * side + (side - 1 - y)] = b[y * side + x] / 7;
+  return 0;
+}
+
+// So do those of a panel.
+// TAKEN-DAG: {{^}}mirrored_product *
+NEST(mirrored_product, float) {
+  int side = SIDE;
+  for (long i = 0; i < side; i++) // expected-remark {{packed}}
+    for (long j = 0; j < side; j++) {
+      float sum = 0;
+      for (long l = 0; l < side; l++)
+        sum += b[i * side + l] * c[l * side + side - 1 - j];
+      a[i * side + j] = sum;
+    }
+  return 0;
+}
+
+// Only the first loop is a kernel: in the second each lane needs the one before.
+// TAKEN-DAG: {{^}}columns_then_rows *
+NEST(columns_then_rows, float) {
+  int side = SIDE;
+  for (long i = 1; i < side; i++) { // expected-remark {{scalar stage}}
+    for (long j = 1; j < side; j++)
+      a[j * side + i] = a[(j - 1) * side + i] + c[j * side + i];
+    for (long j = 1; j < side; j++)
+      b[i * side + j] = b[(i - 1) * side + j] + c[i * side + j];
+  }
+  return 0;
+}

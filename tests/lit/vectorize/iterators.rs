@@ -76,3 +76,37 @@ r#loop!(split_channels, i16, |a, b, c, n, k| {
 r#loop!(find_start_code, u8, |a, b, c, n, k| {
     a.windows(3).position(|window| window == [0, 0, 1]).map_or(-1, |place| place as i64)
 });
+
+// REMARK-DAG: {{^}}formats_its_index: vectorized loop {{.*}}early exit
+r#loop!(formats_its_index, u32, |a, b, c, n, k| {
+    for (i, (out, &value)) in b.iter_mut().zip(&*a).enumerate() {
+        assert!(value as usize != k, "value {i} is {value}");
+        *out = value + 1;
+    }
+    0
+});
+
+// The slot is read in the loop too, so its store has to stay.
+r#loop!(shows_its_index, u32, |a, b, c, n, k| {
+    for (i, &value) in a.iter().enumerate() {
+        if value % 16 == 0 {
+            harness::note(*std::hint::black_box(&i) as i64);
+        }
+        assert!(value as usize != k, "value {i} is {value}");
+    }
+    0
+});
+
+#[inline(never)]
+#[unsafe(no_mangle)]
+fn extend_with_small(out: &mut Vec<u8>, values: &[u32]) {
+    out.extend(values.iter().filter_map(|&value| u8::try_from(5 * (value % 99)).ok()));
+}
+
+// REMARK-DAG: {{^}}extend_with_small: vectorized loop {{.*}}packing
+r#loop!(filter_map_into_extend, u32, |a, b, c, n, k| {
+    let mut kept = Vec::with_capacity(k);
+    extend_with_small(&mut kept, a);
+    b.iter_mut().zip(&kept).for_each(|(out, &byte)| *out = byte.into());
+    (kept.len() + 1000 * kept.capacity()) as i64
+});

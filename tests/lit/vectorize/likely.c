@@ -169,3 +169,47 @@ LOOP(filter_on_pixels_of_any_size, u8) {
     a[i] += a[i - size];
   return 0;
 }
+
+LOOP(count_matches, u8) {
+  long length = k % 5, found = 0;
+  for (long i = 0; i + length <= n; i++) { // expected-remark {{rare case}}
+    long same = 0;
+    while (same < length && (a[i + same] & 1) == (b[same] & 1))
+      same++;
+    found += same == length;
+  }
+  return found;
+}
+
+// The guard is on the byte, and is no cap: the cursor is before the end all along.
+// PLAN-LABEL: in lengths_that_go_on:
+// PLAN: guard (rare)
+LOOP(lengths_that_go_on, u8) {
+  const u8 *end = a + n;
+  long count = 0;
+  while (a < end) { // expected-remark {{rare case}}
+    unsigned length = *a;
+    while (*a++ == 7 && a < end)
+      length += *a;
+    b[count++] = length;
+  }
+  return count;
+}
+
+// Each array ends where its turn does.
+LOOP(two_pieces, u16) {
+  for (long i = 0; i < n; i++) // expected-remark {{hidden induction}}
+    c[i] += i < k ? a[n - k + i] : b[k + (n - 1 - i)];
+  return 0;
+}
+
+// The chain's own comparison decides a store.
+LOOP(chain_with_payload, float) {
+  float level = 0;
+  for (long i = 0; i < n; i++) { // expected-remark {{serial part}}
+    level *= 0.75f;
+    b[i] = a[i] > level ? c[i] : -c[i];
+    level = a[i] > level ? a[i] : level;
+  }
+  return bits_of(level);
+}

@@ -193,3 +193,33 @@ LOOP(fields_across_words, u32) {
   }
   return 0;
 }
+
+// With an `int` for the index, LLVM masks the quotient.
+LOOP(bits_by_int_index, u8, .overlaps = 1) {
+  for (int x = 0; x < (int)n; x++) // expected-remark {{bitmap}}
+    b[x] = a[x >> 3] & 0x80 >> (x & 7) ? 3 : 9;
+  return 0;
+}
+
+// This mask makes the index start again.
+LOOP(bits_of_a_pattern, u8) {
+  for (int x = 0; x < (int)n; x++)
+    b[x] = a[x >> 3 & 3] & 0x80 >> (x & 7) ? 3 : 9;
+  return 0;
+}
+
+// A block's span is no power of two.
+LOOP(twelve_bit_fields, u8, .scale = 2) {
+  for (unsigned long i = k % 4; i < n; i++) // expected-remark {{fractional stride}}
+    b[i] = (a[12 * i / 8] << 8 | a[12 * i / 8 + 1]) >> (4 - 12 * i % 8);
+  return 0;
+}
+
+// The byte is wanted whole too, after the loop.
+LOOP(bit_and_its_byte, u8) {
+  for (unsigned long i = 0; i < n - k; i++) {
+    b[0] = (a[(i + k) / 8] & 1 << ((i + k) & 7)) != 0;
+    c[0] = a[(i + k) / 8];
+  }
+  return 0;
+}

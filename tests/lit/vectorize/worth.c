@@ -16,7 +16,7 @@ void many_searches(const char *p, const char *end) { SKIP(1) SKIP(2) SKIP(3) SKI
 
 unsigned long digits(const char *p, long n) {
   unsigned long number = 0;
-  // CHECK: it pushes digits or bits into a number
+  // CHECK: it probably runs only about 10 iterations
   for (long i = 0; i < n; i++)
     number = 10 * number + p[i];
   return number;
@@ -43,7 +43,7 @@ void prominent_copy(char *restrict to, const char *from, long n) { COPY_WORD }
 void buried_copy(char *restrict to, const char *from, long n) { LONG_PRELUDE COPY_WORD }
 
 void visit_all(const char **items, long n) {
-  // CHECK: only if most of the pointers that it tests were null
+  // CHECK: it probably runs only about 2 iterations
   for (long i = 0; i < n; i++)
     if (items[i])
       seen(items[i]);

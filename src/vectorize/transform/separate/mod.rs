@@ -6,8 +6,7 @@ mod walk;
 
 use crate::analysis::scev::Lasting;
 use crate::ir::{BinOp, Emit, IntPred, Intrinsic, Op, Sign};
-use crate::plan::{Conflict, Member, Stream};
-use crate::plan::{Feature, Kind, Limit, Node, Plan, Region, Retry};
+use crate::plan::{Conflict, Feature, Kind, Limit, Member, Node, Plan, Region, Retry, Stream};
 use crate::vectorize::{Context, Reason, Refusal};
 use blocks::guard_against;
 use itertools::{Itertools, iproduct};
