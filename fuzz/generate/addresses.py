@@ -153,11 +153,12 @@ def records(scope: Scope) -> Loop:
 
 
 def phrase(scope: Scope) -> Loop:
-    """A search for a few elements in a row. They are cut to few bits, so that they do match."""
+    """A search for a few elements in a row, or a count of them. They are cut to few bits, so that they match."""
     at, type_ = Var(scope.counter.type, "matched"), scope.pick(U8, U8, U16, U32)
     length, bits = cast(at.type, SMALL), scope.pick(1, 3, 7, 255)
     text, wanted = (binary("and", scope.load(type_, index), bits) for index in (scope.offset(scope.counter, at), at))
-    found = If(compare("==", binary("add", at, 1), length), scope.leave())
+    on_match = scope.leave() if scope.chance(0.6) else (increase(scope.result(const(U32, 0))),)
+    found = If(compare("==", binary("add", at, 1), length), on_match)
     inner = Loop(at, 0, length, (If(compare("!=", text, wanted), (Break(at.name),)), found))
     return Loop(scope.counter, 0, scope.n, (inner,))
 

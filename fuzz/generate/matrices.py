@@ -215,6 +215,8 @@ class Nest:
             return [header, *self.guarded(counters, lines), "}"]
         if self.chance(0.15):
             lines += self.guarded(counters, self.finish(counters, [self.value(counters, scalars, 0)]))
+        if len(counters) + 1 == self.levels and self.chance(0.1):
+            return [header, *lines, *self.twin_loops(counters, scalars), "}"]
         for _ in range(self.weighted({1: 6, 2: 1})):
             if not summed and self.chance(0.6 if len(counters) + 1 == self.levels else 0.15):
                 name = self.fresh("s")
@@ -226,6 +228,19 @@ class Nest:
             else:
                 lines += self.guarded(counters, self.loop(counters, scalars, summed))
         return [header, *lines, "}"]
+
+    def twin_loops(self, outer: list[Index], scalars: list[str]) -> list[str]:
+        """Two loops over the same iterations with a load in common, which may be fused unless a result is in the way."""
+        header, counter = self.header(outer)
+        counters, lines = [*outer, counter], []
+        common = self.read(counters)
+        for _ in range(2):
+            name = self.fresh("s")
+            body = [f"{name} = {self.combine('+', name, self.combine('*', common, self.value(counters, scalars, 0)))};"]
+            body += self.innermost(counters, scalars) if self.chance(0.3) else []
+            lines += [self.declare(name, self.constant()), header, *body, "}", *self.finish(outer, [*scalars, name])]
+            scalars = [*scalars, name] if self.chance(0.2) else scalars
+        return lines
 
     def source(self) -> str:
         """The nest, and a function that takes its arguments from the driver's frame."""

@@ -21,6 +21,7 @@ class RustPrinter:
     def __init__(self, program: m.Program) -> None:
         self.program = program
         self.walking: dict[int, m.Loop] = {}
+        self.counters: tuple[str, ...] = ()
 
     def function(self) -> list[str]:
         program = self.program
@@ -80,9 +81,14 @@ class RustPrinter:
             case m.Break(counter):
                 return [f"break '{counter};"]
             case m.Panic(code):
-                return [f'panic!("check {code}");']
+                # A message points to its variables, which puts them on the stack.
+                shown = "".join(f" at {{{counter}}}" for counter in self.counters) * (code % 2)
+                return [f'panic!("check {code}{shown}");']
             case m.Loop():
-                return self.loop(statement)
+                self.counters += (statement.counter.name,)
+                lines = self.loop(statement)
+                self.counters = self.counters[:-1]
+                return lines
         raise AssertionError(statement)
 
     def loop(self, loop: m.Loop) -> list[str]:

@@ -6,6 +6,7 @@ mod build;
 mod codegen;
 mod cost;
 mod dependence;
+mod fusion;
 mod order;
 mod refusal;
 mod reorder;
@@ -81,7 +82,9 @@ impl Choice {
     pub fn summary(&self) -> String {
         let (block, sizes) = (&self.block, self.block.sizes);
         let band = Band::new(&self.nest, block.rows, block.lanes);
-        let order = |nest: &Nest| nest.loops().map(|inner| inner.counter).collect_vec();
+        let [new, old] = [&self.nest, &self.original].map(|nest| nest.loops().map(|inner| inner.counter).collect_vec());
+        let is_interchanged = !old.iter().filter(|counter| new.contains(counter)).eq(&new);
+
         let panels = block
             .kernels
             .iter()
@@ -89,15 +92,10 @@ impl Choice {
         let transposed =
             panels.map(|(node, kernel)| cost::is_transposed(&self.nest.nodes[node], block.lanes, kernel)).collect_vec();
         let features = [
-            (order(&self.nest) != order(&self.original), "interchanged"),
+            (is_interchanged, "interchanged"),
+            (new.len() < old.len(), "fused"),
             (!band.before().is_empty() || !band.after().is_empty(), "distributed"),
-            (
-                block
-                    .kernels
-                    .iter()
-                    .any(|kernel| band.kernel(kernel).low != self.original.find(band.kernel(kernel).counter).low),
-                "wavefront",
-            ),
+            (block.kernels.iter().any(|kernel| !band.kernel(kernel).lag.is_zero()), "wavefront"),
             (block.kernels.iter().any(|kernel| kernel.is_ragged.contains(&true)), "range split"),
             (transposed.contains(&false), "packed"),
             (transposed.contains(&true), "transposed"),
@@ -268,8 +266,9 @@ impl Planner<'_> {
         let [mut promoted, mut sunk] = [(); 2].map(|()| Reorderer { nest: original.clone(), budget: &self.budget });
         promoted.promote_all();
         let sunk = sunk.sink_sums().then_some(sunk.nest);
+        let fused = fusion::fused(sunk.as_ref().unwrap_or(&promoted.nest), &self.budget);
         let (mut found, mut reason) = (Vec::new(), Reason::NoKernel);
-        for nest in sunk.iter().chain([&promoted.nest]) {
+        for nest in sunk.iter().chain([&promoted.nest]).chain(&fused) {
             for (rows, lanes) in bands(nest, original) {
                 let mut best = self
                     .best_block(Band::new(nest, rows, lanes), model)

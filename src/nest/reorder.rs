@@ -2,7 +2,7 @@
 
 use super::dependence::{Budget, Dependences, earlier, later};
 use super::tree::{Carried, Condition, Def, Guard, Item, Kind, Loop, Nest, Node, Site, Statement};
-use crate::analysis::affine::{Counter, Poly, Var};
+use crate::analysis::affine::{Counter, Poly, Var, is_empty};
 use itertools::Itertools;
 
 /// Enough for a stencil of nine points.
@@ -31,9 +31,52 @@ pub fn wavefronts(nest: &Nest, lanes: Counter) -> impl Iterator<Item = Nest> {
     (1..=MAX_SKEW).map(move |skew| {
         let mut skewed = nest.clone();
         let inner = nest.find(lanes).body.iter().filter_map(Item::as_loop);
-        inner.for_each(|inner| skewed.shift(inner.counter, &(Poly::from(lanes) * skew)));
+        for counter in inner.map(|inner| inner.counter) {
+            let lag = Poly::from(lanes) * skew;
+            skewed.shift(counter, &lag);
+            skewed.loop_mut(counter).lag = lag;
+        }
         skewed
     })
+}
+
+/// A loop's first iteration, and the limits that it stays below.
+type Bounds = (Poly, Vec<Poly>);
+
+/// For `inner` outside and `outer` inside, with the same points. What `guard` says of `outer` has to follow from the bounds.
+fn exchanged_bounds(outer: &Loop, inner: &Loop, guard: &Guard, around: &[Poly]) -> Option<[Bounds; 2]> {
+    let both = outer.constraints().chain(inner.constraints()).collect_vec();
+    let mut tests = guard.iter().filter(|condition| !condition.ignores(&[outer.counter]));
+    tests.all(|test| test.affine().is_some_and(|test| follows(test, &[around, &both].concat()))).then_some(())?;
+    let (lows, highs) = limits(outer.counter, &both)?;
+    let meetings = lows.iter().cartesian_product(&highs).map(|(low, high)| high.clone() - low - 1);
+    let shadow = both.iter().filter(|poly| !poly.mentions(outer.counter)).cloned().chain(meetings).collect_vec();
+    let (outside_lows, outside_highs) = limits(inner.counter, &shadow)?;
+    // A loop has one start, which has to be the greatest.
+    let greatest = |lows: &[Poly], known: &[Poly]| {
+        lows.iter().find(|&low| lows.iter().all(|other| follows(&(low.clone() - other), known))).cloned()
+    };
+    let outside_low = greatest(&outside_lows, around)?;
+    let known = [around, &[Poly::from(inner.counter) - &outside_low]].concat();
+    Some([(outside_low, outside_highs), (greatest(&lows, &known)?, highs)])
+}
+
+/// Whether `poly` is not negative where none of `known` is.
+fn follows(poly: &Poly, known: &[Poly]) -> bool {
+    is_empty(&[known, &[poly.clone() * -1 - 1]].concat())
+}
+
+/// What the constraints say that the counter is at least, and that it is below.
+fn limits(counter: Counter, constraints: &[Poly]) -> Option<(Vec<Poly>, Vec<Poly>)> {
+    let (mut lows, mut highs) = (Vec::new(), Vec::new());
+    for poly in constraints.iter().filter(|poly| poly.mentions(counter)).sorted().dedup() {
+        match poly.step(counter).as_constant()? {
+            1 => lows.push(Poly::from(counter) - poly),
+            -1 => highs.push(poly.clone() + counter + 1),
+            _ => return None,
+        }
+    }
+    (!highs.is_empty()).then_some((lows, highs))
 }
 
 pub struct Reorderer<'a> {
@@ -63,14 +106,12 @@ impl Reorderer<'_> {
         has_moved
     }
 
-    fn may_interchange(&self, outer: &Loop) -> Option<()> {
+    /// The bounds that the inner loop and the outer one have in each other's place.
+    fn may_interchange(&self, outer: &Loop) -> Option<[Bounds; 2]> {
         let (last, before) = outer.body.split_last()?;
         let (inner, sum) = (last.as_loop()?, outer.counter);
-        let is_rectangle = last.guard.iter().all(|condition| condition.ignores(&[sum]))
-            && !inner.bounds().any(|bound| bound.mentions(sum));
         let only_computes = |item: &Item| item.node().is_some_and(|node| !self.nest.nodes[node].writes());
-        (is_rectangle && outer.carried.is_empty() && inner.carried.is_empty() && before.iter().all(only_computes))
-            .then_some(())?;
+        (outer.carried.is_empty() && inner.carried.is_empty() && before.iter().all(only_computes)).then_some(())?;
         let (sites, shared) = self.nest.sites_in(sum);
         let accumulates =
             |site: &Site| !site.access.address.mentions(sum) && site.access.address.mentions(inner.counter);
@@ -83,19 +124,21 @@ impl Reorderer<'_> {
                 // A load between the loops is repeated in each iteration of the inner one.
                 false => dependences.exists(a, b, &[]),
             };
-        (!sites.iter().cartesian_product(&sites).any(is_reversed)).then_some(())
+        (!sites.iter().cartesian_product(&sites).any(is_reversed)).then_some(())?;
+        let around = shared.iter().flat_map(|&counter| self.nest.find(counter).constraints()).collect_vec();
+        exchanged_bounds(outer, inner, &last.guard, &around)
     }
 
     fn interchange(&mut self, counter: Counter) -> bool {
-        if self.may_interchange(self.nest.find(counter)).is_none() {
-            return false;
-        }
+        let Some(bounds) = self.may_interchange(self.nest.find(counter)) else { return false };
         let (body, place) = holder(&mut self.nest.body, counter).expect("the loop is in the nest");
         let Item { guard: outer_guard, statement: Statement::Loop(mut sum) } = body.remove(place) else {
             unreachable!()
         };
-        let Some(Item { guard, statement: Statement::Loop(mut over) }) = sum.body.pop() else { unreachable!() };
+        let Some(Item { mut guard, statement: Statement::Loop(mut over) }) = sum.body.pop() else { unreachable!() };
         sum.body.iter_mut().for_each(|item| item.guard.retain(|condition| !guard.contains(condition)));
+        guard.retain(|condition| condition.ignores(&[counter]));
+        [(over.low, over.highs), (sum.low, sum.highs)] = bounds;
         sum.body.append(&mut over.body);
         over.body = vec![Item { guard: Guard::new(), statement: Statement::Loop(sum) }];
         body.insert(place, Item { guard: [outer_guard, guard].concat(), statement: Statement::Loop(over) });
@@ -185,7 +228,7 @@ impl Reorderer<'_> {
 }
 
 /// The body that holds a loop, and its place there.
-fn holder(items: &mut Vec<Item>, counter: Counter) -> Option<(&mut Vec<Item>, usize)> {
+pub(super) fn holder(items: &mut Vec<Item>, counter: Counter) -> Option<(&mut Vec<Item>, usize)> {
     if let Some(place) = items.iter().position(|item| item.as_loop().is_some_and(|inner| inner.counter == counter)) {
         return Some((items, place));
     }

@@ -142,6 +142,8 @@ pub struct Loop {
     pub counter: Counter,
     pub low: Poly,
     pub highs: Vec<Poly>,
+    /// What a wavefront has added to the counter.
+    pub lag: Poly,
     pub carried: Vec<Carried>,
     pub body: Vec<Item>,
 }

@@ -5,7 +5,7 @@
 use super::Reader;
 use crate::analysis::affine::{Extent, Param, Poly, Var, is_empty};
 use crate::analysis::scev::{self, COUNTER_BITS, Expr, Func};
-use crate::ir::{BinOp, IntPred, Sign, Value};
+use crate::ir::{BinOp, IntPred, Sign, Type, Value};
 use crate::nest::tree::{Condition, Kind, MAX_SIZE, Need, Node, Statement, Unknown};
 use cranelift_entity::EntityRef;
 use itertools::Itertools;
@@ -155,9 +155,18 @@ impl Reader<'_, '_> {
         Some(node)
     }
 
+    /// The same for a comparison of indices. Unswitching leaves such a `freeze` on the checks that stay in a loop.
+    pub(super) fn frozen_test(&mut self, freeze: Value) -> Option<Node> {
+        let test = Some(self.function[freeze].args[0]).filter(|&test| self.function[test].ty == Type::BOOL)?;
+        let holds = self.scev.expr(test);
+        let [poly] = self.constraints(holds)?.try_into().ok()?;
+        self.frozen_tests.insert(freeze, poly.clone());
+        Some(self.placeholder(Kind::Holds(poly), Type::BOOL))
+    }
+
     fn is_counter(&self, leaf: Expr) -> bool {
         match self.scev.node(leaf) {
-            scev::Node::Value(value) => self.frozen.contains_key(value),
+            scev::Node::Value(value) => self.frozen.contains_key(value) || self.frozen_tests.contains_key(value),
             node => matches!(node, scev::Node::Binomial(..)),
         }
     }
@@ -303,6 +312,13 @@ impl Reader<'_, '_> {
             let flag = Poly::from(self.param(holds.min(fails), Purpose::Control)?);
             return Some(vec![if holds < fails { flag - 1 } else { flag * -1 }]);
         }
+        let fails = self.scev.not(holds);
+        let frozen = |e: Expr| {
+            if let scev::Node::Value(value) = self.scev.node(e) { self.frozen_tests.get(value) } else { None }
+        };
+        if let Some(poly) = frozen(holds).cloned().or_else(|| Some(frozen(fails)?.clone() * -1 - 1)) {
+            return Some(vec![poly]);
+        }
         match self.scev.node(holds).clone() {
             scev::Node::Apply(Func::Min(Sign::Unsigned), all) => all
                 .iter()
@@ -311,7 +327,6 @@ impl Reader<'_, '_> {
                 .map(|all| all.concat()),
             scev::Node::Apply(Func::Compare(pred), args) => self.comparison(pred, args[0], args[1], may_guess),
             _ if may_guess => {
-                let fails = self.scev.not(holds);
                 let scev::Node::Apply(Func::Overflow(op, sign), args) = self.scev.node(fails).clone() else {
                     return None;
                 };

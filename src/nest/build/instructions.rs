@@ -63,7 +63,7 @@ impl Reader<'_, '_> {
             (Op::Marker(Marker::Assume | Marker::ScopeDecl | Marker::Hint), _) => return Ok(()),
             (Op::Freeze, _)
                 if self.check_type(value).is_ok()
-                    && let Some(node) = self.frozen_index(value) =>
+                    && let Some(node) = self.frozen_index(value).or_else(|| self.frozen_test(value)) =>
             {
                 self.nodes.insert(value, node);
                 return Ok(());

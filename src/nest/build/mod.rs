@@ -30,6 +30,8 @@ struct Reader<'a, 'b> {
     params: FxHashMap<Expr, Param>,
     /// The `freeze`s of indices.
     frozen: FxHashMap<Value, Poly>,
+    /// Those of comparisons, each with what is not negative where it holds.
+    frozen_tests: FxHashMap<Value, Poly>,
     /// The loads that counts and checks rest on, such as the lengths of rows.
     sizes: FxHashSet<Expr>,
     /// Parameters that were found to be multiples of others.
@@ -59,6 +61,7 @@ pub fn read(scev: &mut Scev, root: ir::Loop) -> Result<Nest, Refusal> {
         nodes: <_>::default(),
         params: <_>::default(),
         frozen: <_>::default(),
+        frozen_tests: <_>::default(),
         sizes: <_>::default(),
         multiples: Vec::new(),
         open: Vec::new(),
@@ -132,7 +135,8 @@ impl Reader<'_, '_> {
         let highs = self.assume(condition).and_then(|()| self.trips(count));
         let highs = highs.ok_or(Reason::Count.at(function.terminator(latch)))?;
         let counter = self.nest.counters.push(id);
-        let mut found = Loop { counter, low: Poly::default(), highs, carried: Vec::new(), body: Vec::new() };
+        let mut found =
+            Loop { counter, low: Poly::default(), highs, lag: Poly::default(), carried: Vec::new(), body: Vec::new() };
 
         let bounds = self.guard.iter().filter_map(Condition::affine).cloned().chain(found.constraints());
         self.open.push((id, counter, bounds.collect()));

@@ -3,7 +3,7 @@
 use super::control::{Later, Span};
 use super::{Emitter, Form, Spread};
 use crate::analysis::affine::Var;
-use crate::ir::{BinOp, CastOp, Emit, IntPred, MAX_SCRATCH_BYTES, Op, Sign, Type, Value};
+use crate::ir::{BinOp, CastOp, Emit, IntPred, LoopHints, MAX_SCRATCH_BYTES, Op, Sign, Type, Value};
 use crate::nest::block::Kernel;
 use crate::nest::cost::data_type;
 use crate::nest::tree::{Condition, Item, Loop, Node};
@@ -372,14 +372,21 @@ impl Emitter<'_> {
             e.restore(&block.point_slots);
             let start = e.load_state(inner);
             let (carried, start) = (start.len(), [start, e.fill_queues(kernel, span)].concat());
+            let mut latch = None;
             let state = e.repeat(span, 1, &start, |e, counter, state| {
                 e.counters[inner.counter] = Some(counter);
                 e.carry(inner.carried.iter().map(|carried| carried.inside), &state[..carried]);
                 let iteration = e.b.sub(counter, span.0);
                 e.vector_code().panels = kernel.panels.iter().map(|&node| (node, e.panel(node, iteration))).collect();
                 let queues = e.run_with_queues(kernel, span, &state[carried..]);
+                latch = Some(e.b.block);
                 [e.nexts(inner), queues].concat()
             });
+            // A block of rows fills all issue slots, so that counting is felt.
+            let is_dense = block.rows.is_some() && !kernel.panels.is_empty();
+            if let Some(latch) = latch.filter(|_| is_dense) {
+                e.b.function[latch].hints = LoopHints { is_vectorized: true, unroll: Some(2), ..LoopHints::default() };
+            }
             e.store_state(inner, &state[..carried]);
         };
         if block.rows.is_none() {

@@ -31,7 +31,7 @@ fn symbol(parts: impl Hash) -> Symbol {
 #[derive(Debug)]
 pub struct Sample {
     params: Vec<i128>,
-    /// The most iterations that each loop runs.
+    /// Where each loop is cut short, in whatever order the loops run.
     trips: Vec<i128>,
 }
 
@@ -60,6 +60,20 @@ impl Sample {
             }
         };
         Self { params: nest.params.keys().map(value).collect(), trips: trips.collect() }
+    }
+
+    /// Lets each loop of the tree go on past its latest start, so that no cut empties a loop that its guard says will run.
+    pub fn reaching(mut self, nest: &Nest) -> Self {
+        for inner in nest.loops() {
+            let rising = (inner.low.clone() - &inner.lag).filter(|_, scale| scale > 0);
+            let latest = rising.evaluate(|var| match var {
+                Var::Param(param) => self.params[param.index()],
+                Var::Counter(counter) | Var::Twin(counter) => self.trips[counter.index()],
+            });
+            let cut = &mut self.trips[inner.counter.index()];
+            *cut = (*cut).max(latest + 2);
+        }
+        self
     }
 }
 
@@ -111,12 +125,8 @@ impl<'a> Machine<'a> {
     }
 
     pub fn span(&self, of: &Loop, point: &Point) -> Range<i128> {
-        let low = self.number(&of.low, point);
-        low..of
-            .highs
-            .iter()
-            .map(|high| self.number(high, point))
-            .fold(low + self.sample.trips[of.counter.index()], i128::min)
+        let cut = self.number(&of.lag, point) + self.sample.trips[of.counter.index()];
+        self.number(&of.low, point)..of.highs.iter().map(|high| self.number(high, point)).fold(cut, i128::min)
     }
 
     pub fn holds(&self, guard: &[Condition], point: &Point) -> bool {

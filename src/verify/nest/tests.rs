@@ -28,6 +28,7 @@ fn sweep(ahead: i128) -> (Nest, Arrays, [Node; 2]) {
             counter,
             low: 0.into(),
             highs: vec![50.into()],
+            lag: Poly::default(),
             carried: Vec::new(),
             body,
         }))]
@@ -42,6 +43,7 @@ fn in_lanes(ahead: i128, skew: i128, change: impl FnOnce(&mut Block, [Node; 2]))
     let ((original, _, accesses), [i, j]) = (sweep(ahead), [0, 1].map(Counter::new));
     let mut nest = original.clone();
     nest.shift(j, &(Poly::from(i) * skew));
+    nest.loop_mut(j).lag = Poly::from(i) * skew;
     let (band, host) = (Band::new(&nest, None, i), Function::default());
     let mut block = band.outline(&host, band.kernel_sets(&host).remove(0)).unwrap();
     block.sizes = Sizes { lanes: 4, parts: 1, rows: 1, tile: 1, depth: 16 };

@@ -268,3 +268,73 @@ NEST(columns_then_rows, float) {
   }
   return 0;
 }
+
+// TAKEN-DAG: {{^}}lower_triangle *
+NEST(lower_triangle, double) {
+  int side = SIDE;
+  for (long i = 0; i < side; i++) // expected-remark {{interchanged, range split}}
+    for (long l = 0; l < side; l++)
+      for (long j = 0; j <= l; j++)
+        a[i * side + j] += b[l * side + j] * c[i * side + l];
+  return 0;
+}
+
+NEST(upper_triangle, float) {
+  int side = SIDE;
+  for (long l = 0; l < side; l++) // expected-remark {{interchanged, range split}}
+    for (long j = l + 1; j < side; j++)
+      a[j] += b[l * side + j] * c[l];
+  return 0;
+}
+
+// Inside, the sum would start at the greater of two bounds.
+NEST(band_from_the_middle, double) {
+  int side = SIDE;
+  for (long l = 3; l < side; l++)
+    for (long j = 0; j <= l; j++)
+      a[j] += b[l * side + j] * c[l];
+  return 0;
+}
+
+// TAKEN-DAG: {{^}}dot_then_norm *
+NEST(dot_then_norm, float) {
+  int side = SIDE;
+  for (long i = 0; i < side; i++) { // expected-remark {{fused, transposed}}
+    float dot = 0, norm = 0;
+    for (long j = 0; j < side; j++)
+      dot += b[i * side + j] * c[j];
+    for (long j = 0; j < side; j++)
+      norm += b[i * side + j] * b[i * side + j];
+    a[i] = dot - norm;
+  }
+  return 0;
+}
+
+// The second loop needs the first one's whole sum.
+NEST(mean_then_spread, float) {
+  int side = SIDE;
+  for (long i = 0; i < side; i++) { // expected-remark {{lanes, transposed}}
+    float mean = 0, spread = 0;
+    for (long j = 0; j < side; j++)
+      mean += b[i * side + j];
+    for (long j = 0; j < side; j++)
+      spread += (b[i * side + j] - mean) * c[j];
+    a[i] = spread;
+  }
+  return 0;
+}
+
+// The second loop reads ahead of where the first one stores.
+NEST(store_then_read_ahead, float) {
+  int side = SIDE;
+  float total = 0;
+  for (long i = 0; i < side; i++) {
+    float sum = 0, ahead = 0;
+    for (long j = 0; j < side - 1; j++)
+      a[i * side + j] = sum += b[i * side + j];
+    for (long j = 0; j < side - 1; j++)
+      ahead += a[i * side + j + 1] * b[i * side + j];
+    total += ahead;
+  }
+  return bits_of(total);
+}
