@@ -230,7 +230,7 @@ class Nest:
         return [header, *lines, "}"]
 
     def twin_loops(self, outer: list[Index], scalars: list[str]) -> list[str]:
-        """Two loops over the same iterations with a load in common, which may be fused unless a result is in the way."""
+        """Two loops over one range with a load in common, which may be fused unless a result is in the way."""
         header, counter = self.header(outer)
         counters, lines = [*outer, counter], []
         common = self.read(counters)

@@ -1,6 +1,6 @@
 // Registers Lathe's passes by name and in the default pipelines.
 
-#include "host.h"
+#include "twins.h"
 #include "llvm/Analysis/GlobalsModRef.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
@@ -111,12 +111,14 @@ struct DispatchPass : PassInfoMixin<DispatchPass> {
     for (Function *F : Functions)
       if (!F->isDeclaration() && !F->hasOptNone() && !Inner.getResult<LoopAnalysis>(*F).empty())
         Passes.run(*F, Inner);
+    SmallVector<Function *, 0> Added(make_pointer_range(drop_begin(M, Functions.size())));
     // The link may inline a function and discard its comdat, so its versions have to stand alone.
-    for (Function &F : drop_begin(M, Functions.size()))
-      if (IsPreLink && F.hasLocalLinkage())
-        F.setComdat(nullptr);
+    for (Function *F : Added)
+      if (IsPreLink && F->hasLocalLinkage())
+        F->setComdat(nullptr);
+    shareTwins(Added, Inner);
     // A global's address may have become an argument.
-    if (M.size() != Functions.size())
+    if (!Added.empty())
       RecomputeGlobalsAAPass().run(M, Analyses);
     PreservedAnalyses Kept = PreservedAnalyses::allInSet<AllAnalysesOn<Function>>();
     Kept.preserve<FunctionAnalysisManagerModuleProxy>();

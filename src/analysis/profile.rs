@@ -18,6 +18,8 @@ const UNLIKELY: f32 = 1.0 / 1000.0;
 pub const POINTER_IS_SET: f32 = 0.6;
 /// A smaller saving is within the cost model's error.
 pub const LEAST_SAVING: f32 = 0.23;
+/// No error of the cost model's undoes a saving of this size.
+const SURE_SAVING: f32 = 0.8;
 /// The instructions that saving all of a hot loop's time is worth.
 const PRICE: f32 = 2500.0;
 
@@ -39,6 +41,11 @@ impl Outlook {
 /// Whether saving this share of a loop's time pays for this many more instructions.
 pub fn pays(outlook: Outlook, saving: f32, growth: usize) -> bool {
     saving >= LEAST_SAVING && earns(outlook, saving, growth)
+}
+
+/// The same for a plan of Lathe's own. One that is expected to gain little may well gain nothing.
+pub fn plan_pays(outlook: Outlook, saving: f32, odds: f32, growth: usize) -> bool {
+    odds * saving >= LEAST_SAVING && earns(outlook, odds * saving * (saving / SURE_SAVING).min(1.0).powi(2), growth)
 }
 
 /// The same for a saving that is certain, however small.

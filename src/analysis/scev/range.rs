@@ -166,7 +166,7 @@ impl Scev<'_> {
                 let power = |same: &[Expr]| {
                     let span = self.span_within(same[0], limits);
                     let power = same[1..].iter().fold(span.clone(), |power, _| power.times(&span));
-                    if same.len() % 2 == 0 { Span::new(power.low.max(IBig::ZERO), power.high) } else { power }
+                    if same.len().is_multiple_of(2) { Span::new(power.low.max(IBig::ZERO), power.high) } else { power }
                 };
                 factors.chunk_by(|a, b| a == b).map(power).reduce(|a, b| a.times(&b))
             }

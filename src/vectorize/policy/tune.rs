@@ -1,7 +1,7 @@
 //! Chooses the width, the unroll factor and the tail, by pricing the code for each.
 
 use super::{backend, baseline, worth};
-use crate::analysis::{Analyses, profile::Outlook};
+use crate::analysis::{Analyses, profile::Outlook, profile::earns};
 use crate::cost::Costs;
 use crate::ir::Lanes;
 use crate::plan::{Cause, Kind, Limit, Node, Plan, Region, Shapes};
@@ -11,7 +11,8 @@ use itertools::Itertools;
 
 /// A wider or longer block has to be this much faster, since it leaves more to the tail and is more code.
 const WIDER_GAIN: f32 = 1.02;
-const WIDER_GAIN_IF_TIGHT: f32 = 1.1;
+/// The share of a loop's heat that counts for such a block, which gains only in long runs.
+const LONG_RUNS: f32 = 0.4;
 /// Unrolling stops at about this many cycles for a block.
 const MAX_BLOCK_CYCLES: f32 = 48.0;
 const MAX_BLOCK_CYCLES_IF_TIGHT: f32 = 12.0;
@@ -94,8 +95,7 @@ pub fn tune(plan: &Plan, cx: &Context, unrollings: &[u32]) -> Result<Estimate, R
     let is_ample = cx.outlook.heat >= AMPLE_HEAT || cx.is_forced();
     // One narrow loop, which is quick to enter and to leave.
     let is_minimal = !is_ample && worth::rests_on_guess(plan);
-    let (wider_gain, max_block_cycles) =
-        if is_ample { (WIDER_GAIN, MAX_BLOCK_CYCLES) } else { (WIDER_GAIN_IF_TIGHT, MAX_BLOCK_CYCLES_IF_TIGHT) };
+    let max_block_cycles = if is_ample { MAX_BLOCK_CYCLES } else { MAX_BLOCK_CYCLES_IF_TIGHT };
     let run = outlook.run.map(|run| run * plan.density()).into_iter().chain(most.map(|most| most as f32));
     let run = run.fold(f32::INFINITY, f32::min);
     let (options, hints) = (cx.env.options, cx.env.function()[cx.scalar.latch].hints);
@@ -136,8 +136,10 @@ pub fn tune(plan: &Plan, cx: &Context, unrollings: &[u32]) -> Result<Estimate, R
         asked.map_or_else(|| [vec![*first], others()].concat(), |asked| vec![asked])
     });
     let best = unrolled.sorted_by_key(|trial| trial.width.total()).reduce(|best, other| {
-        let gain = if other.width.total() == best.width.total() { 1.0 } else { wider_gain };
-        if other.cycles * gain < best.cycles { other } else { best }
+        let gain = if other.width.total() == best.width.total() { 1.0 } else { WIDER_GAIN };
+        let saving = LONG_RUNS * (1.0 - other.cycles / best.cycles);
+        let is_earned = cx.is_forced() || earns(cx.outlook, saving, other.size.saturating_sub(best.size));
+        if other.cycles * gain < best.cycles && is_earned { other } else { best }
     });
     let best = tuner.scalable().into_iter().chain(best).reduce(|scalable, fixed| {
         let gain = if scalable.width.blocks == Blocks::Counted { FIXED_GAIN_OVER_COUNTED } else { FIXED_GAIN };

@@ -2,7 +2,7 @@
 //! heat, against the instructions that it adds. What it can lose is bounded apart from this, by its `Stakes`.
 
 use super::{baseline, tune::Estimate};
-use crate::analysis::profile::{LEAST_SAVING, Outlook, POINTER_IS_SET, odds, pays};
+use crate::analysis::profile::{LEAST_SAVING, Outlook, POINTER_IS_SET, odds, plan_pays};
 use crate::ir::{Block, IntPred, Op};
 use crate::plan::{Algebra, Cause, Kind, Node, Plan, Region};
 use crate::vectorize::{Reason, context::Context};
@@ -21,7 +21,7 @@ pub fn check_run(outlook: Outlook, cx: &Context) -> Result<(), Reason> {
 
 pub fn check(plan: &Plan, cx: &Context, estimate: &Estimate) -> Result<(), Reason> {
     let (outlook, saving) = (estimate.outlook, 1.0 - 1.0 / estimate.speed_up);
-    let expected = saving * odds_of_paying(plan, outlook);
+    let odds = odds_of_paying(plan, outlook);
     if cx.is_forced() {
         Ok(())
     } else if is_all_serial(plan) || baseline::keeps_chains_in_registers(plan, cx) {
@@ -30,10 +30,10 @@ pub fn check(plan: &Plan, cx: &Context, estimate: &Estimate) -> Result<(), Reaso
         Err(Reason::Unprofitable(estimate.speed_up))
     } else if estimate.worst_speed_up < 1.0 - LEAST_SAVING {
         Err(Reason::Risky)
-    } else if expected < LEAST_SAVING {
+    } else if odds * saving < LEAST_SAVING {
         Err(Reason::LongShot(estimate.speed_up))
     } else {
-        pays(outlook, expected, estimate.growth).then_some(()).ok_or(Reason::Bulky(estimate.growth))
+        plan_pays(outlook, saving, odds, estimate.growth).then_some(()).ok_or(Reason::Bulky(estimate.growth))
     }
 }
 

@@ -22,6 +22,13 @@ unsigned long digits(const char *p, long n) {
   return number;
 }
 
+unsigned long drain(char *restrict to, unsigned long buffer, long n) {
+  // CHECK: it probably runs only about 4 iterations
+  for (long i = 0; i < n; i++, buffer <<= 8)
+    to[i] = buffer >> 56;
+  return buffer;
+}
+
 unsigned hash(const char *p, long n) {
   unsigned number = 0;
   // CHECK: vectorized loop ({{.*}}checksum)
