@@ -105,6 +105,7 @@ fn transform(plan: &mut Plan, cx: &Context) -> Result<(), Verdict> {
     settle(plan, "build")?;
     TRANSFORMS.iter().try_for_each(|&(name, transform)| {
         transform(plan, cx)?;
+        (plan.min_lanes <= plan.max_lanes).then_some(()).ok_or(Reason::Dependence)?;
         settle(plan, name)
     })
 }

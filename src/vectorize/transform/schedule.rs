@@ -20,7 +20,8 @@ type Graph = DiGraphMap<Node, u64>;
 pub fn schedule(plan: &mut Plan, _: &Context) -> Result<(), Refusal> {
     let whole = dependence_graph(plan);
     let in_cycles = |lanes| cycles(&restrict(&whole, lanes)).iter().map(Vec::len).sum::<usize>();
-    let limits = whole.all_edges().map(|edge| *edge.2).filter(|&distance| distance >= MIN_LANES).chain([u64::MAX]);
+    let least = MIN_LANES.max(plan.min_lanes.into());
+    let limits = whole.all_edges().map(|edge| *edge.2).filter(|&distance| distance >= least).chain([u64::MAX]);
     let lanes = limits.sorted().dedup().min_by_key(|&lanes| (in_cycles(lanes), !lanes)).unwrap_or(u64::MAX);
     plan.max_lanes = plan.max_lanes.min(lanes.try_into().unwrap_or(u32::MAX));
     let graph = restrict(&whole, lanes);

@@ -331,6 +331,16 @@ LOOP(mean_with_the_left, u8) {
   return 0;
 }
 
+// The products need 8 lanes, and the other array allows only 5.
+LOOP(channels_beside_a_nearer_dependence, u32) {
+  for (long i = 8; i < n; i++) { // expected-remark {{serial part}}
+    b[i - 5] = 1;
+    a[i] = a[i - 8] * a[i - 8] + b[i - 8];
+    b[i] = a[i];
+  }
+  return 0;
+}
+
 // An automaton whose steps are all the same.
 LOOP(short_orbit, int) {
   int x = 3;
