@@ -270,15 +270,18 @@ impl Planner<'_> {
         let (mut found, mut reason) = (Vec::new(), Reason::NoKernel);
         for nest in sunk.iter().chain([&promoted.nest]).chain(&fused) {
             for (rows, lanes) in bands(nest, original) {
-                let mut best = self
-                    .best_block(Band::new(nest, rows, lanes), model)
-                    .map(|(time, block)| (time, block, nest.clone()));
-                if rows.is_none() && matches!(best, Err(Reason::Dependence)) {
+                let band = Band::new(nest, rows, lanes);
+                let best = self.best_block(band, model).map(|(time, block)| (time, block, nest.clone()));
+                let is_held_back = match &best {
+                    Ok((_, block, _)) => block.kernels.len() < band.kernel_sets(&self.analyses.function)[0].len(),
+                    Err(reason) => matches!(reason, Reason::Dependence),
+                };
+                if rows.is_none() && is_held_back {
                     let attempt = |skewed: Nest| {
                         let (time, block) = self.best_block(Band::new(&skewed, None, lanes), model).ok()?;
                         Some((time, block, skewed))
                     };
-                    best = reorder::wavefronts(nest, lanes).find_map(attempt).ok_or(Reason::Dependence);
+                    found.extend(reorder::wavefronts(nest, lanes).find_map(attempt));
                 }
                 match best {
                     Ok(best) => found.push(best),

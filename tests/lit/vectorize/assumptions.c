@@ -218,7 +218,7 @@ LOOP(skip_records, u8) {
 
 // The fast path has to come back for each row.
 // PLAN-LABEL: in rows_in_one_loop:
-// PLAN: cap (pause)
+// PLAN: cap (rare)
 LOOP(rows_in_one_loop, u8) {
   unsigned long width = k + 1, height = n / width, x = 0, y = 0;
   while (y < height) { // expected-remark {{hidden induction}}

@@ -41,7 +41,7 @@ LOOP long run_once(const char *p, long n) {
 }
 
 // GUESS-DAG: :[[@LINE+4]]:{{.*}} vectorized loop ({{.*}}rare case
-// KNOWN-DAG: :[[@LINE+3]]:{{.*}} loop not vectorized: vectors would run it at about
+// KNOWN-DAG: :[[@LINE+3]]:{{.*}} loop not vectorized: it probably runs only about 5 iterations
 LOOP long often_escaped(char *restrict to, const char *p, long n) {
   long at = 0;
   for (long i = 0; i < n; i++)
