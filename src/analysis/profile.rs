@@ -6,8 +6,8 @@ use crate::ir::{Attributes, BinOp, Block, Function, Loop, Op, Value};
 use cranelift_entity::SecondaryMap;
 use itertools::Itertools;
 
-/// A function of up to this many instructions is there for the sake of its loops, as is one that a loop fills a third of.
-const SMALL_FUNCTION: usize = 200;
+/// A function of up to this many instructions, and three for each of a loop's, is there for the sake of that loop.
+const SMALL_FUNCTION: usize = 100;
 /// More innermost loops than this in one function share its time.
 const FEW_LOOPS: f32 = 4.0;
 /// However large its function, a loop may be the one that matters.
@@ -74,7 +74,7 @@ fn heat(scev: &Scev, id: Loop) -> f32 {
         return 0.0;
     }
     let share =
-        SMALL_FUNCTION.max(3 * function.size(&data.blocks)) as f32 / function.size(analyses.dominators.order()) as f32;
+        (SMALL_FUNCTION + 3 * function.size(&data.blocks)) as f32 / function.size(analyses.dominators.order()) as f32;
     let rivals = analyses.loops.iter().filter(|&other| analyses.loops[other].children.is_empty()).count();
     share.clamp(LEAST_HEAT, 1.0).min(FEW_LOOPS / rivals as f32).max(LEAST_HEAT / 2.0)
 }

@@ -56,11 +56,11 @@ pub fn gains<'a>(own: &Environment<'a>, levels: &[(Level, Environment<'a>)], id:
             Some(it) => {
                 let (cycles, scalar) = (it.estimate.cycles, it.estimate.scalar_cycles);
                 let before = match it.maker {
+                    Maker::LlvmMoving => cycles,
                     _ if !level.is_usual() => below.unwrap_or_else(|| own_cycles(own)),
                     // Lathe makes no fast path for the function's own target.
                     Maker::Lathe => scalar,
                     Maker::Llvm => scalar.min(DOUBLE_WIDTH_GAIN * cycles),
-                    Maker::LlvmMoving => cycles,
                 };
                 let is_dot = *level == Level::DotProduct && it.maker == Maker::Llvm;
                 let growth = if it.maker == Maker::Lathe { it.estimate.growth + size } else { LLVM_COPIES * size };

@@ -10,6 +10,14 @@ __attribute__((target_clones("avx2", "default"))) void cloned(int *a, long n) { 
 __attribute__((section(".init.text"))) void starting(int *a, long n) { SCALE_ALL; }
 __attribute__((target("no-avx2"))) void turned_off(int *a, long n) { SCALE_ALL; }
 
+// It runs at the speed of memory at every level, and the choice would cost its caller registers.
+int strided_dot(const int *a, const int *b, long n, long s, long t) {
+  int sum = 0;
+  for (long i = 0; i < n; i++)
+    sum += a[i * s] * b[i * t];
+  return sum;
+}
+
 // The order of this sum follows the width.
 float loose_sum(const float *a, long n) {
 #pragma clang fp reassociate(on)

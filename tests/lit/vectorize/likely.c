@@ -112,6 +112,17 @@ LOOP(varints, u8, .is_terminated = 1) {
   return count;
 }
 
+// Runs of zeros are long, so the vectors go to the inner loop.
+LOOP(gaps_between_values, u8) {
+  long count = 0;
+  for (long at = 0; at < n; at++) {
+    while (at < n && a[at] == 0) // expected-remark {{early exit}}
+      at++;
+    b[count++] = at;
+  }
+  return count;
+}
+
 // PLAN-LABEL: in table_that_may_be_the_output:
 // PLAN: guard (detour)
 LOOP(table_that_may_be_the_output, u32, .overlaps = 1) {

@@ -54,6 +54,10 @@ fn brief_count(plan: &Plan, owner: Node) -> Option<u32> {
         matches!(plan.comparison(test, value), Some((IntPred::Eq, ..)))
             && plan.inputs(test).iter().any(|input| inside.contains(input))
     };
+    // Zero is the one value that comes in long runs, in sparse data as in a table of the bytes that need no escape.
+    let skips_zeros = |&(test, value): &(Node, bool)| {
+        plan.comparison(test, value).is_some_and(|(pred, _, other)| pred == IntPred::Eq && plan.is_zero(other))
+    };
     // A number that takes more bits in each step is soon full.
     let is_shift =
         |node: Node| matches!(plan.op(node), Some((Op::Binary(BinOp::Shl), _))) && plan[node].region == region;
@@ -65,7 +69,7 @@ fn brief_count(plan: &Plan, owner: Node) -> Option<u32> {
         |&node: &Node| plan[node].kind == Kind::Phi && plan[node].region == Region::BODY && dependents.contains(&node);
     let has_match = conditions.iter().any(is_match);
     let copies = if plan.expression(&addresses).iter().any(is_cursor) {
-        (has_match || gathers_bits()).then_some(1)?
+        (has_match && !conditions.iter().any(skips_zeros) || gathers_bits()).then_some(1)?
     } else {
         let is_search = guards.iter().any(|guard| inside.contains(guard) || dependents.contains(guard));
         (has_match && (is_search || addresses.iter().any(|&address| slides(plan, address, region))))
