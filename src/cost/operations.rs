@@ -62,7 +62,9 @@ impl Costs<'_> {
             Op::ExtractLane | Op::InsertLane => 2,
             Op::Intrinsic(Intrinsic::Vector(_)) if first.bits() == 1 => 2,
             Op::Intrinsic(Intrinsic::Vector(name)) if !name.starts_with("vector.") => 1,
-            Op::Intrinsic(Intrinsic::MulHigh) => self.registers(ty) * if ty.bits() <= 16 { 1 } else { 4 },
+            Op::Intrinsic(Intrinsic::SMulHigh | Intrinsic::UMulHigh) => {
+                self.registers(ty) * if ty.bits() <= 16 { 1 } else { 4 }
+            }
             // x86 converts lane by lane, which its costs do not show.
             Op::Intrinsic(Intrinsic::FpToSiSat | Intrinsic::FpToUiSat)
                 if self.target.unit().features.contains(Features::SSE2) =>

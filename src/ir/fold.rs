@@ -76,7 +76,7 @@ fn exact(op: BinOp, x: IBig, y: IBig) -> Option<IBig> {
 
 fn intrinsic(which: Intrinsic, args: &[&Int]) -> Option<IBig> {
     use Intrinsic::*;
-    let signed = matches!(which, SMin | SMax | SAddSat | SSubSat | Abs | SCmp);
+    let signed = matches!(which, SMin | SMax | SAddSat | SSubSat | Abs | SCmp | SMulHigh);
     let sign = if signed { Sign::Signed } else { Sign::Unsigned };
     let (a, bits) = args.first().map(|a| (a.unsigned(), a.bits()))?;
     let arg = |index: usize| args[index].value(sign);
@@ -88,7 +88,7 @@ fn intrinsic(which: Intrinsic, args: &[&Int]) -> Option<IBig> {
         USubSat | SSubSat => clamp(arg(0) - arg(1)),
         Abs => arg(0).max(-arg(0)),
         SCmp | UCmp => (arg(0).cmp(&arg(1)) as i8).into(),
-        MulHigh => (arg(0) * arg(1)) >> bits as usize,
+        SMulHigh | UMulHigh => (arg(0) * arg(1)) >> bits as usize,
         Ctlz => (bits as usize - a.bit_len()).into(),
         Cttz => a.trailing_zeros().unwrap_or(bits as usize).into(),
         Ctpop => a.count_ones().into(),

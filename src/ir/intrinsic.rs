@@ -55,8 +55,9 @@ pub enum Intrinsic {
     MaximumNum,
     VScale,
 
-    /// The high half of an unsigned product. Only in plans, since LLVM has no such intrinsic.
-    MulHigh,
+    /// The high half of a product. Only in plans, since LLVM has no such intrinsic.
+    SMulHigh,
+    UMulHigh,
 
     Trap,
     /// A reduction, a target's own intrinsic or another pure one that is only emitted, by its name.

@@ -158,7 +158,7 @@ fn intrinsic(which: Intrinsic, ty: Type, args: &[Type]) -> (Want, Vec<Want>) {
     let (int, float, same) = (Want::Int(ty.lanes), Want::Float(ty.lanes), |count| vec![Want::Is(ty); count]);
     match which {
         Abs | Ctlz | Cttz | Ctpop | Bswap | BitReverse => (int, same(1)),
-        SMin | SMax | UMin | UMax | UAddSat | USubSat | SAddSat | SSubSat | MulHigh => (int, same(2)),
+        SMin | SMax | UMin | UMax | UAddSat | USubSat | SAddSat | SSubSat | SMulHigh | UMulHigh => (int, same(2)),
         Fshl | Fshr => (int, same(3)),
         SCmp | UCmp => (int, vec![int, Want::Is(args.first().copied().unwrap_or(ty))]),
         FpToSiSat | FpToUiSat => (int, vec![float]),

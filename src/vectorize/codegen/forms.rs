@@ -84,7 +84,7 @@ impl Forms<'_> {
         };
         match op {
             Op::Binary(BinOp::FRem) | Op::Overflow(..) => false,
-            Op::Index(_) | Op::Freeze | Op::Select | Op::Intrinsic(Intrinsic::MulHigh) => true,
+            Op::Index(_) | Op::Freeze | Op::Select | Op::Intrinsic(Intrinsic::SMulHigh | Intrinsic::UMulHigh) => true,
             Op::Cast(CastOp::PtrToInt | CastOp::IntToPtr | CastOp::Bitcast) => true,
             _ => {
                 let operands: Vec<_> = plan[node].args.iter().map(operand).collect();

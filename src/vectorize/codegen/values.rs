@@ -2,6 +2,7 @@
 
 use super::control::Odds;
 use super::{Generator, Wide};
+use crate::host::Features;
 use crate::ir::{BinOp, Callee, CastOp, Emit, Flags, Int, IntPred, Intrinsic, Lanes, Op, Sign, Type, Value};
 use crate::plan::{Kind, Node, Reach, Region, Shape};
 
@@ -199,14 +200,28 @@ impl Generator<'_, '_> {
         let (op, _) = self.plan.op(node).expect("the recipe is pure");
         match *op {
             Op::Binary(op) if op.division().is_some() => self.divide(op, args[0], args[1]),
-            Op::Intrinsic(Intrinsic::MulHigh) => {
-                let [a, b] = [0, 1].map(|index| self.resize(args[index], 2 * ty.bits(), Sign::Unsigned));
-                let product = self.mul(a, b);
-                let high = self.binary_imm(BinOp::LShr, product, ty.bits());
-                self.resize(high, ty.bits(), Sign::Unsigned)
-            }
+            Op::Intrinsic(Intrinsic::SMulHigh) => self.high_product(args[0], args[1], Sign::Signed),
+            Op::Intrinsic(Intrinsic::UMulHigh) => self.high_product(args[0], args[1], Sign::Unsigned),
             _ => self.flagged(op.clone(), ty, args, self.plan[node].flags),
         }
+    }
+
+    /// x86's backend misses its instruction once an invariant factor is widened in another block.
+    fn high_product(&mut self, a: Value, b: Value, sign: Sign) -> Value {
+        let (ty, features) = (self.type_of(a), self.unit.features);
+        let names = match (ty.bits(), ty.lane_count()) {
+            (16, 8) if features.contains(Features::SSE2) => Some(["x86.sse2.pmulh.w", "x86.sse2.pmulhu.w"]),
+            (16, 16) if features.contains(Features::AVX2) => Some(["x86.avx2.pmulh.w", "x86.avx2.pmulhu.w"]),
+            _ => None,
+        };
+        if let Some([signed, unsigned]) = names {
+            let name = if sign == Sign::Signed { signed } else { unsigned };
+            return self.emit(Op::Intrinsic(Intrinsic::Vector(name)), ty, &[a, b]);
+        }
+        let [a, b] = [a, b].map(|value| self.resize(value, 2 * ty.bits(), sign));
+        let product = self.mul(a, b);
+        let high = self.binary_imm(BinOp::LShr, product, ty.bits());
+        self.resize(high, ty.bits(), sign)
     }
 
     pub(super) fn flagged(&mut self, op: Op, ty: Type, args: &[Value], flags: Flags) -> Value {

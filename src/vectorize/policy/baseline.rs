@@ -1,7 +1,7 @@
 //! What LLVM makes of a loop by itself, which is what a plan has to beat.
 
 use crate::host::Features;
-use crate::ir::{Block, Flags, Intrinsic, Op, Value};
+use crate::ir::{BinOp, Block, Flags, Intrinsic, Op, Value};
 use crate::plan::{Fold, Kind, Limit, Node, Plan, Region};
 use crate::vectorize::context::Context;
 use itertools::Itertools;
@@ -109,6 +109,15 @@ pub fn reduces_extremes(plan: &Plan, cx: &Context) -> bool {
 pub fn keeps_chains_in_registers(plan: &Plan, cx: &Context) -> bool {
     plan.placed().into_iter().any(|node| match plan[node].kind {
         Kind::Compose(_, distance @ 2..) => cx.env.target.unit().bits < LEAST_STEPS * distance * plan[node].ty.bits(),
+        _ => false,
+    })
+}
+
+/// Whether unrolling lets it fold several steps of the plan's recurrences into one, since no data goes into them.
+pub fn folds_steps(plan: &Plan) -> bool {
+    plan.within(Region::BODY).into_iter().all(|node| match plan[node].kind {
+        Kind::Reduce(Fold::Horner) => true,
+        Kind::Induction(_) | Kind::Op(Op::Cast(_) | Op::Binary(BinOp::Add | BinOp::Sub)) => true,
         _ => false,
     })
 }

@@ -24,7 +24,7 @@ pub fn check(plan: &Plan, cx: &Context, estimate: &Estimate) -> Result<(), Reaso
     let odds = odds_of_paying(plan, outlook);
     if cx.is_forced() {
         Ok(())
-    } else if is_all_serial(plan) || baseline::keeps_chains_in_registers(plan, cx) {
+    } else if is_all_serial(plan) || baseline::keeps_chains_in_registers(plan, cx) || baseline::folds_steps(plan) {
         Err(Reason::Unprofitable(1.0))
     } else if saving < LEAST_SAVING {
         Err(Reason::Unprofitable(estimate.speed_up))

@@ -132,7 +132,7 @@ fn by_multiplying(plan: &mut Plan, x: Node, divisor: Node) -> Node {
     let first_shift = plan.intrinsic(Intrinsic::UMin, &[log, one]);
     let second_shift = plan.sub(log, first_shift);
 
-    let high = plan.intrinsic(Intrinsic::MulHigh, &[x, multiplier]);
+    let high = plan.intrinsic(Intrinsic::UMulHigh, &[x, multiplier]);
     let rest = plan.sub(x, high);
     let rest = plan.binary(BinOp::LShr, rest, first_shift);
     let sum = plan.add(high, rest);
@@ -205,10 +205,8 @@ fn overflow(plan: &mut Plan, op: BinOp, sign: Sign, a: Node, b: Node) -> Option<
         }
         _ => {
             (bits <= 32).then_some(())?;
-            let [a, b] = [a, b].map(|value| plan.resize(value, 2 * bits, sign));
-            let product = plan.mul(a, b);
-            let high = plan.binary_imm(BinOp::LShr, product, bits);
-            let high = plan.resize(high, bits, sign);
+            let high = if sign == Sign::Signed { Intrinsic::SMulHigh } else { Intrinsic::UMulHigh };
+            let high = plan.intrinsic(high, &[a, b]);
             let expected = if sign == Sign::Signed {
                 plan.binary_imm(BinOp::AShr, result, bits - 1)
             } else {

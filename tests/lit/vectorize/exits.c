@@ -116,6 +116,17 @@ LOOP(exit_under_a_mask, u32) {
   return -1;
 }
 
+LOOP(checked_gain, short) {
+  short gain = k % 2 ? k % 5 - 2 : k;
+  for (long i = 0; i < n; i++) { // expected-remark {{early exit}}
+    short product;
+    if (__builtin_mul_overflow(a[i], gain, &product))
+      return i;
+    c[i] = product;
+  }
+  return -1;
+}
+
 LOOP(checked_product, int) {
   for (long i = 0; i < n; i++) { // expected-remark {{early exit}}
     int product;

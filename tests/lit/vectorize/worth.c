@@ -29,6 +29,15 @@ unsigned long drain(char *restrict to, unsigned long buffer, long n) {
   return buffer;
 }
 
+// Unrolled, these steps fold.
+unsigned short alternating(int n) {
+  unsigned short number = 31;
+  // CHECK: :[[@LINE+1]]:{{.*}} loop not vectorized
+  for (int i = 0; i < n; i++)
+    number = 65535 * number + i;
+  return number;
+}
+
 unsigned hash(const char *p, long n) {
   unsigned number = 0;
   // CHECK: vectorized loop ({{.*}}checksum)
