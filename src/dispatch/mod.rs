@@ -110,6 +110,25 @@ fn is_movable(own: &Environment, id: Loop, level: Level) -> bool {
         && !analyses.is_in_funclet(data.header)
         && !analyses.instructions(id).any(stays)
         && fusion(own, id, level).is_some()
+        && !overwrites_neighbours(own, id)
+}
+
+/// Whether a store reaches into the next iteration's place, and shares its address with another access. LLVM's vectorizer
+/// takes such a pair for independent of other iterations, and other costs may be all that keeps it from a wrong result.
+fn overwrites_neighbours(own: &Environment, id: Loop) -> bool {
+    let (analyses, function, mut scev) = (own.analyses, own.function(), own.scev());
+    let accesses =
+        analyses.instructions(id).filter(|&inst| matches!(function[inst].op, Op::Load { .. } | Op::Store { .. }));
+    let by_address = accesses.into_group_map_by(|&access| function[access].args[0]);
+    by_address.into_iter().filter(|(_, group)| group.len() > 1).any(|(address, group)| {
+        let stores = group.iter().filter(|&&access| matches!(function[access].op, Op::Store { .. }));
+        let widest = stores.map(|&store| function[function[store].args[1]].ty.bytes()).max().unwrap_or(0);
+        let around = function[group[0]].block.and_then(|block| analyses.loops.innermost(block));
+        let address = (widest > 1 && scev.is_integer(address)).then(|| scev.expr(address));
+        let step = address.zip(around).and_then(|(address, around)| scev.affine_in(address, around));
+        let step = step.and_then(|(_, step)| scev.as_constant(step)?.to_i64());
+        step.is_some_and(|step| (1..widest.into()).contains(&step.unsigned_abs()))
+    })
 }
 
 /// Beside a call that it makes each time round, choosing costs an outer loop nothing. Nor does the choice leave a search,

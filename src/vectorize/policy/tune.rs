@@ -107,11 +107,9 @@ pub fn tune(plan: &Plan, cx: &Context, unrollings: &[u32]) -> Result<Estimate, R
         .filter_map(|lanes| tuner.trial(lanes, 1))
         .collect_vec();
     let narrower = [32, 4, 2].into_iter().filter(|&lanes| lanes <= 4 || wanted == Some(MAX_LANES));
-    let narrower = narrower.chain([if plan.min_lanes == plan.max_lanes {
-        plan.min_lanes
-    } else {
-        plan.min_lanes.next_power_of_two().max(2)
-    }]);
+    // Only a plan that recalls has been checked for a width that is no power of two.
+    let recalls = !plan.find(|kind| matches!(kind, Kind::Recall(_))).is_empty();
+    let narrower = narrower.chain([if recalls { plan.min_lanes } else { plan.min_lanes.next_power_of_two().max(2) }]);
     let fallback = || narrower.into_iter().find_map(|lanes| tuner.trial(lanes, 1));
     let narrow = if narrow.is_empty() { Vec::from_iter(fallback()) } else { narrow };
     let unrolled = narrow.iter().flat_map(|first| {

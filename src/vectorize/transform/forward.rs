@@ -12,21 +12,20 @@ const MAX_DISTANCE: i64 = 8;
 
 /// Needs the streams. Leaves a phi or a composition for a load of what an earlier iteration stored, where it can.
 pub fn forward(plan: &mut Plan, cx: &Context) -> Result<(), Refusal> {
-    for stream in plan.memory.streams.clone().iter().filter(|stream| !stream.is_entangled) {
-        let Some(stride) = stream.stride.filter(|&stride| stride != 0) else { continue };
-        if stream.in_order(plan).iter().all(|member| plan[member.node].region == Region::BODY) {
-            while simplify_one(plan, cx, stream, stride) {}
-            let members = stream.in_order(plan);
-            let mut distant =
-                members.iter().filter_map(|&load| Distant::of(plan, &members, load, stride)).collect_vec();
-            distant.sort_by_key(|load| load.distance);
-            // Composing one of several would leave the others a cycle that cannot even run lane by lane.
-            if let Some(nearest) = distant.first() {
-                _ = (distant.len() == 1)
-                    .then(|| nearest.compose(plan, cx))
-                    .flatten()
-                    .or_else(|| nearest.recall(plan, cx));
-            }
+    let is_flat = |stream: &Stream| stream.in_order(plan).iter().all(|member| plan[member.node].region == Region::BODY);
+    let streams = plan.memory.streams.iter().filter(|stream| !stream.is_entangled && is_flat(stream));
+    let streams =
+        streams.filter_map(|stream| Some((stream.clone(), stream.stride.filter(|&stride| stride != 0)?))).collect_vec();
+    for (stream, stride) in &streams {
+        while simplify_one(plan, cx, stream, *stride) {}
+    }
+    // These go last, since a `Recall` fixes a width that suits the recipes that there are.
+    for (stream, stride) in &streams {
+        let members = stream.in_order(plan);
+        let distant = members.iter().filter_map(|&load| Distant::of(plan, &members, load, *stride)).collect_vec();
+        // Composing one of several would leave the others a cycle that cannot even run lane by lane.
+        if let Some(nearest) = distant.iter().min_by_key(|load| load.distance) {
+            _ = (distant.len() == 1).then(|| nearest.compose(plan, cx)).flatten().or_else(|| nearest.recall(plan, cx));
         }
     }
     Ok(())

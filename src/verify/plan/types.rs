@@ -95,6 +95,8 @@ fn recipe(plan: &Plan, node: Node, subject: &Subject) -> signature::Checked {
         }
         Kind::Recall(_) => {
             expect(plan.min_lanes == plan.max_lanes, "a plan with only one width")?;
+            let halves = |kind: &Kind| matches!(kind, Kind::Scan(_) | Kind::Reduce(_) | Kind::Compose(..));
+            expect(plan.min_lanes.is_power_of_two() || plan.find(halves).is_empty(), "a width that trees can halve")?;
             (Value, vec![address, same])
         }
         Kind::Pick(_) => (Is(Type::I8), vec![Is(Type::I8)]),

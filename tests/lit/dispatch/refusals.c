@@ -1,5 +1,6 @@
 // Loops that would mean something else in a version for another processor.
 // RUN: %clang -O2 -fno-math-errno -fveclib=libmvec -S -emit-llvm %s -o - | FileCheck %s --implicit-check-not=.lathe.
+// RUN: env LATHE_OPTIONS='force;only=plain|overlapping' %clang -O2 -S -emit-llvm %s -o - | FileCheck %s --implicit-check-not=overlapping.lathe
 
 #define SCALE_ALL for (long i = 0; i < n; i++) a[i] *= 77
 
@@ -16,6 +17,15 @@ int strided_dot(const int *a, const int *b, long n, long s, long t) {
   for (long i = 0; i < n; i++)
     sum += a[i * s] * b[i * t];
   return sum;
+}
+
+// With AVX2's costs, LLVM would make all the wide stores of a block before the narrow ones.
+void overlapping(char *restrict to, const unsigned *from, unsigned char *restrict flags, long n) {
+  for (long i = 0; i < n; i++) {
+    unsigned high = from[i] * 77 >> 16;
+    __builtin_memcpy(to + 2 * (n - i), &high, 4);
+    to[2 * (n - i)] = flags[i];
+  }
 }
 
 // The order of this sum follows the width.

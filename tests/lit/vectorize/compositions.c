@@ -331,6 +331,19 @@ LOOP(mean_with_the_left, u8) {
   return 0;
 }
 
+// A scan has no form for the six lanes that the copy would like.
+static void scan_and_copy(u32 *restrict factors, u32 *restrict products, long n) {
+  for (long i = 8; i < n; i++) { // expected-remark {{vf=4}}
+    products[i - 5] = (factors[i - 8] | 1) * products[i - 6];
+    factors[i] = factors[i - 6];
+  }
+}
+
+LOOP(scan_beside_six_channels, u32) {
+  scan_and_copy(a, b, n);
+  return 0;
+}
+
 // The products need 8 lanes, and the other array allows only 5.
 LOOP(channels_beside_a_nearer_dependence, u32) {
   for (long i = 8; i < n; i++) { // expected-remark {{serial part}}
