@@ -21,7 +21,7 @@ pub const LEAST_SAVING: f32 = 0.23;
 /// No error of the cost model's undoes a saving of this size.
 const SURE_SAVING: f32 = 0.8;
 /// The instructions that saving all of a hot loop's time is worth.
-const PRICE: f32 = 2500.0;
+const PRICE: f32 = 2100.0;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Outlook {

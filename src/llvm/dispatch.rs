@@ -59,14 +59,14 @@ fn decide(run: &Run, levels: &[Level]) -> Vec<Dispatch> {
     let targets: Vec<_> = probes.iter().map(|probe| Queries::new(probe.0, &run.map)).collect();
     // The versions are verified when they are made.
     let options = Options { verify: false, ..run.options.clone() };
-    let around = |target| Environment::new(analyses, &options, target, &own);
-    let levels: Vec<_> = levels.iter().zip(&targets).map(|(&level, target)| (level, around(target))).collect();
+    let env = Environment::new(analyses, &options, &own, &own);
+    let levels: Vec<_> = levels.iter().zip(&targets).map(|(&level, target)| (level, env.for_target(target))).collect();
     let can_move = |id: Loop| {
         let blocks = blocks_of(analyses, &run.map, id);
         // SAFETY: the list is passed with its length.
         unsafe { ffi::lathe_can_outline(run.context.host, blocks.as_ptr(), blocks.len()) }
     };
-    let mut dispatches = dispatch::decide(&around(&own), &levels, &can_move);
+    let mut dispatches = dispatch::decide(&env, &levels, &can_move);
     dispatches.retain(|dispatch| run.options.selects_loop(analyses, dispatch.scalar.id));
     dispatches
 }

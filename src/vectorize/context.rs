@@ -9,6 +9,7 @@ use crate::plan::ScalarLoop;
 use crate::verify::plan::Subject;
 use cranelift_entity::SecondaryMap;
 use std::cell::{RefCell, RefMut};
+use std::rc::Rc;
 
 /// What is the same for all loops of a function.
 pub struct Environment<'a> {
@@ -17,7 +18,7 @@ pub struct Environment<'a> {
     pub target: &'a dyn Target,
     pub aliasing: &'a dyn Aliasing,
     pub costs: Costs<'a>,
-    scev: RefCell<Scev<'a>>,
+    scev: Rc<RefCell<Scev<'a>>>,
     pub users: SecondaryMap<Value, Vec<Value>>,
     pub slots: Slots,
 }
@@ -37,10 +38,15 @@ impl<'a> Environment<'a> {
             target,
             aliasing,
             costs: Costs::new(target),
-            scev: Scev::new(analyses).into(),
+            scev: Rc::new(Scev::new(analyses).into()),
             users,
             slots,
         }
+    }
+
+    /// The two share what scalar evolution works out.
+    pub fn for_target(&self, target: &'a dyn Target) -> Self {
+        Self { scev: self.scev.clone(), ..Self::new(self.analyses, self.options, target, self.aliasing) }
     }
 
     /// It works its answers out on demand, so only one caller may hold it at a time.
