@@ -5,7 +5,7 @@
 //! and stops at the first doubt. It skips the iterations that would show nothing new.
 
 use super::refusal::{Reason, Refusal};
-use super::tree::{Address, Base, Condition, Item, Kind, Need, Nest, Node, Site, Statement};
+use super::tree::{Access, Address, Base, Condition, Item, Kind, Need, Nest, Node, Site, Statement};
 use crate::analysis::affine::{Counter, Extent, Param, Poly, Var};
 use crate::host::Footprint;
 use crate::ir::Value;
@@ -23,8 +23,8 @@ pub type Guarded = (Vec<Poly>, Step);
 
 pub enum Step {
     Need(Need),
-    /// With the address of each of its loads, in the counters of the nest as it is written: a new order skews the nodes' own.
-    Measure(Param, Vec<Address>),
+    /// With each of its loads as it is written: a new order may skew the nodes' own accesses, or keep the value in a register.
+    Measure(Param, Vec<Access>),
     /// A row of this array is used, whose address is at this offset in its table.
     Row(usize, Poly),
     /// These bytes of a table are read, which the nest's stores must leave alone.
@@ -96,9 +96,9 @@ impl Planner<'_> {
                 }
                 Statement::Measure(param) => {
                     let loads = self.nest.params[*param].loads.iter();
-                    let addresses = loads.map(|load| self.nest.nodes[load.1].accesses[0].address.clone()).collect_vec();
-                    addresses.iter().try_for_each(|address| self.read(address, &mut steps))?;
-                    steps.push(Step::Measure(*param, addresses));
+                    let accesses = loads.map(|load| self.nest.nodes[load.1].accesses[0].clone()).collect_vec();
+                    accesses.iter().try_for_each(|access| self.read(&access.address, &mut steps))?;
+                    steps.push(Step::Measure(*param, accesses));
                 }
                 Statement::Node(node) => self.accesses(*node, &mut steps)?,
                 Statement::Loop(inner) => {
@@ -170,7 +170,7 @@ impl Planner<'_> {
             let of = |address: &Address| address.polys().flat_map(Poly::counters).collect_vec();
             match step {
                 Step::Need(_) => {}
-                Step::Measure(_, addresses) => each.push(addresses.iter().flat_map(of).collect_vec()),
+                Step::Measure(_, loads) => each.push(loads.iter().flat_map(|load| of(&load.address)).collect_vec()),
                 Step::Row(_, offset) | Step::Read { offset, .. } => ends.push(offset.counters().collect_vec()),
                 Step::Write(base, _) => each.extend(base.table().map(of)),
                 Step::Loop { low, highs, .. } => control.extend(highs.iter().chain([low]).flat_map(Poly::counters)),

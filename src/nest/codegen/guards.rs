@@ -414,14 +414,13 @@ impl Emitter<'_> {
                     self.test_untouched(table, findings);
                 }
             }
-            Step::Measure(param, addresses) => {
+            Step::Measure(param, accesses) => {
                 let (unknown, mut expander) = (&self.nest.params[*param], Expander::default());
-                for (&(leaf, load), address) in unknown.loads.iter().zip(addresses) {
-                    let def = &self.nest.nodes[load];
-                    let at = self.address(address);
-                    let loaded = self.access(at, def.ty, def.accesses[0].align, None);
+                for (&(leaf, load), access) in unknown.loads.iter().zip(accesses) {
+                    let (ty, at) = (self.nest.nodes[load].ty, self.address(&access.address));
+                    let loaded = self.access(at, ty, access.align, None);
                     let loaded = self.b.freeze(loaded);
-                    expander.bind(leaf, self.b.resize(loaded, def.ty.bits(), Sign::Unsigned));
+                    expander.bind(leaf, self.b.resize(loaded, ty.bits(), Sign::Unsigned));
                 }
                 let value = expander.expand(self.scev, &mut self.b, unknown.expr);
                 let (value, known) = (self.as_param(value), findings[&Finding::Param(*param)]);

@@ -68,3 +68,14 @@ r#loop!(indirect, u32, |a, b, c, n, k| {
     }
     0
 });
+
+// The check is on a value that the new order keeps in a register.
+r#loop!(checked_steps_down_columns, u8, |a, _b, _c, n, k| {
+    let rows = black_box((n / 16).saturating_sub(1).min(k));
+    for i in 0..black_box(16) {
+        for j in 0..rows {
+            a[(j + 1) * 16 + i] = a[j * 16 + i].strict_add(1);
+        }
+    }
+    0
+});
