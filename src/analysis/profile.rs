@@ -7,7 +7,7 @@ use cranelift_entity::SecondaryMap;
 use itertools::Itertools;
 
 /// A function of up to this many instructions, and three for each of a loop's, is there for the sake of that loop.
-const SMALL_FUNCTION: usize = 100;
+const SMALL_FUNCTION: usize = 80;
 /// More innermost loops than this in one function share its time.
 const FEW_LOOPS: f32 = 4.0;
 /// However large its function, a loop may be the one that matters.
@@ -43,9 +43,11 @@ pub fn pays(outlook: Outlook, saving: f32, growth: usize) -> bool {
     saving >= LEAST_SAVING && earns(outlook, saving, growth)
 }
 
-/// The same for a plan of Lathe's own. One that is expected to gain little may well gain nothing.
+/// The same for a plan of Lathe's own. One that is expected to gain little may well gain nothing, and is tried only where
+/// the loop is surely hot.
 pub fn plan_pays(outlook: Outlook, saving: f32, odds: f32, growth: usize) -> bool {
-    odds * saving >= LEAST_SAVING && earns(outlook, odds * saving * (saving / SURE_SAVING).min(1.0).powi(2), growth)
+    let trust = if outlook.heat < 1.0 { (saving / SURE_SAVING).min(1.0).powi(2) } else { 1.0 };
+    odds * saving >= LEAST_SAVING && earns(outlook, odds * saving * trust, growth)
 }
 
 /// The same for a saving that is certain, however small.

@@ -136,7 +136,9 @@ pub fn tune(plan: &Plan, cx: &Context, unrollings: &[u32]) -> Result<Estimate, R
     let best = unrolled.sorted_by_key(|trial| trial.width.total()).reduce(|best, other| {
         let gain = if other.width.total() == best.width.total() { 1.0 } else { WIDER_GAIN };
         let saving = LONG_RUNS * worth::odds_of_paying(plan, outlook) * (1.0 - other.cycles / best.cycles);
-        let is_earned = cx.is_forced() || earns(cx.outlook, saving, other.size.saturating_sub(best.size));
+        let is_earned = cx.is_forced()
+            || is_ample && other.width.parts == 1
+            || earns(cx.outlook, saving, other.size.saturating_sub(best.size));
         if other.cycles * gain < best.cycles && is_earned { other } else { best }
     });
     let best = tuner.scalable().into_iter().chain(best).reduce(|scalable, fixed| {
