@@ -1,9 +1,12 @@
 //! What vectors would make of one loop, whether Lathe's or LLVM's, with no code made.
 
 use super::policy::{baseline::is_ordinary, tune, worth};
-use super::{Environment, Estimate, UNROLLINGS, check_allowed, prepare, transform};
+use super::{Environment, Estimate, OUTER_GAIN, UNROLLINGS, check_allowed, prepare, sure_speed_up, transform};
 use crate::ir::{Loop, Op};
 use crate::plan::{Kind, Plan, Region, Shapes};
+
+/// Estimates for a loop's copy come out a little different, and a version that then gets no vectors is a loss.
+const MARGIN: f32 = 1.2;
 
 pub struct Forecast {
     pub estimate: Estimate,
@@ -43,8 +46,17 @@ pub fn forecast(env: &Environment, id: Loop, levels: u32) -> Result<Forecast, No
     let estimate = tune::tune(&plan, &cx, unrollings).or(Err(NoGain::NotWorthIt))?;
     let is_taken =
         if maker == Maker::Lathe { worth::check(&plan, &cx, &estimate).is_ok() } else { estimate.speed_up > 1.0 };
+    let beats =
+        |&inner: &Loop| speed_up_alone(env, inner).is_none_or(|alone| estimate.speed_up >= alone * OUTER_GAIN * MARGIN);
+    let is_taken = is_taken && (cx.is_forced() || env.analyses.loops[id].children.iter().all(beats));
     let odds = worth::odds_of_paying(&plan, estimate.outlook);
     is_taken.then_some(Forecast { estimate, odds, maker, rolled: plan.rolled }).ok_or(NoGain::NotWorthIt)
+}
+
+fn speed_up_alone(env: &Environment, id: Loop) -> Option<f32> {
+    let (cx, plan) = prepare(env, id, None).ok()?;
+    let estimate = tune::tune(&plan, &cx, UNROLLINGS).ok()?;
+    worth::check(&plan, &cx, &estimate).ok().map(|()| sure_speed_up(&plan, &estimate))
 }
 
 fn only_moves(plan: &Plan) -> bool {

@@ -116,11 +116,16 @@ fn choose(env: &Environment, id: Loop, levels: u32, best: &mut f32) -> Result<Ch
         return Err(Reason::InnerIsBetter.into());
     }
     worth::check(&plan, &cx, &estimate).map_err(refuse)?;
-    *best = if plan.guessed_stride.is_some() { estimate.speed_up.min(1.0) } else { estimate.speed_up };
+    *best = sure_speed_up(&plan, &estimate);
     if is_ordinary {
         return Err(refuse(Reason::Ordinary).into());
     }
     realize(cx, plan, estimate)
+}
+
+/// What a loop around this one has to beat. A stride that is only guessed counts for nothing.
+fn sure_speed_up(plan: &Plan, estimate: &Estimate) -> f32 {
+    if plan.guessed_stride.is_some() { estimate.speed_up.min(1.0) } else { estimate.speed_up }
 }
 
 /// A scheduled plan for the loop, or for its records with this many fields.

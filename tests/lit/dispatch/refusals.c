@@ -28,6 +28,17 @@ void overlapping(char *restrict to, const unsigned *from, unsigned char *restric
   }
 }
 
+// In a version the vectors would go to the fill, which gains nothing there.
+void decode_runs(unsigned *restrict to, const unsigned char *from, const unsigned *palette, long n) {
+  for (long i = 0; i < n; i++) {
+    unsigned code = from[i];
+    *to++ = palette[code];
+    if (code > 250)
+      for (int left = from[++i]; left > 0; left--)
+        *to++ = code;
+  }
+}
+
 // The order of this sum follows the width.
 float loose_sum(const float *a, long n) {
 #pragma clang fp reassociate(on)
