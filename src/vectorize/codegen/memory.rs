@@ -69,6 +69,12 @@ impl Generator<'_, '_> {
                 self.when(acts, Odds::Even, &unread, |this| this.load_adjacent(node, access, None).to_vec()).into()
             }
             (_, Some(_)) if self.unit.masked_loads_read_all => return self.replicate(node),
+            // On x86 an empty mask takes hundreds of cycles on a page that is not there.
+            (Some(1 | -1), Some(acting)) if self.unit.features.contains(Features::AVX2) => {
+                let (acts, unread) = (self.is_occupied(mask), self.each_part(|this, _| this.poison(vector)));
+                self.when(acts, Odds::Likely, &unread, |this| this.load_adjacent(node, access, Some(acting)).to_vec())
+                    .into()
+            }
             (Some(1 | -1), acting) => self.load_adjacent(node, access, acting),
             (Some(stride @ 2..=Group::MAX_STRIDE), None) if self.env.may_speculate() => {
                 self.fields(address, ty, access, &Group { stride: stride as u32, members: [0].into() }, 0)

@@ -29,6 +29,8 @@ fn is_known(plan: &Plan, cx: &Context, node: Node) -> bool {
             kind.access().is_none() && !matches!(kind, Kind::Cap(limit) if limit.passes())
         }
         Kind::Op(_) | Kind::Induction(_) | Kind::Part(_) | Kind::Call(_) | Kind::Phi | Kind::Yield => true,
+        // LLVM does not skip an empty mask, which can make a version far slower than the loop that it stands for.
+        Kind::Load(_) if cx.env.function().heat.is_some() => plan.mask(node).is_some_and(|mask| plan.is_true(mask)),
         Kind::Load(_) | Kind::Store(_) | Kind::LoadGroup(..) | Kind::StoreGroup(..) => true,
         Kind::Reduce(Fold::Combine(Op::Intrinsic(Intrinsic::MinNum | Intrinsic::MaxNum))) => {
             plan[node].flags.contains(Flags::NSZ)
