@@ -80,7 +80,7 @@ int main(int Count, char **Arguments) {
     return 0;
   }
   Passes.run(*M, Modules);
-  if (verifyModule(*M, &errs()))
+  if (Context.getDiagHandlerPtr()->HasErrors || verifyModule(*M, &errs()))
     return 1;
   if (Silent)
     return 0;

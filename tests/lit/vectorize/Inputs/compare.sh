@@ -19,7 +19,7 @@ build() {
     shift 2
     case $source in
     *.rs)
-        test "$level" = 0 || set -- -Zllvm-plugins="$LATHE_PLUGIN" "$@"
+        test "$level" = 0 || set -- -Zllvm-plugins="${LATHE_RUSTC_PLUGIN:-$LATHE_PLUGIN}" "$@"
         rustc --edition=2024 -Copt-level="$level" -Ctarget-cpu="$cpu" -Ccodegen-units=1 -Cdebug-assertions=off \
             -Cprefer-dynamic -Crpath -Clink-arg="$scratch.driver.o" -Clink-arg=-lc "$@" "$source" -o "$scratch.exe"
         ;;
