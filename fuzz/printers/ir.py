@@ -251,9 +251,10 @@ class IrPrinter:
     def local(self, local: m.Local) -> None:
         slot = self.fresh(f"{local.name}.")
         self.slots[slot], self.locals[local.name] = f"[{local.size} x i8]", (slot, local.size)
-        self.emit(f"call void @llvm.lifetime.start(ptr %{slot})")
+        # LLVM 21 needs the size, and later versions drop it as they read.
+        self.emit(f"call void @llvm.lifetime.start.p0(i64 {local.size}, ptr %{slot})")
         self.block(local.body)
-        self.emit(f"call void @llvm.lifetime.end(ptr %{slot})")
+        self.emit(f"call void @llvm.lifetime.end.p0(i64 {local.size}, ptr %{slot})")
 
     def hints(self, loop: m.Loop) -> str:
         """What goes on the loop's back edge."""
