@@ -149,10 +149,10 @@ class IrPrinter:
         return self.compute("getelementptr inbounds %frame, ptr %frame, i32 0" + "".join(f", i32 {k}" for k in path))
 
     def slot(self, variable: m.Var) -> str:
-        self.slots[variable.name] = (
-            self.pointer(self.cursors[variable]) if variable in self.cursors else ir_type(variable.type)
-        )
-        return f"%{variable.name}"
+        # Two loops in a row may have counters of one name and different types.
+        name = f"{variable.name}.{ir_type(variable.type)}"
+        self.slots[name] = self.pointer(self.cursors[variable]) if variable in self.cursors else ir_type(variable.type)
+        return f"%{name}"
 
     def typed(self, expr: m.Expr) -> str:
         return f"{ir_type(expr.type)} {self.expr(expr)}"
