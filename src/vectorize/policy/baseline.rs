@@ -117,11 +117,10 @@ pub fn keeps_chains_in_registers(plan: &Plan, cx: &Context) -> bool {
 
 /// Whether unrolling lets it fold several steps of the plan's recurrences into one, since no data goes into them.
 pub fn folds_steps(plan: &Plan) -> bool {
-    plan.within(Region::BODY).into_iter().all(|node| match plan[node].kind {
-        Kind::Reduce(Fold::Horner) => true,
-        Kind::Induction(_) | Kind::Op(Op::Cast(_) | Op::Binary(BinOp::Add | BinOp::Sub)) => true,
-        _ => false,
-    })
+    let is_linear =
+        |kind: &Kind| matches!(kind, Kind::Induction(_) | Kind::Op(Op::Cast(_) | Op::Binary(BinOp::Add | BinOp::Sub)));
+    let mut kinds = plan.within(Region::BODY).into_iter().map(|node| &plan[node].kind);
+    kinds.all(|kind| *kind == Kind::Reduce(Fold::Horner) || is_linear(kind))
 }
 
 /// LLVM blends a vector of indices, so on narrower data it has fewer lanes than the plan.
