@@ -58,7 +58,9 @@ fn check_order(original: &Nest, nest: &Nest, block: &Block, samples: u64) -> Res
         let (lanes, parts) =
             [(2, 1), (block.sizes.width().min(4), 1), (block.sizes.lanes, block.sizes.parts)][seed as usize % 3];
         let sizes = Sizes { lanes, parts, rows: block.sizes.rows.min(2), tile: block.sizes.tile.min(3), depth: 3 };
-        let sample = Sample::new(original, block, i128::from(sizes.width()), side, seed).reaching(nest);
+        let sample = Sample::new(original, block, i128::from(sizes.width()), side, seed);
+        // Two loops that were fused have to be cut at the same place, though only one is left in the new order.
+        let sample = sample.reaching(original).reaching(nest).reaching(original);
         let expected = Machine::new(original, &sample, None).finish();
         let found = Machine::new(nest, &sample, Some(&Block { sizes, ..block.clone() })).finish();
         ensure!(
