@@ -127,8 +127,7 @@ fn may_gain(own: &Environment, id: Loop, level: Level) -> bool {
 
 fn has(env: &Environment, id: Loop, test: fn(&Op, Type, Type) -> bool) -> bool {
     let function = env.function();
-    let mut insts =
-        env.analyses.loops[id].blocks.iter().flat_map(|&block| &function[block].insts).map(|&inst| &function[inst]);
+    let mut insts = env.analyses.instructions(id).map(|inst| &function[inst]);
     insts.any(|inst| test(&inst.op, inst.ty, inst.args.first().map_or(inst.ty, |&arg| function[arg].ty)))
 }
 

@@ -120,7 +120,8 @@ fn overwrites_neighbours(own: &Environment, id: Loop) -> bool {
     let accesses =
         analyses.instructions(id).filter(|&inst| matches!(function[inst].op, Op::Load { .. } | Op::Store { .. }));
     let by_address = accesses.into_group_map_by(|&access| function[access].args[0]);
-    by_address.into_iter().filter(|(_, group)| group.len() > 1).any(|(address, group)| {
+    // In a fixed order, since scalar evolution numbers its expressions as they are asked for.
+    by_address.into_iter().filter(|(_, group)| group.len() > 1).sorted().any(|(address, group)| {
         let stores = group.iter().filter(|&&access| matches!(function[access].op, Op::Store { .. }));
         let widest = stores.map(|&store| function[function[store].args[1]].ty.bytes()).max().unwrap_or(0);
         let around = function[group[0]].block.and_then(|block| analyses.loops.innermost(block));
