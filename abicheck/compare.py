@@ -4,7 +4,7 @@ import functools
 import re
 from collections.abc import Iterator
 
-from testbed.toolchain import llvm_tool, plugin, run
+from testbed.toolchain import llvm_tool, llvm_version, plugin, run
 
 from .batch import Batch, Tally
 from .configs import Config
@@ -33,6 +33,14 @@ _ALIKE = [
     # The fields of a returned struct go to registers one by one.
     (r"rv|la\d|sparc64|mips", r"^((?:inreg )?)<?\{([^{}]*)\}>?", r"\1\2"),
 ]
+# Other versions give a short record only as many bits of its register as it fills.
+_ALIKE_IN_VERSION = {
+    21: [("aarch64|winarm64", r"(?<!x )\bi8\b(?! (?:sign|zero)ext)", "i64")],
+    23: [
+        ("rv32", r"(?<!x )\bi(?:1|8|16|24)\b(?! (?:sign|zero)ext)", "i32"),
+        ("rv64", r"(?<!x )\bi(?:1|8|16|24|32|40|48|56)\b(?! (?:sign|zero)ext)", "i64"),
+    ],
+}
 
 
 def _split(arguments: str) -> Iterator[str]:
@@ -76,7 +84,7 @@ class Module:
 
 def _blurred(config: Config, signature: str) -> str:
     """Removes the differences between types that the backend passes alike."""
-    for configs, pattern, replacement in _ALIKE:
+    for configs, pattern, replacement in _ALIKE + _ALIKE_IN_VERSION.get(llvm_version(), []):
         if re.match(configs, config.name):
             signature = re.sub(pattern, replacement, signature)
     return signature

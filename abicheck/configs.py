@@ -5,7 +5,7 @@ import re
 import subprocess
 from dataclasses import dataclass
 
-from testbed.toolchain import ROOT, llvm_tool, run
+from testbed.toolchain import ROOT, llvm_tool, llvm_version, run
 
 from .llvm_types import DataLayout
 from .model import Scalar
@@ -51,7 +51,7 @@ class Config:
     def abi_options(self) -> str:
         """What the flags choose, for an interface that has no module to read it from."""
         flags = [re.sub("^-m(abi=)?", "", flag) for flag in self.flags if re.match("-mavx|-mabi", flag)]
-        return ",".join([*flags, self.mark])
+        return ",".join([f"clang={llvm_version()}", *flags, self.mark])
 
     @property
     def is_kernel(self) -> bool:

@@ -1,9 +1,12 @@
 """The values on which a reference compiler is no oracle. docs/call-lowering-checks.md gives the rule for each."""
 
 import re
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import takewhile
+
+from testbed.toolchain import llvm_version
 
 from .configs import Config
 from .layout import Layouts, Leaf
@@ -57,6 +60,7 @@ class Exclusion:
     description: str  # a pattern to find in the value's "c-type"
     places: str = "result fixed variadic"
     condition: Callable[[Case], bool] = lambda _: True
+    versions: range = range(sys.maxsize)  # of clang
 
     def matches(self, case: Case) -> bool:
         found = case.place in self.places and re.search(self.description, describe(case.value.type))
@@ -65,6 +69,7 @@ class Exclusion:
 
 CLANG = "compare run cost place"
 EVERY = f"{CLANG} run-gcc"
+UP_TO_21, FROM_23 = range(22), range(23, sys.maxsize)
 ARGUMENTS = "fixed variadic"
 NO_VARIADIC_VECTORS = "ppc32|sparc32|hexagon|wasm|m68k|xtensa|avr|msp430|lanai|ve|xcore|arc|csky"
 X86_64 = "x86_64(?!-ms)|x32|darwin-x64|win64-sysv"
@@ -119,6 +124,7 @@ EXCLUSIONS = [
     # Lathe refuses these.
     Exclusion("in-place class", EVERY, "win32-msvc", "nontrivial", "fixed"),
     Exclusion("GPU class", EVERY, "nvptx|.*kernel", "nontrivial", "fixed"),
+    Exclusion("GPU class", EVERY, "amdgcn", "nontrivial", "result", versions=FROM_23),
     Exclusion("multi-value member", EVERY, "wasm32-mv", r"\[\]|\{.*\{[^}]*:[1-9]|\{.*\{.*\}.*:[1-9].*\}.*\}", "fixed"),
     Exclusion("variadic vector refused", EVERY, NO_VARIADIC_VECTORS, "^<", "variadic"),
     Exclusion(
@@ -142,6 +148,7 @@ EXCLUSIONS = [
     # clang departs from the ABI's document, on both sides of the call.
     Exclusion("class in registers", CLANG, "ppc64", "nontrivial", "fixed", lambda case: case.is_one_register),
     Exclusion("class in registers", CLANG, "x86_64-regcall|win64-vectorcall|avr|bpf", "nontrivial", "fixed"),
+    Exclusion("class in registers", CLANG, "bpf", "nontrivial", "result", versions=FROM_23),
     Exclusion("ppc32 complex", CLANG, "ppc32", "^complex"),
     Exclusion("short floats", CLANG, X86_64, "f16", condition=_starts_with_short_floats),
     Exclusion(
@@ -172,6 +179,8 @@ EXCLUSIONS = [
         "variadic half", CLANG, "winarm64", "^b?f16", ARGUMENTS, lambda case: case.signature.variadic is not None
     ),
     Exclusion("multi-value member", CLANG, "wasm32-mv", r"\[\]", "variadic"),
+    Exclusion("empty record", CLANG, "x86_64-regcall", "cxx", condition=lambda case: not case.leaves, versions=FROM_23),
+    Exclusion("multi-value record", CLANG, "wasm32-mv", r"\{|complex", ARGUMENTS, versions=UP_TO_21),
     Exclusion("complex member", CLANG, "wasm32-mv", "complex f128", "fixed"),
     Exclusion(
         "vectorcall without registers",
@@ -209,6 +218,10 @@ EXCLUSIONS = [
     ),
     Exclusion("multi-value variadic", "compare", "wasm32-mv", r"\{|complex", "variadic"),
     Exclusion("last register", "compare", "winarm64", r"\{|complex", "variadic", _may_straddle),
+    # clang moves the pointer to the global address space, which is for a front end to choose.
+    Exclusion("kernel pointer", "compare", "spirv64-kernel", "^(ptr|valist)", versions=FROM_23),
+    # The same bytes, but clang's type spells out the padding at their end.
+    Exclusion("padded result", "compare", "nvptx", r"\{", "result", lambda case: case.align > 16, UP_TO_21),
     # One register either way, but clang's type leaves out the padding.
     Exclusion("bit-field union", "compare", "win64-sysv", "union.*:", condition=lambda case: case.size <= 16),
     # clang's `va_arg` does not look where its callers, and the ABI's document, put the value.
@@ -253,4 +266,5 @@ EXCLUSIONS = [
 
 
 def applying(check: str, config: Config) -> list[Exclusion]:
-    return [e for e in EXCLUSIONS if check in e.checks.split() and re.match(e.configs, config.name)]
+    current = (e for e in EXCLUSIONS if llvm_version() in e.versions)
+    return [e for e in current if check in e.checks.split() and re.match(e.configs, config.name)]

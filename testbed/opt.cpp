@@ -21,7 +21,7 @@ using namespace llvm;
 static codegen::RegisterCodeGenFlags ProcessorFlags;
 static cl::opt<std::string> Input(cl::Positional, cl::init("-")), Output("o", cl::init("-"));
 static cl::opt<std::string> Pipeline("passes"), Level("O", cl::Prefix), ChosenTriple("mtriple"), Plugin("load-pass-plugin");
-static cl::opt<std::string> RemarkFile("pass-remarks-output"), RemarkFilter("pass-remarks-filter");
+static cl::opt<std::string> ChosenLayout("data-layout"), RemarkFile("pass-remarks-output"), RemarkFilter("pass-remarks-filter");
 static cl::opt<bool> AsText("S"), Silent("disable-output");
 static ExitOnError OrExit("opt: ");
 
@@ -39,6 +39,8 @@ int main(int Count, char **Arguments) {
   auto ChooseLayout = [&](StringRef Own, StringRef Layout) -> std::optional<std::string> {
     Triple Target(Triple::normalize(ChosenTriple.empty() ? Own : StringRef(ChosenTriple)));
     Machine = expectedToOptional(codegen::createTargetMachineForTriple(Target)).value_or(nullptr);
+    if (!ChosenLayout.empty())
+      return ChosenLayout;
     return Machine && Layout.empty() ? Machine->createDataLayout().getStringRepresentation() : Layout.str();
   };
   SMDiagnostic Problem;

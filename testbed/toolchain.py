@@ -52,6 +52,11 @@ def _llvm_bindir() -> Path:
     return Path(run([ROOT / "scripts" / "llvm-bindir"]).stdout.strip())
 
 
+@functools.cache
+def llvm_version() -> int:
+    return int(run([llvm_tool("clang"), "-dumpversion"]).stdout.split(".")[0])
+
+
 def llvm_tool(name: str) -> str:
     return str(_llvm_bindir() / name)
 

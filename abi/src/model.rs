@@ -48,6 +48,8 @@ pub(crate) struct Model {
     pub packs_classes: bool,
     /// It also applies to bases.
     pub packs_bases: bool,
+    /// And to the units that hold bit-fields under `BitFields::Units`.
+    pub packs_units: bool,
     /// Plain old data, which never lends its tail padding, has C++11's meaning and not C++03's.
     pub modern_pod: bool,
 }
@@ -78,6 +80,7 @@ impl Model {
             microsoft: false,
             packs_classes: false,
             packs_bases: false,
+            packs_units: false,
             modern_pod: false,
         }
     }

@@ -128,7 +128,7 @@ impl Target {
         if msvc_method && !signature.parameters.first().is_some_and(is_pointer) {
             return unsupported("a member function needs the pointer `this` as its first parameter");
         }
-        let decided = |ty| classifier.check_decided(&ty).map(|()| ty);
+        let decided = |ty| classifier.check_decided(&ty).and_then(|()| classifier.check_result(&ty)).map(|()| ty);
         let result = signature.result.as_ref().map(|ty| Layout::of_value(ty, &model).and_then(decided)).transpose();
         let result = result.map_err(|cause| cause.at(Position::Result))?;
         let follows_this = msvc_method && result.as_ref().is_some_and(|ty| ty.record().is_some());

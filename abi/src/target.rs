@@ -4,6 +4,8 @@ use crate::Error;
 use crate::error::Result;
 use crate::targets::{self, Call, Classifier, Family};
 
+const DEFAULT_CLANG: u32 = 22;
+
 /// A machine, a system and a choice among their ABIs.
 #[derive(Clone, Debug)]
 pub struct Target {
@@ -13,6 +15,8 @@ pub struct Target {
     components: Vec<String>,
     options: Vec<&'static str>,
     features: Vec<String>,
+    /// The release of clang to agree with, where releases differ.
+    pub(crate) clang: u32,
 }
 
 impl Target {
@@ -21,14 +25,26 @@ impl Target {
         let mut components = triple.split('-').map(str::to_owned);
         let arch = components.next().unwrap_or_default();
         let family = targets::family_of(&arch).ok_or_else(|| Error::UnknownTarget(triple.to_owned()))?;
-        Ok(Self { family, arch, components: components.collect(), options: Vec::new(), features: Vec::new() })
+        Ok(Self {
+            family,
+            arch,
+            components: components.collect(),
+            options: Vec::new(),
+            features: Vec::new(),
+            clang: DEFAULT_CLANG,
+        })
     }
 
     /// Selects an ABI by its `-mabi` name (`lp64d`, `elfv2`), or a variation such as
-    /// `reg-struct-return` or `method`. Of two options that conflict the later wins.
+    /// `reg-struct-return`, `method` or `clang=23`. Of two options that conflict the later wins.
     pub fn add_option(&mut self, option: &str) -> Result<()> {
+        if let Some(release) = option.strip_prefix("clang=").and_then(|number| number.parse().ok()) {
+            self.clang = release;
+            return Ok(());
+        }
         let valid = || self.family.options.iter().copied().chain(["method"]);
-        let unknown = || Error::UnknownOption { option: option.to_owned(), valid: valid().collect() };
+        let unknown =
+            || Error::UnknownOption { option: option.to_owned(), valid: valid().chain(["clang=<release>"]).collect() };
         self.options.push(valid().find(|&name| name == option).ok_or_else(unknown)?);
         Ok(())
     }

@@ -1,6 +1,6 @@
 // Builds and runs a pipeline for `lathe_run_passes`. `src/llvm/in_process.rs` is the other side.
 
-#include "host.h"
+#include "release.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/Instructions.h"
@@ -93,12 +93,9 @@ bool lathe_run_pipeline(Module *M, Text Pipeline, TargetMachine *Machine, Errors
   return true;
 }
 
-// Gives the module its triple's data layout. LLVM 21 cannot, without a backend.
-void lathe_infer_data_layout([[maybe_unused]] Module *M) {
-#if LLVM_VERSION_MAJOR >= 22
+void lathe_infer_data_layout(Module *M) {
   auto *Abi = dyn_cast_or_null<MDString>(M->getModuleFlag("target-abi"));
-  M->setDataLayout(M->getTargetTriple().computeDataLayout(Abi ? Abi->getString() : ""));
-#endif
+  M->setDataLayout(layoutOf(M->getTargetTriple(), Abi ? Abi->getString() : ""));
 }
 
 bool lathe_is_in_process(Module *M) {

@@ -5,6 +5,7 @@
 #include "llvm/IR/Module.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
+#include "llvm/Target/TargetMachine.h"
 
 // How many bytes at `Pointer` can be read anywhere in its function.
 inline uint64_t lastingBytes(const llvm::Value *Pointer, const llvm::DataLayout &Layout) {
@@ -34,5 +35,19 @@ inline llvm::StringRef nameOf(const llvm::SubtargetFeatureKV &Feature) {
   return Feature.key();
 #else
   return Feature.Key;
+#endif
+}
+
+// A triple's data layout. LLVM 21 has to ask the backend, and gives an empty one if that is not registered.
+inline std::string layoutOf(const llvm::Triple &Name, llvm::StringRef Abi) {
+#if LLVM_VERSION_MAJOR >= 22
+  return Name.computeDataLayout(Abi);
+#else
+  std::string Error;
+  llvm::TargetOptions Options;
+  Options.MCOptions.ABIName = Abi;
+  const llvm::Target *Backend = llvm::TargetRegistry::lookupTarget(Name, Error);
+  std::unique_ptr<llvm::TargetMachine> Machine(Backend ? Backend->createTargetMachine(Name, "", "", Options, {}) : nullptr);
+  return Machine ? Machine->createDataLayout().getStringRepresentation() : "";
 #endif
 }

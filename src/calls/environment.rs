@@ -10,6 +10,8 @@ const PORTABLE: &str = "le32";
 /// What a whole module says about its ABI.
 pub struct Environment {
     pub triple: String,
+    /// The host's version of LLVM, whose clang most likely compiles the other side of a call.
+    pub release: u32,
     /// The `target-abi` flag.
     pub abi_name: Option<String>,
     /// The `NumRegisterParameters` flag.
@@ -35,6 +37,7 @@ impl Environment {
             return refuse("the module has no target triple, so its C ABI is not known");
         }
         let mut target = Target::new(&self.triple)?;
+        target.add_option(&format!("clang={}", self.release))?;
         // clang records `-mabi=apcs-gnu` nowhere but in the data layout.
         if self.short_double_align && ["arm", "thumb"].iter().any(|arch| self.triple.starts_with(arch)) {
             target.add_option("apcs-gnu")?;

@@ -87,7 +87,7 @@ impl<'a> Queries<'a> {
 
 /// A GPU runs its threads as lanes already, whatever packed operations it has besides.
 fn is_gpu(arch: &str) -> bool {
-    ["amdgcn", "r600", "nvptx", "spir", "dxil"].iter().any(|gpu| arch.starts_with(gpu))
+    ["amdgcn", "amdgpu", "r600", "nvptx", "spir", "dxil"].iter().any(|gpu| arch.starts_with(gpu))
 }
 
 /// The smallest span within which a target lets a program read all bytes or none.

@@ -38,7 +38,11 @@ others = {"rustc": os.environ.get("LATHE_RUSTC_PLUGIN", plugin)}
 if "LATHE_LLVM" in os.environ:
     others["flang"] = plugin.with_name("liblathe_plugin.so")
     config.available_features.add(f"llvm-{os.environ['LATHE_LLVM']}")
+    config.available_features.add("other-llvm")
     config.test_exec_root += f"-{os.environ['LATHE_LLVM']}"
+# No lld or llvm-profdata is packaged for LLVM 23, and those of 22 cannot read what it writes.
+if os.environ.get("LATHE_LLVM") != "23":
+    config.available_features |= {"links-bitcode", "reads-profiles"}
 for name, (tool, flag) in hosts.items():
     fitting = shlex.quote(str(others.get(name, plugin)))
     config.substitutions += [(f"%plain_{name}", tool), (f"%{name}", f"{tool} {flag}={fitting}")]

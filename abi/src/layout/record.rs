@@ -218,6 +218,8 @@ impl Builder<'_> {
         }
         if self.model.microsoft {
             self.field_align(field, ty, ty.align)
+        } else if self.model.packs_units && self.record.packed {
+            1
         } else {
             ty.size.min(self.record.pack.unwrap_or(u64::MAX))
         }

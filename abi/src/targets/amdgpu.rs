@@ -2,7 +2,7 @@
 
 use super::wasm::unwrapped;
 use super::{Argument, Call, Classifier, Family, Registers, scalar_or_reference, scalar_or_stack};
-use crate::error::Result;
+use crate::error::{Result, unsupported};
 use crate::layout::{Kind, Speller};
 use crate::model::{HALVES, Model};
 use crate::{Convention, Layout, Mode, Passing, Repr, Role, Slot, Target, VaArg};
@@ -14,12 +14,18 @@ const REGISTERS: u64 = 16;
 const CONSTANT_SPACE: u32 = 4;
 const PRIVATE_SPACE: u32 = 5;
 
-fn classifier(_: &Target, call: Call) -> Box<dyn Classifier> {
-    Box::new(AmdGpu { kernel: call.convention == Convention::Kernel, free: Registers(REGISTERS) })
+fn classifier(target: &Target, call: Call) -> Box<dyn Classifier> {
+    Box::new(AmdGpu {
+        kernel: call.convention == Convention::Kernel,
+        builds_classes_anywhere: target.clang >= 23,
+        free: Registers(REGISTERS),
+    })
 }
 
 struct AmdGpu {
     kernel: bool,
+    /// The address for a non-trivial result is a generic pointer, not one into the stack.
+    builds_classes_anywhere: bool,
     free: Registers,
 }
 
@@ -81,6 +87,15 @@ impl Classifier for AmdGpu {
             _ if registers(ty) <= REGISTERS => self.speller().whole(ty).into(),
             _ => Mode::Reference.into(),
         })
+    }
+
+    fn check_result(&self, ty: &Layout) -> Result<()> {
+        if self.builds_classes_anywhere && ty.is_nontrivial() {
+            return unsupported(
+                "AMDGPU returns a non-trivial class through a generic pointer; pass one as the first parameter",
+            );
+        }
+        Ok(())
     }
 
     fn class_argument(&mut self) -> Passing {

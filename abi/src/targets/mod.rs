@@ -19,6 +19,7 @@ mod wasm;
 mod win64;
 mod x86;
 mod x86_64;
+mod xplink;
 mod xtensa;
 
 use crate::error::Result;
@@ -59,6 +60,11 @@ pub(crate) trait Classifier {
 
     /// Refuses an argument that the ABI, or LLVM, cannot express.
     fn check(&self, _argument: &Argument) -> Result<()> {
+        Ok(())
+    }
+
+    /// The same for a result.
+    fn check_result(&self, _ty: &Layout) -> Result<()> {
         Ok(())
     }
 
@@ -150,7 +156,7 @@ pub(crate) fn family_of(arch: &str) -> Option<&'static Family> {
         "sparc64" | "sparcv9" => &sparc64::FAMILY,
         "wasm32" | "wasm64" => &wasm::FAMILY,
         "nvptx" | "nvptx64" => &nvptx::FAMILY,
-        "amdgcn" => &amdgpu::FAMILY,
+        _ if arch == "amdgcn" || arch.starts_with("amdgpu") => &amdgpu::FAMILY,
         _ if ["spirv32", "spirv64"].iter().any(|name| arch.starts_with(name)) => &plain::SPIRV,
         "bpf" | "bpfel" | "bpfeb" => &plain::BPF,
         "hexagon" => &hexagon::FAMILY,
@@ -177,6 +183,7 @@ fn with_system_records(target: &Target, model: Model) -> Model {
         bit_fields,
         packs_classes: target.is_darwin() || target.is_msvc(),
         packs_bases: target.is_msvc(),
+        packs_units: target.clang >= 23,
         ..model
     }
 }

@@ -69,15 +69,24 @@ pub(super) const SPIRV: Family = Family {
 };
 
 pub(super) const BPF: Family = Family::new(|target, _| {
-    Box::new(Plain {
-        argument: |ty, _| match ty.size {
+    fn short_aggregate(ty: &Layout, _: &Model) -> Option<Passing> {
+        match ty.size {
             _ if !ty.is_aggregate() => None,
             0 => Some(Mode::Ignore.into()),
             1..=8 => Some(Repr::bytes(ty.size).into()),
             9..=16 => Some(Repr::words(16, 8).into()),
             _ => None,
+        }
+    }
+    fn unextended(ty: &Layout, model: &Model) -> Option<Passing> {
+        (!super::needs_memory(ty, model)).then(|| Mode::Direct.into())
+    }
+    Box::new(Plain {
+        argument: short_aggregate,
+        result: match target.clang {
+            23.. => |ty, model| short_aggregate(ty, model).or_else(|| unextended(ty, model)),
+            _ => unextended,
         },
-        result: |ty, model| (!super::needs_memory(ty, model)).then(|| Mode::Direct.into()),
         ..Plain::new(Model { big_endian: target.arch == "bpfeb", ..Model::natural(8) }, None)
     })
 });

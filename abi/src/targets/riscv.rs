@@ -29,7 +29,11 @@ fn riscv(target: &Target, xlen: u64, abis: &[&str]) -> Box<dyn Classifier> {
     let by_extension = || ["e", "d", "f"].into_iter().find(|extension| target.has_feature(extension));
     let abi = target.choice(abis).or_else(by_extension);
     let undecided = abi.is_none() && !target.has_features();
-    Box::new(RiscV { undecided, ..RiscV::new(Dialect::RiscV, xlen, abi.unwrap_or_default()) })
+    Box::new(RiscV {
+        undecided,
+        extends_bit_ints: target.clang >= 22,
+        ..RiscV::new(Dialect::RiscV, xlen, abi.unwrap_or_default())
+    })
 }
 
 fn loongarch(target: &Target, xlen: u64, abis: &[&str]) -> Box<dyn Classifier> {
@@ -53,6 +57,8 @@ struct RiscV {
     flen: u64,
     /// ILP32E aligns its stack, and so its variadic arguments, to four bytes only.
     aligns_pairs: bool,
+    /// A `_BitInt` is extended at any width, not only where a standard integer would be.
+    extends_bit_ints: bool,
     /// Nothing says whether there are floating-point registers.
     undecided: bool,
     integer: Registers,
@@ -71,6 +77,7 @@ impl RiscV {
         let integer = Registers(if embedded { 6 } else { 8 });
         Self {
             dialect,
+            extends_bit_ints: false,
             xlen,
             flen,
             aligns_pairs: !(embedded && xlen == 4),
@@ -144,7 +151,7 @@ impl RiscV {
         self.integer.drain(skipped + if ty.size > xlen && ty.size <= 2 * xlen { 2 } else { 1 });
         match ty.scalar() {
             Some(_) if ty.is_bit_int() && ty.size > 2 * xlen => Mode::Reference.into(),
-            Some(Scalar::BitInt { bits, .. }) if self.dialect == Dialect::RiscV && (bits, xlen) != (32, 8) => {
+            Some(Scalar::BitInt { bits, .. }) if self.extends_bit_ints && (bits, xlen) != (32, 8) => {
                 Passing::extended_to(u32::MAX, ty)
             }
             Some(_) if xlen == 4 => Passing::promoted(ty),

@@ -1,5 +1,6 @@
-//! The s390x ELF ABI. clang 22 classifies for z/OS by the same rules.
+//! The s390x ELF ABI. Up to version 22, clang classifies for z/OS by the same rules.
 
+use super::xplink::Xplink;
 use super::{Argument, Call, Classifier, Family};
 use crate::error::{Result, unsupported};
 use crate::layout::Emptiness;
@@ -12,7 +13,8 @@ pub(super) const FAMILY: Family =
 fn classifier(target: &Target, _: Call) -> Box<dyn Classifier> {
     let soft_float = target.is_soft_float();
     let vector = !soft_float && (target.has_option("vector") || target.has_feature("vector"));
-    Box::new(SystemZ { vector, soft_float, zos: target.is(&["zos"]) })
+    let elf = SystemZ { vector, soft_float, zos: target.is(&["zos"]) };
+    if elf.zos && target.clang >= 23 { Box::new(Xplink { model: elf.model(), vector }) } else { Box::new(elf) }
 }
 
 struct SystemZ {

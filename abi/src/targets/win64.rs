@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::layout::Speller;
 use crate::model::Model;
 use crate::placement::{Allocator, Win64Allocator, unknown_registers};
-use crate::{Content, Convention, Float, Layout, Mode, Passing, Repr, Scalar, Slot, VaArg};
+use crate::{Content, Convention, Float, Layout, Mode, Passing, Repr, Scalar, Slot, Target, VaArg};
 
 /// `vectorcall` gives vector registers to this many leading arguments.
 const VECTORCALL_POSITIONS: usize = 6;
@@ -16,19 +16,28 @@ pub(super) struct Win64 {
     convention: Convention,
     /// Only MinGW passes an x87 number as it does a struct of that size.
     mingw: bool,
+    /// A 128-bit float is returned like a 128-bit integer, and not through memory.
+    returns_quad_in_register: bool,
     /// The widest vector register.
     vector_size: u64,
     sse: Registers,
 }
 
 impl Win64 {
-    pub fn new(model: Model, convention: Convention, mingw: bool, vector_size: u64) -> Self {
+    pub fn new(model: Model, convention: Convention, target: &Target, vector_size: u64) -> Self {
         let sse = match convention {
             Convention::Vectorcall => 6,
             Convention::Regcall => 16,
             _ => 0,
         };
-        Self { model, convention, mingw, vector_size, sse: Registers(sse) }
+        Self {
+            model,
+            convention,
+            mingw: target.is_gnu_windows(),
+            returns_quad_in_register: target.clang < 23,
+            vector_size,
+            sse: Registers(sse),
+        }
     }
 
     /// How many vector registers the value fills, under a convention that has them.
@@ -60,6 +69,7 @@ impl Classifier for Win64 {
     fn result(&mut self, ty: &Layout) -> Passing {
         match ty.scalar() {
             _ if self.vector_registers(ty).is_some() => self.whole(ty),
+            Some(Scalar::Float(Float::Quad)) if !self.returns_quad_in_register => Mode::Reference.into(),
             Some(Scalar::Int { bits: 128, .. } | Scalar::Float(Float::Quad)) => Repr::vector(2, Repr::Int(64)).into(),
             _ => self.in_one_slot(ty),
         }

@@ -2,6 +2,7 @@
 
 use super::read::DESCRIPTION;
 use crate::calls::{Environment, Lowered, refuse};
+use crate::llvm::handle::release;
 use crate::llvm::handle::{Module, Text, Value, present};
 use inkwell::{module::Linkage, values::GlobalValue};
 use lathe_abi::{Float, Repr};
@@ -42,6 +43,7 @@ impl Module {
             };
             Environment {
                 triple: self.triple(),
+                release: release::major_version(),
                 abi_name: self.flag("target-abi").map(string).filter(|name| !name.is_empty()),
                 register_parameters: self.flag("NumRegisterParameters").and_then(number).unwrap_or(0),
                 short_double_align: self.align_of(self.export(&Repr::Float(Float::Double))) == 4,

@@ -83,6 +83,14 @@ pub fn has_intrinsic(name: &str) -> bool {
     lathe_has_intrinsic(Text::new(&format!("llvm.{name}")))
 }
 
+/// The host's major version.
+pub fn major_version() -> u32 {
+    let (mut major, mut minor, mut patch) = (0, 0, 0);
+    // SAFETY: the function only writes the three integers.
+    unsafe { llvm_sys::core::LLVMGetVersion(&mut major, &mut minor, &mut patch) };
+    major
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,4 +1,5 @@
 // The link may take a template from another object, and still inline this file's copy, which calls this file's version.
+// REQUIRES: links-bitcode
 // RUN: %plain_clangxx -O1 -DOTHER -c %s -o %t.other.o
 // RUN: %clangxx -O2 -flto -c %s -o %t.o
 // RUN: %plain_clangxx -O2 -flto -fuse-ld=lld -Wl,-mllvm,-inline-threshold=5000 %t.other.o %t.o -o %t && %t

@@ -29,5 +29,4 @@ int main(int argc, char **argv) {
 }
 #endif
 
-// LLVM 23 has no lld here.
-// UNSUPPORTED: llvm-23
+// REQUIRES: links-bitcode

@@ -64,7 +64,7 @@ int main(void) {
   refuse(X86, NULL, "void(\x80)");
   // CHECK-NEXT: no C ABI is known for the target ''
   refuse("", NULL, "void()");
-  // CHECK-NEXT: unknown ABI option 'lp64'; this target has: avx, avx512, method
+  // CHECK-NEXT: unknown ABI option 'lp64'; this target has: avx, avx512, method, clang=<release>
   refuse(X86, "avx, lp64", "void()");
   // CHECK-NEXT: column 65: types nest more than 64 deep
   refuse(X86, NULL, repeated('{', 100000));

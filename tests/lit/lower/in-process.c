@@ -68,6 +68,11 @@ static void *compile_often(void *wanted) {
 int main(void) {
   // Lowering needs no backend. With LLVM's default layout this struct would not be C's.
   // CHECK: declare void @wide(i32, i64)
+#if __clang_major__ == 21 // where only the backend knows the layout
+  LLVMInitializeAllTargetInfos();
+  LLVMInitializeAllTargets();
+  LLVMInitializeAllTargetMCs();
+#endif
   puts(run(parse(X86 "declare void @wide({i32, i64}) \"c-abi\""), "lathe-lower-calls", NULL));
 
   LLVMInitializeAllTargetInfos();

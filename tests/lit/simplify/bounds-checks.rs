@@ -2,7 +2,8 @@
 // RUN: %plain_rustc -Coverflow-checks=off %s -o %t.expected && %t.expected > %t.expected.txt
 // RUN: env LATHE_OPTIONS=verify %rustc -Copt-level=3 -Ccodegen-units=1 --emit=link=%t,llvm-ir=%t.ll %s
 // RUN: %t | diff %t.expected.txt -
-// RUN: %python %S/Inputs/list_checks.py %t.ll | FileCheck %s --match-full-lines
+// RUN: %python %S/Inputs/list_checks.py %t.ll | FileCheck %s --match-full-lines \
+// RUN:   -DSIFT=%if llvm-21 %{checked%} %else %{safe%}
 // RUN: env LATHE_OPTIONS=check-scev %rustc -Copt-level=2 %s -o %t.checked && %t.checked | diff %t.expected.txt -
 
 // CHECK:      bisect: safe
@@ -21,7 +22,7 @@
 // CHECK-NEXT: remembered_slipped: checked
 // CHECK-NEXT: ring: safe
 // CHECK-NEXT: ring_slipped: checked
-// CHECK-NEXT: sift: safe
+// CHECK-NEXT: sift: [[SIFT]]
 // CHECK-NEXT: sift_slipped: checked
 // CHECK-NEXT: stepping: safe
 // CHECK-NEXT: stepping_slipped: checked

@@ -66,6 +66,24 @@ LOOP(store_that_never_happens, u32, .is_read_only = 1) {
   return 0;
 }
 
+struct sink {
+  u32 *at, *end;
+};
+
+// Nothing says that `out` can be read, so the fast path waits for an iteration that reads it. For odd `k` none does.
+LOOP(push_through_a_pointer, u32) {
+  struct sink room = {b, b + k}, *volatile hidden = k % 2 ? 0 : &room, *out = hidden;
+  u32 limit = k % 2 ? 0 : 40;
+  for (long i = 0; i < n; i++) { // expected-remark {{value in memory, packing}}
+    if (a[i] % 64 >= limit)
+      continue;
+    if (out->at == out->end)
+      return -i;
+    *out->at++ = a[i];
+  }
+  return room.at - b;
+}
+
 LOOP(ring, u32) {
   long head = k % n;
   for (long i = 0; i < n; i++) { // expected-remark {{hidden induction}}

@@ -1,4 +1,5 @@
 // A profile replaces the guesses: which loops are hot, how long they run, and how rare their rare cases are.
+// REQUIRES: reads-profiles
 // DEFINE: %{remarks} = -O2 -march=x86-64-v3 -Rpass=lathe-vectorize -Rpass-missed=lathe-vectorize -fno-caret-diagnostics
 // RUN: %plain_clang -O0 %s -o %t.plain && %t.plain > %t.expected
 // RUN: %clang %{remarks} -c %s -o %t.o 2>&1 | FileCheck %s --check-prefix=GUESS

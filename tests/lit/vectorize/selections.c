@@ -202,19 +202,19 @@ LOOP(steps_of_two_sizes, u32, .scale = 2) {
   return kept;
 }
 
-// The only zero here is -0, which the scalar loop takes.
+// The only zero here is -0, which the scalar loop takes. With fmax, clang 23 would leave its sign open.
 // PLAN-LABEL: in greatest_by_fmax:
 // PLAN: guard (detour)
 LOOP(greatest_by_fmax, float) {
   float best = -k;
   for (long i = 0; i < n; i++) // expected-remark {{selection}}
-    best = __builtin_fmaxf(best, -__builtin_fabsf(a[i]));
+    best = __builtin_elementwise_maxnum(best, -__builtin_fabsf(a[i]));
   return bits_of(best);
 }
 
 LOOP(peak_by_fmax, double) {
   double peak = 0;
   for (long i = 0; i < n; i++) // expected-remark {{uf=4, selection}}
-    peak = __builtin_fmax(peak, __builtin_fabs(a[i]));
+    peak = __builtin_elementwise_maxnum(peak, __builtin_fabs(a[i]));
   return bits_of(peak);
 }

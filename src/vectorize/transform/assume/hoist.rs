@@ -18,7 +18,7 @@ pub fn hoist_loads(plan: &mut Plan, cx: &Context) -> bool {
             || plan[address].users.iter().any(|&user| plan[user].kind.writes() && plan.address(user) == address);
         if plan.is_invariant(address)
             && !is_cell()
-            && let Some(access) = make_safe(plan, cx, load).or_else(|| make_conditional_safe(plan, cx, load))
+            && let Some(access) = make_safe(plan, cx, load)
         {
             // Two names for one pointer would need an overlap test between them, which could never pass.
             let is_same =
@@ -40,7 +40,10 @@ pub fn make_safe(plan: &mut Plan, cx: &Context, load: Node) -> Option<Access> {
     if cx.is_readable(plan, address, 0, plan[load].ty.bytes().into()) {
         return Some(Access { align: 1, reach: Reach::Object });
     }
-    plan.is_true(mask).then(|| reach_first_iteration(plan, cx, load))??;
+    if !plan.is_true(mask) {
+        return make_conditional_safe(plan, cx, load);
+    }
+    reach_first_iteration(plan, cx, load)?;
     plan[load].kind.access()
 }
 
@@ -48,11 +51,12 @@ pub fn make_safe(plan: &mut Plan, cx: &Context, load: Node) -> Option<Access> {
 /// gives an address or a stride or decides an exit, the fast path waits for an iteration that makes it.
 fn make_conditional_safe(plan: &mut Plan, cx: &Context, load: Node) -> Option<Access> {
     let [address, mask] = Some(plan.args(load)).filter(|_| plan[load].region == Region::BODY)?;
-    let certain = plan[Region::ENTRY]
-        .nodes
-        .iter()
-        .copied()
-        .filter(|&node| matches!(plan[node].kind, Kind::Invariant(access) if access.reach == Reach::Certain));
+    let is_certain = |&node: &Node| match plan[node].kind {
+        Kind::Invariant(access) => access.reach == Reach::Certain,
+        Kind::Load(access) => access.reach == Reach::Certain && plan.is_true(plan.acting(node)),
+        _ => false,
+    };
+    let certain = plan[Region::ENTRY].nodes.iter().copied().filter(is_certain);
     let is_near = |&other: &Node| cx.difference(plan, address, other).is_some_and(|gap| gap.unsigned_abs() <= MAX_GAP);
     let neighbour = certain.map(|load| plan.address(load)).find(is_near);
     let page =

@@ -1,7 +1,10 @@
-//! The System V ABI for x86-64 and x32, and `regcall` on top of it.
+//! The System V ABI for x86-64 and x32.
+
+mod regcall;
 
 use std::ops::Range;
 
+use self::regcall::Regcall;
 use super::win64::Win64;
 use super::{Argument, Call, Classifier, Family, Registers, with_system_records};
 use crate::error::Result;
@@ -37,19 +40,19 @@ fn classifier(target: &Target, call: Call) -> Box<dyn Classifier> {
     };
     let model = with_system_records(target, model);
     if call.convention == Convention::Win64 || (target.is_windows() && call.convention != Convention::SysV64) {
-        return Box::new(Win64::new(model, call.convention, target.is_gnu_windows(), vector_size));
+        return Box::new(Win64::new(model, call.convention, target, vector_size));
     }
-    let regcall = call.convention == Convention::Regcall;
-    Box::new(SystemV {
+    let system = SystemV {
         speller: Speller::with_unaligned_units(model.clone(), 8),
         model,
         vector_size,
-        regcall,
         darwin: target.is_darwin(),
+        splits_int128: target.clang < 22,
         mmx_is_integer: target.is_darwin() || target.is(&["freebsd", "ps4", "ps5"]),
-        integer: Registers(if regcall { 11 } else { 6 }),
-        sse: Registers(if regcall { 16 } else { 8 }),
-    })
+        integer: Registers(6),
+        sse: Registers(8),
+    };
+    if call.convention == Convention::Regcall { Box::new(Regcall::new(system, target)) } else { Box::new(system) }
 }
 
 /// The psABI's class of an eightbyte.
@@ -112,10 +115,11 @@ struct SystemV {
     speller: Speller,
     /// The widest vector register.
     vector_size: u64,
-    regcall: bool,
     /// Darwin predates the rule that half of a `long double` sends a union to memory.
     darwin: bool,
     mmx_is_integer: bool,
+    /// The same two registers are named as two integers.
+    splits_int128: bool,
     integer: Registers,
     sse: Registers,
 }
@@ -198,13 +202,18 @@ impl SystemV {
         };
         match classes {
             [Class::None, Class::None] => Mode::Ignore.into(),
+            [Class::Integer, Class::Integer] if ty.scalar().is_some() && self.splits_int128 => {
+                Piece::words(16, 8).into()
+            }
             _ if ty.scalar().is_some() && !ty.is_bit_int_over(32) => Passing::promoted(ty),
             [Class::X87, _] => Repr::Float(Float::X87).into(),
             [_, Class::SseUp] => match ty.sole_element().unwrap_or(ty) {
                 element if element.is_aggregate() => Repr::vector(ty.size / 8, Repr::Float(Float::Double)).into(),
                 element => Repr::of(element).into(),
             },
-            [Class::Integer, Class::Integer] if first == Some(Repr::Int(128)) => Repr::Int(128).into(),
+            [Class::Integer, Class::Integer] if first == Some(Repr::Int(128)) && !self.splits_int128 => {
+                Repr::Int(128).into()
+            }
             [low, high] => match (piece(0, low), piece(8, high)) {
                 (Some(low), Some(high)) => vec![self.widened(low, &high), high].into(),
                 (low, high) => low.into_iter().chain(high).collect::<Vec<_>>().into(),
@@ -272,27 +281,6 @@ impl SystemV {
         self.integer.has(integer) && self.sse.take(sse) && self.integer.take(integer)
     }
 
-    /// The registers that `regcall` needs to pass a struct member by member, if it can.
-    fn regcall_demand(&self, ty: &Layout) -> Option<(u64, u64)> {
-        let Some(members) = ty.struct_members() else {
-            // clang counts no register for a long array, and leaves its elements to the backend.
-            if matches!(ty.kind, Kind::Array(_, ref element) if ty.size > 16 && (ty.size != element.size || ty.size > self.vector_size))
-            {
-                return Some((0, 0));
-            }
-            let classes = self.classes(ty, self.vector_size);
-            let direct = !is_stack_argument(classes) || ty.float().is_some();
-            return direct.then(|| demand(classes));
-        };
-        let add =
-            |sum: (u64, u64), member: &Member| self.regcall_demand(&member.ty).map(|d| (sum.0 + d.0, sum.1 + d.1));
-        members.iter().try_fold((0, 0), add).filter(|_| !ty.is_flexible())
-    }
-
-    fn is_regcall_struct(&self, ty: &Layout) -> bool {
-        self.regcall && ty.struct_members().is_some()
-    }
-
     fn bank(&self, class: Class, parts: Vec<Part>) -> Option<Bank> {
         let (counter, register, end) = if class == Class::Integer { (0, 8, 48) } else { (4, 16, 176) };
         let step = register * parts.len() as u64;
@@ -319,12 +307,8 @@ impl Classifier for SystemV {
     }
 
     fn result(&mut self, ty: &Layout) -> Passing {
-        if self.is_regcall_struct(ty) {
-            let fits = self.regcall_demand(ty).is_some_and(|demand| self.take(demand));
-            return if fits { self.speller.whole(ty).into() } else { self.class_result(ty) };
-        }
         match (ty.complex_part(), self.classes(ty, self.vector_size)) {
-            (Some(part), _) if part.float() == Some(Float::X87) && !self.regcall => Passing::complex(part),
+            (Some(part), _) if part.float() == Some(Float::X87) => Passing::complex(part),
             (_, IN_MEMORY) if ty.is_vector() => Mode::Direct.into(),
             (_, IN_MEMORY) => self.class_result(ty),
             (_, classes) => self.in_registers(ty, classes),
@@ -337,13 +321,6 @@ impl Classifier for SystemV {
     }
 
     fn argument(&mut self, Argument { ty, named }: &Argument) -> Passing {
-        if self.is_regcall_struct(ty) {
-            return match self.regcall_demand(ty) {
-                None => Passing::on_stack(ty.align),
-                Some(demand) if self.take(demand) => self.speller.flattened(ty).into(),
-                Some(_) => self.on_stack(ty),
-            };
-        }
         let classes = self.classes(ty, if *named { self.vector_size } else { 16 });
         let in_registers = !is_stack_argument(classes) && self.take(demand(classes));
         if in_registers { self.in_registers(ty, classes) } else { self.on_stack(ty) }
