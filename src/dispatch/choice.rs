@@ -11,8 +11,14 @@ use crate::analysis::scev::{Expander, Expr, Scev};
 use crate::ir::{Block, Builder, Emit, Function, IntPred, Op, Type, Value};
 use crate::plan::ScalarLoop;
 
-/// Returns the values that the loop starts with.
-pub fn build(scev: &Scev, scalar: &ScalarLoop, is_long: Option<Expr>, start: u32, levels: &[Level]) -> Function {
+/// Returns the values that the loop starts with. A search takes `start` steps first, if `after_start` more may follow.
+pub fn build(
+    scev: &Scev,
+    scalar: &ScalarLoop,
+    is_long: Option<Expr>,
+    [start, after_start]: [u32; 2],
+    levels: &[Level],
+) -> Function {
     let function = &scev.analyses().function;
     let mut b = Builder::new(function.layout);
     let starts = scalar
@@ -33,8 +39,8 @@ pub fn build(scev: &Scev, scalar: &ScalarLoop, is_long: Option<Expr>, start: u32
         leave_unless(&mut b, is_long, &state, [1, 1]);
     }
     if start > 0 {
-        if let Some(has_room) = scalar.has_room_to_start(scev, &mut b, start) {
-            leave_unless(&mut b, has_room, &state, [127, 1]);
+        if let Some(has_room) = scalar.has_room_to_start(scev, &mut b, start.saturating_add(after_start)) {
+            leave_unless(&mut b, has_room, &state, [1, 1]);
         }
         state = scalar.start(&mut b, start, &state);
     }

@@ -5,7 +5,7 @@ use super::straight;
 use crate::analysis::profile::{Outlook, earns, pays};
 use crate::ir::{BinOp, Block, CastOp, Intrinsic, Loop, Op, Type};
 use crate::nest;
-use crate::vectorize::forecast::{Maker, NoGain, forecast};
+use crate::vectorize::forecast::{Forecast, Maker, NoGain, forecast};
 use crate::vectorize::{Environment, versions};
 use std::collections::BTreeMap;
 
@@ -31,8 +31,10 @@ const CALL_INSTRUCTIONS: usize = 40;
 pub struct Gain {
     pub level: Level,
     pub outlook: Outlook,
-    /// Fewer iterations than this do not pay for the call.
+    /// Fewer iterations than this in all do not pay for the call.
     pub least: u64,
+    /// With fewer than this each time it is entered, the loop gets no vectors in the version.
+    pub least_run: u64,
     /// A search takes this many steps before it is worth a call.
     pub start: u32,
 }
@@ -58,9 +60,9 @@ pub fn gains<'a>(own: &Environment<'a>, levels: &[(Level, Environment<'a>)], id:
                 let before = match it.maker {
                     Maker::LlvmMoving => cycles,
                     _ if !level.is_usual() => below.unwrap_or_else(|| own_cycles(own)),
+                    _ if it.has_vectors => scalar.min(DOUBLE_WIDTH_GAIN * cycles),
                     // Lathe makes no fast path for the function's own target.
-                    Maker::Lathe => scalar,
-                    Maker::Llvm => scalar.min(DOUBLE_WIDTH_GAIN * cycles),
+                    _ => scalar,
                 };
                 let is_dot = *level == Level::DotProduct && it.maker == Maker::Llvm;
                 let growth = if it.maker == Maker::Lathe { it.estimate.growth + size } else { LLVM_COPIES * size };
@@ -83,28 +85,36 @@ pub fn gains<'a>(own: &Environment<'a>, levels: &[(Level, Environment<'a>)], id:
         let is_sure = forecast.is_none() && saving >= LEAST_STRAIGHT_SAVING && earns(reach, saving, growth);
         let is_worth = is_sure || is_enough && pays(reach, saving, growth);
         if is_worth || is_forced && (cycles < before || is_enough && forecast.is_some()) {
-            let (entering, start) = forecast.map_or((0, 0), |it| {
-                let tuning = it.estimate.tuning;
-                // LLVM's main loop takes four vectors at a time, and beats the original only where it runs.
-                let block =
-                    if it.maker != Maker::Lathe { 4 * tuning.main.lanes.min } else { tuning.narrowest().total() };
-                // The call doubles what an attempt costs.
-                let start = (2 * tuning.stakes.start).min(MAX_START);
-                (tuning.stakes.break_even.max(block).div_ceil(it.rolled), start.div_ceil(it.rolled))
-            });
-            let least = if is_forced { 0 } else { u64::from(entering).max((CALL_CYCLES / (before - cycles)) as u64) };
-            gains.push(Gain { level: *level, outlook, least, start });
+            let (least_run, start, with_call) = forecast.as_ref().map_or((0, 0, 0), thresholds);
+            let least = with_call.max((CALL_CYCLES / (before - cycles)) as u32);
+            let [least, least_run] = [least, least_run].map(|count| if is_forced { 0 } else { count.into() });
+            gains.push(Gain { level: *level, outlook, least, least_run, start });
             below = Some(cycles);
         }
     }
     gains
 }
 
+/// The iterations for which vectors start to pay, the steps before a search is worth a call, and the iterations for which
+/// vectors pay for the call too.
+fn thresholds(forecast: &Forecast) -> (u32, u32, u32) {
+    let (tuning, entering) = (forecast.estimate.tuning, forecast.estimate.entering);
+    let (block, with_call) = match forecast.maker {
+        Maker::Lathe => (tuning.narrowest().total(), tuning.stakes.break_even as f32 * (1.0 + CALL_CYCLES / entering)),
+        // LLVM's main loop takes four vectors at a time, and beats the original only where it runs.
+        _ => (4 * tuning.main.lanes.min, 0.0),
+    };
+    let least_run = tuning.stakes.break_even.max(block);
+    // The call doubles what an attempt costs.
+    let counts = [least_run, (2 * tuning.stakes.start).min(MAX_START), least_run.max(with_call as u32)];
+    counts.map(|count| count.div_ceil(forecast.rolled)).into()
+}
+
 /// For each nest that `lathe-nest` would take at this level, the loop whose iterations count, and the gain.
 pub fn of_nests(level: Level, env: &Environment) -> BTreeMap<Loop, (Loop, Gain)> {
     let gain = |(root, nest): (Loop, nest::Forecast)| {
         let least = if env.options.force { 0 } else { nest.least };
-        (root, (nest.innermost, Gain { level, outlook: nest.outlook, least, start: 0 }))
+        (root, (nest.innermost, Gain { level, outlook: nest.outlook, least, least_run: 0, start: 0 }))
     };
     nest::forecast(env.analyses, env.options, env.target, env.aliasing).into_iter().map(gain).collect()
 }
@@ -113,7 +123,7 @@ pub fn of_nests(level: Level, env: &Environment) -> BTreeMap<Loop, (Loop, Gain)>
 pub fn of_records(level: Level, env: &Environment, id: Loop, depth: u32) -> Option<(Loop, Gain)> {
     let tuning = versions::forecast(env, id, depth)?.tuning;
     let least = if env.options.force { 0 } else { tuning.stakes.break_even.max(tuning.narrowest().total()).into() };
-    Some((id, Gain { level, outlook: Outlook::new(&mut env.scev(), id, &[]), least, start: 0 }))
+    Some((id, Gain { level, outlook: Outlook::new(&mut env.scev(), id, &[]), least, least_run: 0, start: 0 }))
 }
 
 /// Planning every loop for every level would cost too much time.

@@ -154,8 +154,7 @@ fn dispatch(own: &Environment, root: Loop, gains: &[(Loop, Gain)]) -> Option<Dis
     let levels = gains.iter().map(|gain| gain.1.level).sorted().dedup().collect_vec();
     let start = gains.iter().find(|gain| gain.0 == root).map_or(0, |gain| gain.1.start);
     let lowest = gains.iter().filter(|gain| gain.1.level == levels[0]);
-    let tests =
-        lowest.map(|&(id, gain)| is_long(&mut own.scev(), root, id, gain.least + u64::from(start))).collect_vec();
+    let tests = lowest.map(|(id, gain)| is_long(&mut own.scev(), root, *id, gain, start)).collect_vec();
     let is_long = own.scev().any(&tests);
     (!own.scev().is_zero(is_long)).then_some(())?;
 
@@ -164,8 +163,10 @@ fn dispatch(own: &Environment, root: Loop, gains: &[(Loop, Gain)]) -> Option<Dis
     let scalar =
         ScalarLoop { counted, id: root, preheader, header: data.header, latch, phis, planned: data.blocks.clone() };
     let operands = analyses.instructions(root).flat_map(|inst| function[inst].args.iter().copied());
-    let test = Some(is_long).filter(|&test| !own.scev().is_one(test));
-    let code = choice::build(&own.scev(), &scalar, test, start, &levels);
+    // One test of a search's count does for both its start and its call.
+    let after_start = gains.iter().filter(|gain| gain.0 == root).map(|gain| gain.1.least as u32).min().unwrap_or(0);
+    let test = Some(is_long).filter(|&test| !own.scev().is_one(test) && (start == 0 || counted.is_none()));
+    let code = choice::build(&own.scev(), &scalar, test, [start, after_start], &levels);
     Some(Dispatch {
         code,
         versions: levels.iter().map(|&level| Some((level, fusion(own, root, level)?))).collect::<Option<_>>()?,
@@ -176,10 +177,21 @@ fn dispatch(own: &Environment, root: Loop, gains: &[(Loop, Gain)]) -> Option<Dis
     })
 }
 
-/// A test before `root` for whether `inner` runs `least` iterations in all. Either answer is safe, so it may wrap.
-fn is_long(scev: &mut Scev, root: Loop, inner: Loop, least: u64) -> Expr {
+/// A test before `root` for whether `inner` runs long enough for its gain, after `start` steps. Either answer is safe, so
+/// it may wrap.
+fn is_long(scev: &mut Scev, root: Loop, inner: Loop, gain: &Gain, start: u32) -> Expr {
     let loops = &scev.analyses().loops;
     let nest = std::iter::successors(Some(inner), |&id| loops[id].parent.filter(|_| id != root)).collect_vec();
+    let in_all = runs_at_least(scev, root, &nest, gain.least + u64::from(start));
+    if inner == root {
+        return in_all;
+    }
+    let each_time = runs_at_least(scev, root, &[inner], gain.least_run);
+    scev.all(&[each_time, in_all])
+}
+
+/// Whether the counts of these loops, which are in `root`, may multiply to `least`.
+fn runs_at_least(scev: &mut Scev, root: Loop, nest: &[Loop], least: u64) -> Expr {
     let most = nest.iter().try_fold(1_u64, |product, &id| product.checked_mul(scev.max_trip_count(id)?));
     if least == 0 || most.is_some_and(|most| most < least) {
         return scev.truth(least == 0);

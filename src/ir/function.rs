@@ -57,6 +57,10 @@ pub struct LoopHints {
     pub keep_small: bool,
     /// It runs only where the tests before a restructured nest fail.
     pub is_restructured: bool,
+    /// Lathe has put faster code in front of it.
+    pub is_fallback: bool,
+    /// Its code has an alignment already.
+    pub is_aligned: bool,
     /// It has a property that Lathe does not read.
     pub has_others: bool,
     pub vectorize: Option<bool>,

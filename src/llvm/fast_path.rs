@@ -11,9 +11,6 @@ use rustc_hash::FxHashMap;
 /// A scalar start of a loop of up to this many instructions is unrolled, which more than pays for its counter.
 const SMALL_LOOP: usize = 24;
 const START_UNROLL: u32 = 4;
-/// The fast path moves the original loop. One this small would lose a third of its speed across two lines of code.
-const TIGHT_LOOP: usize = 40;
-const FETCH_BYTES: u32 = 64;
 
 pub fn emit(editor: &mut Editor, analyses: &Analyses, choice: &Choice) {
     let latch = choice.scalar.latch;
@@ -23,11 +20,6 @@ pub fn emit(editor: &mut Editor, analyses: &Analyses, choice: &Choice) {
         editor.context.mark_vectorized(back_edge, LoopHints::default());
     } else {
         editor.context.mark_loop(back_edge, FALLBACK);
-    }
-    if analyses.function.size(&analyses.loops[choice.scalar.id].blocks) <= TIGHT_LOOP
-        && editor.context.module.triple().starts_with("x86")
-    {
-        editor.context.align_loop(back_edge, FETCH_BYTES);
     }
     prepend(editor, analyses, &choice.scalar, &choice.code, |_, op, _| panic!("a fast path cannot hold `{op}`"));
 }

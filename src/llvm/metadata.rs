@@ -42,7 +42,8 @@ impl Context {
             match string(name).trim_start_matches("llvm.loop.") {
                 "mustprogress" => hints.must_progress = true,
                 "isvectorized" => hints.is_vectorized |= number != Some(0),
-                FALLBACK => hints.is_vectorized = true,
+                FALLBACK => (hints.is_vectorized, hints.is_fallback) = (true, true),
+                "align" => hints.is_aligned = true,
                 STARTED => hints.is_started = true,
                 "vectorize.enable" => hints.vectorize = number.map(|enable| enable != 0),
                 "disable_nonforced" => hints.vectorize = hints.vectorize.or(Some(false)),

@@ -4,6 +4,7 @@
 //! until the pass returns, and the host gives the pass's thread sole use of their context.
 
 mod abandon;
+mod alignment;
 mod calls;
 mod constants;
 mod cpu;

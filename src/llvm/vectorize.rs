@@ -1,6 +1,6 @@
 //! Runs `lathe-vectorize` and the passes that show its plans on one function.
 
-use super::{emit::Editor, fast_path, queries::Queries, run::Run};
+use super::{alignment::align_moved_loops, emit::Editor, fast_path, queries::Queries, run::Run};
 use crate::ir::Loop;
 use crate::plan::Dot;
 use crate::report::{Decision, Outcome};
@@ -44,7 +44,8 @@ pub fn run(run: &mut Run) -> bool {
             changed = true;
         }
     }
-    changed
+    align_moved_loops(&mut editor, &run.analyses, |id| matches!(verdicts.get(&id), Some(Verdict::Vectorized(_))))
+        || changed
 }
 
 /// To standard error, as LLVM's printers do.

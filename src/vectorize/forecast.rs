@@ -1,6 +1,6 @@
 //! What vectors would make of one loop, whether Lathe's or LLVM's, with no code made.
 
-use super::policy::{baseline::is_ordinary, tune, worth};
+use super::policy::{baseline::gets_vectors, baseline::is_ordinary, tune, worth};
 use super::{Environment, Estimate, OUTER_GAIN, UNROLLINGS, check_allowed, prepare, sure_speed_up, transform};
 use crate::ir::{Loop, Op};
 use crate::plan::{Kind, Plan, Region, Shapes};
@@ -13,6 +13,8 @@ pub struct Forecast {
     /// That the data lets the vectors run for long.
     pub odds: f32,
     pub maker: Maker,
+    /// The loop has LLVM's vectors even without Lathe.
+    pub has_vectors: bool,
     /// The plan's iterations in one of the loop's.
     pub rolled: u32,
 }
@@ -50,7 +52,9 @@ pub fn forecast(env: &Environment, id: Loop, levels: u32) -> Result<Forecast, No
         |&inner: &Loop| speed_up_alone(env, inner).is_none_or(|alone| estimate.speed_up >= alone * OUTER_GAIN * MARGIN);
     let is_taken = is_taken && (cx.is_forced() || env.analyses.loops[id].children.iter().all(beats));
     let odds = worth::odds_of_paying(&plan, estimate.outlook);
-    is_taken.then_some(Forecast { estimate, odds, maker, rolled: plan.rolled }).ok_or(NoGain::NotWorthIt)
+    is_taken
+        .then_some(Forecast { estimate, odds, maker, has_vectors: gets_vectors(&plan, &cx), rolled: plan.rolled })
+        .ok_or(NoGain::NotWorthIt)
 }
 
 fn speed_up_alone(env: &Environment, id: Loop) -> Option<f32> {

@@ -50,7 +50,7 @@ fn divides(scev: &Scev, e: Expr) -> bool {
 }
 
 impl ScalarLoop {
-    /// What must hold for `start`. A count is poison only if the loop leaves before it gets to that exit.
+    /// What must hold for a `start` of up to this many steps. A count is poison only if the loop leaves before it gets to that exit.
     pub fn has_room_to_start(&self, scev: &Scev, b: &mut Builder, steps: u32) -> Option<Value> {
         let edges = Expander::default().expand(scev, b, self.counted?.edges);
         let has_room = b.icmp_imm(IntPred::Uge, edges, steps);

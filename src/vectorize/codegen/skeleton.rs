@@ -54,19 +54,22 @@ impl Generator<'_, '_> {
         let mut ways = Ways { leave: self.new_merge(&state), pause: None };
 
         let first_test = entry.split_inclusive(|&node| plan[node].kind == Kind::TestCaps).next().unwrap_or_default();
-        let count = ((pauses || stakes.start > 0) && !first_test.iter().any(|&node| is_passing(&plan[node].kind)))
-            .then(|| {
-                let break_even = stakes.break_even.max(tuning.narrowest().total()) + stakes.start;
-                self.entry(first_test, &state, &ways, Tuning { stakes: Stakes { break_even, ..stakes }, ..tuning })
-                    .lasting
-            });
+        let break_even = stakes.break_even.max(tuning.narrowest().total()) + stakes.start;
+        let in_steps = |iterations: u32| iterations.div_ceil(plan.rolled) * plan.period;
+        // One test of a search's count does for both its start and its attempt.
+        let has_room = (stakes.start > 0)
+            .then(|| scalar.has_room_to_start(&self.env.scev(), &mut self.builder, in_steps(break_even)))
+            .flatten();
+        let mut count = None;
+        if let Some(has_room) = has_room {
+            let is_short = self.not(has_room);
+            self.go_to_if(is_short, Odds::Even, &ways.leave, &state);
+        } else if (pauses || stakes.start > 0) && !first_test.iter().any(|&node| is_passing(&plan[node].kind)) {
+            let tuning = Tuning { stakes: Stakes { break_even, ..stakes }, ..tuning };
+            count = Some(self.entry(first_test, &state, &ways, tuning).lasting);
+        }
         if stakes.start > 0 {
-            let steps = stakes.start.div_ceil(plan.rolled) * plan.period;
-            if let Some(has_room) = scalar.has_room_to_start(&self.env.scev(), &mut self.builder, steps) {
-                let is_short = self.not(has_room);
-                self.go_to_if(is_short, Odds::Rare, &ways.leave, &state);
-            }
-            state = scalar.start(&mut self.builder, steps, &state);
+            state = scalar.start(&mut self.builder, in_steps(stakes.start), &state);
         }
         let mut again = None;
         if pauses {

@@ -43,6 +43,8 @@ pub struct Estimate {
     /// For one iteration of the scalar loop: as it is, and in a long run of the fast path.
     pub scalar_cycles: f32,
     pub cycles: f32,
+    /// For entering and leaving the fast path.
+    pub entering: f32,
     /// Over the scalar loop, in as long a run as it is known to have.
     pub speed_up: f32,
     /// The same, if the data always takes the scalar loop's quickest way.
@@ -165,6 +167,7 @@ pub fn tune(plan: &Plan, cx: &Context, unrollings: &[u32]) -> Result<Estimate, R
         tuning: Tuning { main: best.width, tail: tail.map(|tail| tail.width), stakes },
         scalar_cycles: scalar * plan.density(),
         cycles: best.cycles * plan.density(),
+        entering: tuner.entering(tail.unwrap_or(best)),
         speed_up: scalar / (best.cycles + failure / run),
         worst_speed_up: if tuner.is_nest()
             || cx.scalar.planned.iter().any(|&block| analyses.function[block].heat.is_some())
@@ -216,11 +219,16 @@ impl Tuner<'_, '_, '_> {
         !self.plan.find(|kind| matches!(kind, Kind::Loop(_))).is_empty()
     }
 
+    /// The first vectors wait for scalar stores that were just made, and the result for the last vector.
+    fn entering(&self, narrowest: Trial) -> f32 {
+        let scans = !self.plan.find(|kind| matches!(kind, Kind::Scan(_) | Kind::Compose(..))).is_empty();
+        narrowest.overhead
+            + self.costs.core.vector_latency
+            + if scans { self.costs.core.vector_forwarding } else { 0.0 }
+    }
+
     fn stakes(&self, scalar: f32, main: Trial, narrowest: Trial) -> Stakes {
-        let (plan, cx, core) = (self.plan, self.cx, self.costs.core);
-        // The first vectors wait for scalar stores that were just made, and the result for the last vector.
-        let scans = !plan.find(|kind| matches!(kind, Kind::Scan(_) | Kind::Compose(..))).is_empty();
-        let entering = narrowest.overhead + core.vector_latency + if scans { core.vector_forwarding } else { 0.0 };
+        let (plan, cx, core, entering) = (self.plan, self.cx, self.costs.core, self.entering(narrowest));
         let attempt = entering + main.cycles * main.width.total() as f32;
         let break_even = |scalar: f32| (entering / (scalar - narrowest.cycles).max(0.01)).min(256.0);
         // The chain of a short loop runs beside the code around it, and so costs less than its length.
@@ -232,7 +240,9 @@ impl Tuner<'_, '_, '_> {
         let is_rare = |kind: &Kind| {
             matches!(kind, Kind::Guard(Cause::Rare | Cause::Detour) | Kind::Cap(Limit::Pause | Limit::Rare))
         };
-        let may_fail = !plan.find(is_rare).is_empty() && !worth::is_search(plan) && self.outlook.run.is_none();
+        let may_fail = plan.placed().into_iter().any(|node| is_rare(&plan[node].kind))
+            && !worth::is_search(plan)
+            && self.outlook.run.is_none();
         let is_long = self.outlook.run.is_some_and(|run| run > RARE_CASE_STAKE * pause);
         let start = match (SEARCH_STAKE * attempt / scalar) as u32 {
             _ if !worth::is_search(plan) || is_long || cx.env.function()[cx.scalar.latch].hints.is_started => 0,
