@@ -30,7 +30,7 @@ pub use recipe::{Access, BitOrder, Cause, Fold, Group, Kind, Limit, Order, Pace,
 pub use shape::{Shape, Shapes};
 
 use crate::analysis::scev::{Expr, Lasting};
-use crate::ir::{Block, Flags, Layout, Loop, Type, Value};
+use crate::ir::{Block, Flags, Layout, Loop, Sign, Type, Value};
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -165,6 +165,8 @@ pub struct CountedExit {
     pub from: Block,
     /// The back edges that are taken before it, in 64 bits.
     pub edges: Expr,
+    /// The same as an end and a cursor, where it is their distance, or 0 if the cursor is beyond the end.
+    pub gap: Option<(Sign, Expr, Expr)>,
 }
 
 #[derive(Clone)]

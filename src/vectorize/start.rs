@@ -3,7 +3,7 @@
 //! They leave out the loop's counted exit, and so run faster than the loop. That pays for the attempt that follows them.
 
 use crate::analysis::scev::{Expander, Expr, Func, Node, Scev};
-use crate::ir::{Block, Builder, Emit, IntPred, Loop, Op, Sign, Type, Value};
+use crate::ir::{Block, Builder, Emit, IntPred, Intrinsic, Loop, Op, Sign, Type, Value};
 use crate::plan::{CountedExit, ScalarLoop};
 
 /// A count that takes more operations than this is not worth computing for a test.
@@ -23,8 +23,18 @@ impl CountedExit {
         };
         let is_end = |exit: &(Block, Expr)| !function[exit.0].succs.iter().any(|&to| function.leads_to_panic(to));
         let (from, edges) = exits.filter(is_plain).max_by_key(is_end)?;
-        Some(Self { from, edges: scev.resize(edges, 64, Sign::Unsigned) })
+        Some(Self { from, gap: as_gap(scev, edges), edges: scev.resize(edges, 64, Sign::Unsigned) })
     }
+}
+
+/// Matches `max(end, cursor) - cursor`.
+fn as_gap(scev: &mut Scev, count: Expr) -> Option<(Sign, Expr, Expr)> {
+    (scev.bits(count) >= 32).then_some(())?;
+    scev.terms(count).1.into_iter().find_map(|(term, _)| {
+        let Node::Apply(Func::Max(sign), args) = scev.node(term).clone() else { return None };
+        let (&[a, b], cursor) = (<&[Expr; 2]>::try_from(&args[..]).ok()?, scev.sub(term, count));
+        [(a, b), (b, a)].into_iter().find(|pair| pair.1 == cursor).map(|(end, cursor)| (sign, end, cursor))
+    })
 }
 
 /// Whether a count can be computed in a few cycles before `root`.
@@ -52,8 +62,21 @@ fn divides(scev: &Scev, e: Expr) -> bool {
 impl ScalarLoop {
     /// What must hold for a `start` of up to this many steps. A count is poison only if the loop leaves before it gets to that exit.
     pub fn has_room_to_start(&self, scev: &Scev, b: &mut Builder, steps: u32) -> Option<Value> {
-        let edges = Expander::default().expand(scev, b, self.counted?.edges);
-        let has_room = b.icmp_imm(IntPred::Uge, edges, steps);
+        let (counted, mut expander) = (self.counted?, Expander::default());
+        let has_room = match counted.gap {
+            // A loop that takes tokens pays for one comparison each, since the rest is invariant in it.
+            Some((sign, end, cursor)) => {
+                let [end, cursor] = [end, cursor].map(|e| expander.expand(scev, b, e));
+                let steps = b.int_like(end, steps);
+                let subtract = if sign == Sign::Signed { Intrinsic::SSubSat } else { Intrinsic::USubSat };
+                let last = b.intrinsic(subtract, &[end, steps]);
+                b.icmp(IntPred::less(sign), cursor, last)
+            }
+            None => {
+                let edges = expander.expand(scev, b, counted.edges);
+                b.icmp_imm(IntPred::Uge, edges, steps)
+            }
+        };
         Some(b.freeze(has_room))
     }
 
