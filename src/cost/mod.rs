@@ -21,7 +21,7 @@ const INNER_ITERATIONS: f32 = 32.0;
 /// Filling the pipeline for an inner loop, and mispredicting its end.
 const INNER_EXIT_CYCLES: f32 = 20.0;
 /// LLVM unrolls a loop to about this size.
-const UNROLLED_INSTRUCTIONS: usize = 64;
+pub const UNROLLED_INSTRUCTIONS: usize = 64;
 
 /// What a branch on data loses to mispredictions, on average.
 const DATA_BRANCH_CYCLES: f32 = 0.75;

@@ -36,7 +36,11 @@ impl Costs<'_> {
             | Op::Result(_)
             | Op::ScalarStart
             | Op::ScalarRun => 0,
-            Op::Return | Op::Finish | Op::Unreachable | Op::Cast(CastOp::PtrToInt | CastOp::IntToPtr) => 0,
+            Op::Return
+            | Op::Finish
+            | Op::ScalarRest
+            | Op::Unreachable
+            | Op::Cast(CastOp::PtrToInt | CastOp::IntToPtr) => 0,
             Op::Cast(CastOp::Bitcast) => {
                 if first.bits() == 1 {
                     2 + first.lane_count() / 32

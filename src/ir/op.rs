@@ -349,6 +349,8 @@ pub enum Op {
     Return,
     /// In a fast path: leaves as the scalar loop's latch does, with these values for the exit's phis.
     Finish,
+    /// In a fast path, `[carried values..]`: leaves by running a copy of the scalar loop to its end.
+    ScalarRest,
     Unreachable,
 }
 

@@ -64,7 +64,7 @@ impl<'a> Editor<'a> {
                 let args: Vec<_> = used.iter().map(|&arg| self.operand(fragment, &mut emitted, arg)).collect();
                 emitted.values[value] = Some(match inst.op {
                     Op::Jump | Op::Branch => self.jump(fragment, block, &emitted, &args),
-                    Op::Return | Op::Finish | Op::ScalarRun | Op::ScalarStart | Op::Result(_) => {
+                    Op::Return | Op::Finish | Op::ScalarRest | Op::ScalarRun | Op::ScalarStart | Op::Result(_) => {
                         special(self, &emitted, value, &args)
                     }
                     Op::CpuLevel | Op::DetectCpu | Op::Version(_) => special(self, &emitted, value, &args),

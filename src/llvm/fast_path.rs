@@ -5,7 +5,7 @@ use super::{emit::Editor, ffi, metadata::FALLBACK};
 use crate::analysis::Analyses;
 use crate::ir::{BinOp, Block, Function, Int, IntPred, LoopHints, Op, Type, Value};
 use crate::plan::ScalarLoop;
-use crate::vectorize::Choice;
+use crate::vectorize::{Choice, Rest};
 use rustc_hash::FxHashMap;
 
 /// A scalar start of a loop of up to this many instructions is unrolled, which more than pays for its counter.
@@ -18,6 +18,8 @@ pub fn emit(editor: &mut Editor, analyses: &Analyses, choice: &Choice) {
     // LLVM warns of a pragma that it did not carry out itself.
     if analyses.function[latch].hints.vectorize == Some(true) {
         editor.context.mark_vectorized(back_edge, LoopHints::default());
+    } else if choice.estimate.tuning.rest == Rest::Rolled {
+        editor.context.mark_vectorized(back_edge, rolled());
     } else {
         editor.context.mark_loop(back_edge, FALLBACK);
     }
@@ -48,6 +50,12 @@ pub fn prepend(
             results.insert(inst, scalar_run(editor, analyses, scalar, untaken, hints, args));
             args[0]
         }
+        Op::ScalarRest => {
+            let copy = enter_copy(editor, analyses, scalar, args);
+            terminator(copy.latch).drop_metadata(&["llvm.loop"]);
+            editor.context.mark_vectorized(terminator(copy.latch), rolled());
+            terminator(copy.latch)
+        }
         Op::Result(index) => results[&code[inst].args[0]][index as usize],
         Op::Finish => {
             let exit = *function[scalar.latch]
@@ -65,6 +73,10 @@ pub fn prepend(
     });
     let (from, values) = way_in.expect("the code has one way into the loop");
     redirect(header, &phis, preheader, from, &values);
+}
+
+fn rolled() -> LoopHints {
+    LoopHints { keep_small: true, ..LoopHints::default() }
 }
 
 /// For a copy of the loop that runs `steps` iterations, if that is a constant.
@@ -89,6 +101,30 @@ fn redirect(
     replace_predecessor(header, old, new);
 }
 
+struct LoopCopy {
+    /// In the order of the original's, so the header is first.
+    blocks: Vec<handle::Block>,
+    latch: handle::Block,
+    /// What its phis get along the back edge.
+    nexts: Vec<handle::Value>,
+}
+
+/// Ends the builder's block with a jump to a new copy of the loop, which starts from `state`.
+fn enter_copy(editor: &mut Editor, analyses: &Analyses, scalar: &ScalarLoop, state: &[handle::Value]) -> LoopCopy {
+    let (function, originals) = (&analyses.function, &analyses.loops[scalar.id].blocks);
+    let mut blocks: Vec<_> = originals.iter().map(|&block| editor.map.blocks[block]).collect();
+    let nexts =
+        scalar.phis.iter().map(|&phi| function.incoming_from(phi, scalar.latch).expect("the latch is a predecessor"));
+    let mut values: Vec<_> = scalar.phis.iter().copied().chain(nexts).map(|value| editor.host_value(value)).collect();
+    // SAFETY: the lists are passed with their lengths, and the shim puts the copies in their places.
+    unsafe { ffi::lathe_copy_blocks(blocks.as_mut_ptr(), blocks.len(), values.as_mut_ptr(), values.len()) };
+    let latch = originals.iter().position(|&block| block == scalar.latch).expect("the latch is in the loop");
+    let nexts = values.split_off(scalar.phis.len());
+    redirect(blocks[0], &values, editor.map.blocks[scalar.preheader], editor.builder.block(), state);
+    editor.builder.jump(blocks[0]);
+    LoopCopy { latch: blocks[latch], blocks, nexts }
+}
+
 /// Emits a copy of the loop that stops after `args[0]` iterations, and gives the values that it carries then. It
 /// does not leave from `untaken`.
 fn scalar_run(
@@ -99,22 +135,13 @@ fn scalar_run(
     hints: LoopHints,
     args: &[handle::Value],
 ) -> Vec<handle::Value> {
-    let (function, context) = (&analyses.function, editor.context);
-    let originals = &analyses.loops[scalar.id].blocks;
-    let mut blocks: Vec<_> = originals.iter().map(|&block| editor.map.blocks[block]).collect();
-    let nexts =
-        scalar.phis.iter().map(|&phi| function.incoming_from(phi, scalar.latch).expect("the latch is a predecessor"));
-    let mut values: Vec<_> = scalar.phis.iter().copied().chain(nexts).map(|value| editor.host_value(value)).collect();
+    let (function, context, here) = (&analyses.function, editor.context, editor.builder.block());
+    let LoopCopy { blocks, latch, nexts } = enter_copy(editor, analyses, scalar, &args[1..]);
+    let (b, header, before) = (&editor.builder, blocks[0], editor.map.blocks[scalar.header]);
     let count = function.layout.pointer.as_int();
     let [zero, one] = [0, 1].map(|value| context.export_constant(&Int::new(count.bits(), value), count));
-    let (b, here, before) = (&editor.builder, editor.builder.block(), blocks[0]);
-    // SAFETY: the lists are passed with their lengths, and the shim puts the copies in their places.
-    unsafe { ffi::lathe_copy_blocks(blocks.as_mut_ptr(), blocks.len(), values.as_mut_ptr(), values.len()) };
-    let latch = originals.iter().position(|&block| block == scalar.latch).expect("the latch is in the loop");
-    let (header, latch, nexts) = (blocks[0], blocks[latch], values.split_off(scalar.phis.len()));
-    redirect(header, &values, editor.map.blocks[scalar.preheader], here, &args[1..]);
-    b.jump(header);
-    for (&original, &copy) in originals.iter().zip(&blocks).filter(|pair| Some(*pair.0) == untaken) {
+    let pairs = analyses.loops[scalar.id].blocks.iter().zip(&blocks);
+    for (&original, &copy) in pairs.filter(|pair| Some(*pair.0) == untaken) {
         let stays = analyses.loops.contains(scalar.id, function[original].succs[0]);
         terminator(copy).set_operand(0, context.export_constant(&Int::new(1, stays), Type::BOOL));
     }

@@ -27,6 +27,11 @@ impl Plan {
         self.within(Region::BODY).into_iter().filter(|&node| test(&self[node].kind)).collect()
     }
 
+    /// Whether the fast path may hand over to scalar steps and then go on.
+    pub fn pauses(&self) -> bool {
+        self.placed().into_iter().any(|node| self[node].kind.pauses())
+    }
+
     /// The phis of the vector loop itself.
     pub fn phis(&self) -> Vec<Node> {
         self[Region::BODY].nodes.iter().copied().filter(|&node| self[node].kind == Kind::Phi).collect()

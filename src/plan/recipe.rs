@@ -122,6 +122,8 @@ pub enum Retry {
 pub enum Limit {
     /// The loop ends there. One of these is tested first, so that a short loop pays for nothing else.
     End,
+    /// The loop panics there.
+    Panic,
     /// An assumption that nearly always lasts ends there.
     Check,
     /// The scalar loop takes the steps up to there, and hands back.
@@ -263,6 +265,16 @@ impl Group {
 }
 
 impl Kind {
+    /// Whether the fast path may be entered again after this has stopped it.
+    pub fn pauses(&self) -> bool {
+        match *self {
+            Self::Cap(limit) => limit.passes(),
+            Self::Require(retry) => retry == Retry::Later,
+            Self::Guard(cause) => cause.retry() == Retry::Later,
+            _ => false,
+        }
+    }
+
     /// The one table of effects. `LEAVES` is for recipes that can end the fast path or their region.
     pub fn effects(&self) -> Effects {
         use Kind::*;

@@ -98,6 +98,16 @@ impl Context<'_, '_> {
         scev.as_constant(difference)?.to_i64()
     }
 
+    /// Whether two addresses, given for the fast path's first iteration, start apart and get ever further from each other.
+    pub fn move_apart(&self, plan: &Plan, a: Node, b: Node) -> bool {
+        let ([a, b], mut scev) = (self.expressions(plan, [a, b]), self.env.scev());
+        let gap = scev.sub(a, b);
+        let sign = |scev: &Scev, e: Expr| Some(scev.as_constant(e)?.to_i64()?.signum());
+        let signs =
+            scev.affine_in(gap, self.scalar.id).and_then(|(start, step)| sign(&scev, start).zip(sign(&scev, step)));
+        signs.is_some_and(|(start, step)| start * step > 0)
+    }
+
     /// The constant `c` for which `node` is `c * variable` plus something that does not depend on the variable.
     pub fn coefficient(&self, plan: &Plan, node: Node, variable: Node) -> Option<Int> {
         let mut scev = self.env.scev();

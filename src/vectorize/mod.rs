@@ -13,6 +13,7 @@ pub mod start;
 mod transform;
 pub mod versions;
 
+pub use codegen::Rest;
 pub use context::{Context, Environment};
 pub use policy::tune::Estimate;
 pub use refusal::{Reason, Refusal};

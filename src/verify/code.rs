@@ -74,7 +74,7 @@ impl Checker<'_> {
     fn position(&self, block: Block, place: usize) -> Checked {
         let (code, data) = (self.code, &self.code[block]);
         let succs = match &code[data.insts[place]].op {
-            Op::Return | Op::Finish | Op::Unreachable => Some(0),
+            Op::Return | Op::Finish | Op::ScalarRest | Op::Unreachable => Some(0),
             Op::Jump => Some(1),
             Op::Branch => Some(2),
             Op::Phi(preds) => {
@@ -95,7 +95,7 @@ impl Checker<'_> {
         let carried = || like(&self.seam.resumed);
         expect(Flags::PERMISSIONS.contains(data.flags), "no flag that makes poison")?;
         match data.op {
-            Op::Return => signature::operands(&args, &carried()),
+            Op::Return | Op::ScalarRest => signature::operands(&args, &carried()),
             Op::Finish => signature::operands(&args, &like(&self.seam.live_outs)),
             Op::ScalarRun | Op::ScalarStart => signature::operands(&args, &[vec![Want::Int(None)], carried()].concat()),
             Op::Host(value) => {

@@ -72,6 +72,18 @@ pub struct Tuning {
     /// A narrower loop for what the main one leaves.
     pub tail: Option<Width>,
     pub stakes: Stakes,
+    pub rest: Rest,
+}
+
+/// What runs the iterations that the vector loops leave.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rest {
+    /// The original loop, since they may be many.
+    Original,
+    /// A copy that stays rolled. The original keeps its first values, without which LLVM may not unroll or vectorize it.
+    Copy,
+    /// The original loop, kept rolled, since nothing makes it run for long.
+    Rolled,
 }
 
 /// What keeps the loss small where the data is unfriendly. All counts are of the plan's iterations.

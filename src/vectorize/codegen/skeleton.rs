@@ -5,13 +5,13 @@
 //! scalar start        searches only
 //! again:  entry       too short, or a lasting assumption fails -> leave;  a passing one fails -> pause
 //!         main loop, tail loop
-//!         resume      last iteration done -> the loop's exit;  little left -> leave
+//!         resume      last iteration done -> the loop's exit;  little left -> leave, or a copy of the loop
 //! pause:              more lost than gained -> leave;  some scalar iterations -> again
 //! leave:              the original loop, as LLVM compiles it
 //! ```
 
 use super::control::{Merge, Odds};
-use super::{Generator, Stakes, Tuning, Width};
+use super::{Generator, Rest, Stakes, Tuning, Width};
 use crate::ir::{BinOp, Block, Emit, IntPred, Intrinsic, LoopHints, Op, Type, Value};
 use crate::plan::{Cause, Kind, Limit, Node, Region, Retry};
 
@@ -46,10 +46,8 @@ impl Generator<'_, '_> {
             .iter()
             .map(|&phi| function.incoming_from(phi, scalar.preheader).expect("the preheader is a predecessor"));
         let mut state: Vec<_> = starts.map(|start| self.builder.host(function, start)).collect();
-        let has = |test: fn(&Kind) -> bool| plan.placed().into_iter().any(|node| test(&plan[node].kind));
-        let is_passing =
-            |kind: &Kind| matches!(kind, Kind::Cap(Limit::Pause | Limit::Rare) | Kind::Require(Retry::Later));
-        let pauses = has(is_passing) || has(|kind| matches!(kind, Kind::Guard(cause) if cause.retry() == Retry::Later));
+
+        let pauses = plan.pauses();
         let (entry, zero, stakes) = (&plan[Region::ENTRY].nodes[..], self.done, tuning.stakes);
         let mut ways = Ways { leave: self.new_merge(&state), pause: None };
 
@@ -64,7 +62,7 @@ impl Generator<'_, '_> {
         if let Some(has_room) = has_room {
             let is_short = self.not(has_room);
             self.go_to_if(is_short, Odds::Even, &ways.leave, &state);
-        } else if (pauses || stakes.start > 0) && !first_test.iter().any(|&node| is_passing(&plan[node].kind)) {
+        } else if (pauses || stakes.start > 0) && !first_test.iter().any(|&node| plan[node].kind.pauses()) {
             let tuning = Tuning { stakes: Stakes { break_even, ..stakes }, ..tuning };
             count = Some(self.entry(first_test, &state, &ways, tuning).lasting);
         }
@@ -74,7 +72,8 @@ impl Generator<'_, '_> {
         let mut again = None;
         if pauses {
             // A search's bound says little about its length.
-            let credit = self.first_credit(count.filter(|_| !has(|kind| *kind == Kind::Guard(Cause::Exit))), tuning);
+            let credit = self
+                .first_credit(count.filter(|_| plan.find(|kind| *kind == Kind::Guard(Cause::Exit)).is_empty()), tuning);
             let again = again.insert(self.new_merge(&[&state[..], &[credit]].concat()));
             state = self.enter(again, &[&state[..], &[credit]].concat());
             state.pop();
@@ -231,7 +230,10 @@ impl Generator<'_, '_> {
                     (self.icmp(IntPred::Uge, left, block), self.intrinsic(Intrinsic::UMin, &[before_cap, block]));
                 self.go_to_if(has_room, Odds::Even, pause, &[&values[..], &[needed, self.done]].concat());
             }
-            self.go_to(&ways.leave, &values);
+            match tuning.rest {
+                Rest::Copy => _ = self.builder.terminate(Op::ScalarRest, &values, &[]),
+                Rest::Original | Rest::Rolled => self.go_to(&ways.leave, &values),
+            }
         }
     }
 

@@ -1,5 +1,6 @@
 //! What LLVM makes of a loop by itself, which is what a plan has to beat.
 
+use crate::cost::UNROLLED_INSTRUCTIONS;
 use crate::host::Features;
 use crate::ir::{BinOp, Block, Flags, Intrinsic, Op, Value};
 use crate::plan::{Fold, Kind, Limit, Node, Plan, Region};
@@ -18,8 +19,20 @@ pub fn is_ordinary(plan: &Plan, cx: &Context) -> bool {
 
 /// Whether LLVM gives the loop vectors, if only up to the first of several exits that it can count.
 pub fn gets_vectors(plan: &Plan, cx: &Context) -> bool {
-    let is_counted = || cx.env.scev().counts(cx.scalar.id).exits.iter().all(|exit| exit.count.exact().is_some());
-    has_ordinary_body(plan, cx) && (ends_by_its_count(plan, cx) || is_counted())
+    let are_counted = || cx.env.scev().counts(cx.scalar.id).exits.iter().all(|exit| exit.count.exact().is_some());
+    has_ordinary_body(plan, cx) && (ends_by_its_count(plan, cx) || are_counted())
+}
+
+/// Whether LLVM would unroll the loop or give it vectors.
+pub fn is_more_than_scalar(plan: &Plan, cx: &Context) -> bool {
+    let data = &cx.env.analyses.loops[cx.scalar.id];
+    let is_small = data.children.is_empty() && cx.env.function().size(&data.blocks) <= UNROLLED_INSTRUCTIONS;
+    is_small && is_counted(cx) || gets_vectors(plan, cx)
+}
+
+/// Whether the loop has one exit, whose count is known.
+pub fn is_counted(cx: &Context) -> bool {
+    matches!(&cx.env.scev().counts(cx.scalar.id).exits[..], [exit] if exit.count.exact().is_some())
 }
 
 fn has_ordinary_body(plan: &Plan, cx: &Context) -> bool {

@@ -2,6 +2,7 @@
 
 mod backend;
 pub mod baseline;
+mod rest;
 pub mod scalable;
 pub mod spellings;
 pub mod tune;

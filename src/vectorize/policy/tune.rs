@@ -1,11 +1,11 @@
 //! Chooses the width, the unroll factor and the tail, by pricing the code for each.
 
-use super::{backend, baseline, worth};
+use super::{backend, baseline, rest, worth};
 use crate::analysis::{Analyses, profile::Outlook, profile::earns};
 use crate::cost::Costs;
 use crate::ir::Lanes;
-use crate::plan::{Cause, Kind, Limit, Node, Plan, Region, Shapes};
-use crate::vectorize::codegen::{Blocks, FastPath, Stakes, Tuning, Width, generate};
+use crate::plan::{Kind, Node, Plan, Region, Shapes};
+use crate::vectorize::codegen::{Blocks, FastPath, Rest, Stakes, Tuning, Width, generate};
 use crate::vectorize::{Reason, context::Context, policy::scalable};
 use itertools::Itertools;
 
@@ -26,6 +26,8 @@ const AMPLE_HEAT: f32 = 0.9;
 /// Scalar steps before an attempt that may fail take this many times as long as the attempt.
 const SEARCH_STAKE: f32 = 2.0;
 const RARE_CASE_STAKE: f32 = 4.0;
+/// A loop of this many iterations always gets its attempt.
+const MAX_STAKED_RUN: f32 = 1024.0;
 /// A scalar step with a counter takes up to this many times as long as one without.
 const COUNTED_STEP: f32 = 1.5;
 /// About this many iterations fit in a core's window.
@@ -87,7 +89,6 @@ pub fn tune(plan: &Plan, cx: &Context, unrollings: &[u32]) -> Result<Estimate, R
     let most = most.map(|most| most / u64::from(plan.period));
     let outlook = Outlook { run: worth::run_between_guards(plan, cx), ..cx.outlook };
     worth::check_run(outlook, cx)?;
-    let is_counted = matches!(&cx.env.scev().counts(cx.scalar.id).exits[..], [exit] if exit.count.exact().is_some());
     let allowed = plan.max_lanes.min(cx.env.target.unit().max_lanes());
     let max_lanes = allowed.min(most.and_then(|most| most.try_into().ok()).unwrap_or(u32::MAX));
     let shapes = Shapes::new(plan);
@@ -151,7 +152,7 @@ pub fn tune(plan: &Plan, cx: &Context, unrollings: &[u32]) -> Result<Estimate, R
 
     let (analyses, planned) = (cx.env.analyses, |block| cx.scalar.planned.contains(&block));
     let through_memory = tuner.flows.iter().map(|flow| tuner.costs.core.scalar_forwarding / flow.distance as f32);
-    let scalar = tuner.costs.baseline(analyses, cx.scalar.id, &planned, is_counted) / plan.density();
+    let scalar = tuner.costs.baseline(analyses, cx.scalar.id, &planned, baseline::is_counted(cx)) / plan.density();
     let scalar = through_memory.fold(scalar, f32::max);
     let quickest = tuner.costs.quickest_iteration(analyses, cx.scalar.id, &planned) / plan.density();
     let tail = if (is_minimal || unrollings.is_empty()) && !best.width.lanes.scalable {
@@ -164,7 +165,12 @@ pub fn tune(plan: &Plan, cx: &Context, unrollings: &[u32]) -> Result<Estimate, R
     let copies = 1 + usize::from(stakes.start > 0);
     Ok(Estimate {
         outlook,
-        tuning: Tuning { main: best.width, tail: tail.map(|tail| tail.width), stakes },
+        tuning: Tuning {
+            main: best.width,
+            tail: tail.map(|tail| tail.width),
+            stakes,
+            rest: rest::choose(plan, cx, stakes),
+        },
         scalar_cycles: scalar * plan.density(),
         cycles: best.cycles * plan.density(),
         entering: tuner.entering(tail.unwrap_or(best)),
@@ -237,12 +243,7 @@ impl Tuner<'_, '_, '_> {
         let break_even = break_even(issue).min(OVERLAPPING_STEPS).max(break_even(scalar));
         let pause = (attempt + core.misprediction) / scalar;
         let fallback = if baseline::reduces_extremes(plan, cx) && !cx.env.options.force { main.cycles } else { scalar };
-        let is_rare = |kind: &Kind| {
-            matches!(kind, Kind::Guard(Cause::Rare | Cause::Detour) | Kind::Cap(Limit::Pause | Limit::Rare))
-        };
-        let may_fail = plan.placed().into_iter().any(|node| is_rare(&plan[node].kind))
-            && !worth::is_search(plan)
-            && self.outlook.run.is_none();
+        let may_fail = plan.pauses() && !worth::is_search(plan) && self.outlook.run.is_none();
         let is_long = self.outlook.run.is_some_and(|run| run > RARE_CASE_STAKE * pause);
         let start = match (SEARCH_STAKE * attempt / scalar) as u32 {
             _ if !worth::is_search(plan) || is_long || cx.env.function()[cx.scalar.latch].hints.is_started => 0,
@@ -253,8 +254,8 @@ impl Tuner<'_, '_, '_> {
         Stakes {
             break_even: match break_even {
                 _ if cx.env.options.force => 0,
+                least if may_fail => least.max(RARE_CASE_STAKE * attempt / fallback).min(MAX_STAKED_RUN) as u32,
                 least if baseline::reduces_extremes(plan, cx) => (least as u32).max(2 * main.width.total()),
-                least if may_fail => least.max(RARE_CASE_STAKE * attempt / scalar) as u32,
                 least => least as u32,
             },
             start,
@@ -311,7 +312,7 @@ impl Tuner<'_, '_, '_> {
     }
 
     fn price(&self, width: Width) -> Option<Trial> {
-        let tuning = Tuning { main: width, tail: None, stakes: Stakes::default() };
+        let tuning = Tuning { main: width, tail: None, stakes: Stakes::default(), rest: Rest::Original };
         let FastPath { code, main_header } = generate(self.plan, &self.shapes, self.cx.env, &self.cx.scalar, tuning);
         backend::can_digest(&code, self.cx.env.target.unit()).then_some(())?;
         let analyses = Analyses::new(code);

@@ -28,7 +28,7 @@ LOOP(switch_with_exits, u8) {
 }
 
 // PLAN-LABEL: in bounds_check:
-// PLAN: cap (check)
+// PLAN: cap (panic)
 // PLAN-NOT: guard
 // PLAN: resume:
 LOOP(bounds_check, u32) {
@@ -209,4 +209,25 @@ LOOP(computed_goto, u8) {
     sum += a[i];
   }
   return sum;
+}
+
+// A scalar start leaves out the test of the count, which here may be 1 because the cursor starts beyond the end.
+#define SKIP_FROM(T, end)                                                                                              \
+  T i = k / 2;                                                                                                         \
+  do {                                                                                                                 \
+    if (a[i] == 0x12345)                                                                                               \
+      return -i;                                                                                                       \
+    sum += a[i];                                                                                                       \
+  } while (++i < (T)(end))
+
+LOOP(cursor_beyond_an_unsigned_end, u32) {
+  u32 sum = 0;
+  SKIP_FROM(unsigned long, k % 3 ? n : k % 5); // expected-remark {{early exit}}
+  return i + sum;
+}
+
+LOOP(cursor_beyond_a_signed_end, u32) {
+  u32 sum = 0;
+  SKIP_FROM(long, k % 3 ? n : INT64_MIN + k % 5); // expected-remark {{early exit}}
+  return i + sum;
 }

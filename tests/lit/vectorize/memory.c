@@ -104,6 +104,19 @@ LOOP(crossing, u32) {
   return 0;
 }
 
+// The stores move away from the factor, so there is nothing to pause for. In the next loop they may reach it.
+LOOP(behind_the_stores, u32) {
+  for (long i = k / 2 + 1; i < n; i++) // expected-remark {{value in memory)}}
+    a[i] -= b[0] * a[k / 2];
+  return 0;
+}
+
+LOOP(ahead_of_the_stores, u32) {
+  for (long i = k / 4; i < n; i++) // expected-remark {{crossing}}
+    a[i] -= b[0] * a[k / 2];
+  return 0;
+}
+
 LOOP(histogram, u32) {
   for (long i = 0; i < n; i++) // expected-remark {{vectorized loop}}
     b[a[i] % n] += i;

@@ -130,7 +130,7 @@ LOOP(inner_loop_reloads, float, .scale = 2) {
 }
 
 // PLAN-LABEL: in check_in_the_inner_loop:
-// PLAN: cap (check)
+// PLAN: cap (panic)
 // PLAN: = loop
 // PLAN-NOT: guard
 // PLAN: resume:

@@ -90,7 +90,7 @@ fn cap(plan: &mut Plan, mut count: Node, fails: Node, cause: Cause) {
     plan.features.extend(cause.feature());
     let limit = match cause {
         Cause::Latch | Cause::Exit => Limit::End,
-        Cause::Panic => Limit::Check,
+        Cause::Panic => Limit::Panic,
         Cause::Rare | Cause::Detour => Limit::Rare,
     };
     plan.cap(count, limit);

@@ -189,7 +189,7 @@ fn between_streams(plan: &mut Plan, cx: &Context, a: &Draft, b: &Draft) -> Optio
         let (trails, unbounded) = (plan.icmp(IntPred::Ule, written, unread), plan.int_like(count, -1));
         count = plan.select(trails, unbounded, count);
     }
-    let crosses = is_one_array && stride_a != stride_b;
+    let crosses = is_one_array && stride_a != stride_b && !cx.move_apart(plan, walk_a.start, walk_b.start);
     plan.features.extend(crosses.then_some(Feature::Crossing));
     plan.cap(count, if crosses { Limit::Pause } else { Limit::Check });
     Some(may_trail.then_some(Conflict::InOrder))
