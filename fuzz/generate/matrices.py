@@ -45,7 +45,7 @@ class Nest:
         self.matrices = [Matrix(f"a{k}", kind, is_written=k in (0, 1, 4)) for k, kind in enumerate(kinds)]
         self.levels = self.weighted({2: 4, 3: 6, 4: 1})
         self.sizes = self.pick(SIZES, SIZES, SIZES[:1])
-        self.names = 0
+        self.names, self.walks_columns = 0, self.chance(0.12)
         self.body = [self.declare("total", self.constant()), *self.loop([], [])]
 
     def chance(self, probability: float) -> bool:
@@ -111,7 +111,7 @@ class Nest:
 
     def anywhere(self, matrix: Matrix, counters: list[Index]) -> str:
         pair = [self.pick(*(counters[-3:-1] or counters)), counters[-1]]
-        pair = pair if self.chance(0.6) else pair[::-1]
+        pair = pair if self.chance(0.1 if self.walks_columns else 0.6) else pair[::-1]
         return self.cell(matrix, *(self.subscript(counters, index) for index in pair))
 
     def near(self, matrix: Matrix, home: tuple[Index, Index]) -> str:
@@ -135,7 +135,7 @@ class Nest:
         is_vector = self.chance(0.8 if len(counters) == 1 else 0.08)
         matrix = self.matrices[4 if is_vector else self.pick(0, 0, 0, 1)]
         pair = (counters[-2:] * 2)[:2]
-        pair = pair if self.chance(0.8) else pair[::-1]
+        pair = pair if self.chance(0.05 if self.walks_columns else 0.8) else pair[::-1]
         return matrix, (self.subscript(counters, pair[0]), self.subscript(counters, pair[1]))
 
     def accumulate(self, into: str, counters: list[Index], scalars: list[str]) -> str:

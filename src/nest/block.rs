@@ -13,6 +13,8 @@
 //!     for each row: what comes after the lane loop
 //! ```
 //!
+//! A loop that has been moved innermost has no kernel, and is one stage.
+//!
 //! A kernel runs the iterations that all its points have. The stages beside it run the others. So a wavefront is only a
 //! kernel whose counter has been shifted by a multiple of the lane's.
 
@@ -198,7 +200,7 @@ impl<'a> Band<'a> {
     /// The block without its sizes and panels, if the loops have the right form.
     pub fn outline(&self, host: &Function, kernels: Vec<Kernel>) -> Result<Block, Reason> {
         let (nest, body) = (self.nest, &self.lanes.body);
-        let last = kernels.last().ok_or(Reason::NoKernel)?.item;
+        let before_last_stage = &body[..kernels.last().map_or(0, |kernel| kernel.item + 1)];
         let starts = std::iter::once(0).chain(kernels.iter().map(|kernel| kernel.item + 1));
         let ends = kernels.iter().map(|kernel| kernel.item).chain([body.len()]);
         let mut stages =
@@ -219,7 +221,7 @@ impl<'a> Band<'a> {
         // Only the last stage, and the code after the lane loop, see their iterations in order and complete.
         let reads_state =
             |of: &Loop, items| nest.inputs(items).iter().any(|&node| of.carried.iter().any(|c| c.inside == node));
-        if reads_state(self.lanes, &body[..=last])
+        if reads_state(self.lanes, before_last_stage)
             || self.rows.is_some_and(|(outer, place)| reads_state(outer, &outer.body[..=place]))
         {
             return Err(Reason::Dependence);

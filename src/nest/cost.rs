@@ -13,6 +13,10 @@ use rustc_hash::FxHashMap;
 pub const TYPICAL_TRIPS: u64 = 128;
 
 const LOOP_ENTRY_CYCLES: f32 = 6.0;
+/// Going on to the next strip, where no loop is in between.
+const STRIP_CYCLES: f32 = 1.5;
+/// A store to a far line waits for it with no prefetch, and holds up the stores behind it.
+const FAR_STORE: f32 = 3.0;
 /// Moving the lanes of a vector up by one.
 const SHIFT_CYCLES: f32 = 4.0;
 const LINE_BYTES: f32 = 64.0;
@@ -126,9 +130,10 @@ impl Model<'_, '_> {
 
     /// The time for the lines that an access brings in, when `bytes` of it are used at each step of the counter.
     fn traffic(&self, def: &Def, counter: Counter, bytes: f32) -> f32 {
+        let far = self.costs.core.far_line * if def.kind == Kind::Store { FAR_STORE } else { 1.0 };
         let time = |step: Option<i128>| match step.map(|step| step.abs() as f32) {
             Some(step) if step <= LINE_BYTES.max(bytes) => self.costs.core.next_line * step / LINE_BYTES,
-            _ => self.costs.core.far_line + self.costs.core.next_line * (bytes / LINE_BYTES - 1.0).max(0.0),
+            _ => far + self.costs.core.next_line * (bytes / LINE_BYTES - 1.0).max(0.0),
         };
         def.accesses.iter().map(|access| time(access.address.step(counter))).sum()
     }
@@ -183,8 +188,13 @@ impl Model<'_, '_> {
             let is_scattered = |def: &&Def| band.varies_by_lane(def) && !def.accesses[0].is_contiguous(lane);
             point += self.items(nest, items, Some(lane), lanes, None)
                 + nest.defs(items).filter(is_scattered).count() as f32 / self.issue();
-            point += block.point_slots.len() as f32 * 2.0 / self.issue() / lanes as f32 + LOOP_ENTRY_CYCLES / width;
+            point += block.point_slots.len() as f32 * 2.0 / self.issue() / lanes as f32;
         }
+        point += match block.kernels.len() {
+            // A last short strip is scalar.
+            0 => STRIP_CYCLES / width + width / 2.0 / points * self.items(nest, &band.lanes.body, Some(lane), 1, None),
+            kernels => (kernels + 1) as f32 * LOOP_ENTRY_CYCLES / width,
+        };
         for kernel in &block.kernels {
             let inner = band.kernel(kernel);
             let trips = self.trips[inner.counter];
@@ -277,8 +287,9 @@ impl Model<'_, '_> {
     pub fn sizes(&self, band: Band, block: &Block, lanes: Option<u32>, parts: Option<u32>) -> Vec<Sizes> {
         let (nest, registers) = (band.nest, self.target.unit().registers);
         let natural = block.kernels.iter().map(|kernel| self.natural_lanes(nest, &band.kernel(kernel).body)).min();
+        let natural = natural.unwrap_or_else(|| self.natural_lanes(nest, &band.lanes.body));
         let lanes =
-            lanes.filter(|lanes| lanes.is_power_of_two()).or(natural).unwrap_or(1).min(self.target.unit().max_lanes());
+            lanes.filter(|lanes| lanes.is_power_of_two()).unwrap_or(natural).min(self.target.unit().max_lanes());
         let live = |kernel: &Kernel| {
             let (inner, inputs) = (band.kernel(kernel), nest.inputs(&band.kernel(kernel).body));
             let is_own = |node: &Node| inner.carried.iter().any(|carried| carried.inside == *node);

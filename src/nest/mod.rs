@@ -10,6 +10,7 @@ mod fusion;
 mod order;
 mod refusal;
 mod reorder;
+mod streaming;
 mod survey;
 pub mod tree;
 
@@ -130,7 +131,7 @@ pub fn forecast(
         let Verdict::Restructured(choice) = verdict else { return None };
         let (nest, block) = (&choice.nest, &choice.block);
         let band = Band::new(nest, block.rows, block.lanes);
-        let loops = band.counters().into_iter().chain([band.kernel(&block.kernels[0]).counter]);
+        let loops = band.counters().into_iter().chain(block.kernels.first().map(|kernel| band.kernel(kernel).counter));
         let innermost = loops.map(|counter| nest.counters[counter]).max_by_key(|&inner| analyses.loops[inner].depth)?;
         let least = codegen::least_trips(band, block).iter().map(|entry| u64::from(entry.1)).product();
         Some((id, Forecast { outlook: choice.outlook, innermost, least }))
@@ -290,18 +291,24 @@ impl Planner<'_> {
                 }
             }
         }
+        if let Some((nest, lanes)) = streaming::along_rows(original, &self.budget)
+            && let Ok((time, block)) = self.sized(Band::new(&nest, None, lanes), Vec::new(), model)
+            && block.stages[0].is_vector
+        {
+            found.push((time, block, nest));
+        }
         (model.whole(&promoted.nest, None), found.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).ok_or(reason))
     }
 
     /// The fastest block of these loops that is allowed, and the time of the whole nest with it.
     fn best_block(&self, band: Band, model: &Model) -> Result<(f32, Block), Reason> {
-        let blocks =
-            band.kernel_sets(&self.analyses.function).into_iter().map(|kernels| self.sized(band, kernels, model));
+        let sets = band.kernel_sets(&self.analyses.function).into_iter().filter(|kernels| !kernels.is_empty());
+        let blocks = sets.map(|kernels| self.sized(band, kernels, model));
         let is_better =
             |new: f32, best: &Result<(f32, Block), Reason>| best.as_ref().ok().is_none_or(|best| new < best.0);
         let best =
             blocks.reduce(|best, new| if new.as_ref().is_ok_and(|new| is_better(new.0, &best)) { new } else { best });
-        best.expect("all kernels together are a set")
+        best.unwrap_or(Err(Reason::NoKernel))
     }
 
     fn sized(&self, band: Band, kernels: Vec<block::Kernel>, model: &Model) -> Result<(f32, Block), Reason> {

@@ -98,12 +98,19 @@ impl Reorderer<'_> {
     pub fn sink_sums(&mut self) -> bool {
         let mut has_moved = false;
         for counter in self.inner_first() {
-            while self.interchange(counter) {
+            while self.accumulates(counter) && self.interchange(counter) {
                 has_moved = true;
             }
             self.promote(counter);
         }
         has_moved
+    }
+
+    /// Whether the loop stores only to cells that its last inner loop chooses and it does not.
+    fn accumulates(&self, sum: Counter) -> bool {
+        let Some(inner) = self.nest.find(sum).body.last().and_then(Item::as_loop) else { return false };
+        let is_cell = |site: &Site| !site.access.address.mentions(sum) && site.access.address.mentions(inner.counter);
+        self.nest.sites_in(sum).0.iter().filter(|site| site.access.writes).all(is_cell)
     }
 
     /// The bounds that the inner loop and the outer one have in each other's place.
@@ -113,9 +120,6 @@ impl Reorderer<'_> {
         let only_computes = |item: &Item| item.node().is_some_and(|node| !self.nest.nodes[node].writes());
         (outer.carried.is_empty() && inner.carried.is_empty() && before.iter().all(only_computes)).then_some(())?;
         let (sites, shared) = self.nest.sites_in(sum);
-        let accumulates =
-            |site: &Site| !site.access.address.mentions(sum) && site.access.address.mentions(inner.counter);
-        sites.iter().filter(|site| site.access.writes).all(accumulates).then_some(())?;
         (!self.nest.defs(&outer.body).any(Def::sets_errno)).then_some(())?;
         let dependences = Dependences { budget: self.budget, shared: &shared };
         let is_reversed =
@@ -129,7 +133,8 @@ impl Reorderer<'_> {
         exchanged_bounds(outer, inner, &last.guard, &around)
     }
 
-    fn interchange(&mut self, counter: Counter) -> bool {
+    /// Moves a loop below the one inside it, if the dependences allow that.
+    pub fn interchange(&mut self, counter: Counter) -> bool {
         let Some(bounds) = self.may_interchange(self.nest.find(counter)) else { return false };
         let (body, place) = holder(&mut self.nest.body, counter).expect("the loop is in the nest");
         let Item { guard: outer_guard, statement: Statement::Loop(mut sum) } = body.remove(place) else {

@@ -338,3 +338,44 @@ NEST(store_then_read_ahead, float) {
   }
   return bits_of(total);
 }
+
+// TAKEN-DAG: {{^}}sums_down_columns *
+NEST(sums_down_columns, float) {
+  int side = SIDE;
+  for (long i = 0; i < side; i++) // expected-remark {{interchanged}}
+    for (long j = 1; j < side; j++)
+      a[j * side + i] = a[(j - 1) * side + i] * c[i] + b[j * side + i];
+  return 0;
+}
+
+// The sum is in a register, and row order has to load it again.
+// TAKEN-DAG: {{^}}carried_down_columns *
+NEST(carried_down_columns, double) {
+  int side = SIDE;
+  for (long i = 0; i < side; i++) { // expected-remark {{interchanged}}
+    double sum = a[i];
+    for (long j = 1; j < side; j++)
+      a[j * side + i] = sum += b[j * side + i];
+  }
+  return 0;
+}
+
+// Here the register does not hold what the cell above does.
+NEST(carried_from_elsewhere, double) {
+  int side = SIDE;
+  for (long i = 0; i < side; i++) { // expected-remark {{lanes, overlap tests)}}
+    double sum = c[i];
+    for (long j = 1; j < side; j++)
+      a[j * side + i] = sum += b[j * side + i];
+  }
+  return 0;
+}
+
+// Each cell needs the new value below it in the column before.
+NEST(slanted_down_columns, float) {
+  int side = SIDE;
+  for (long i = 1; i < side; i++) // expected-remark-re {{{{not restructured|wavefront}}}}
+    for (long j = 0; j < side - 1; j++)
+      a[j * side + i] = a[(j + 1) * side + i - 1] + b[j * side + i];
+  return 0;
+}
