@@ -27,14 +27,14 @@ const LLVM_COPIES: usize = 8;
 /// The choice, the call and the version's frame.
 const CALL_INSTRUCTIONS: usize = 40;
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Gain {
     pub level: Level,
     pub outlook: Outlook,
     /// Fewer iterations than this in all do not pay for the call.
     pub least: u64,
-    /// With fewer than this each time it is entered, the loop gets no vectors in the version.
-    pub least_run: u64,
+    /// The version gains nothing unless each of these loops has so many iterations in a row.
+    pub runs: Vec<(Loop, u32)>,
     /// A search takes this many steps before it is worth a call.
     pub start: u32,
 }
@@ -87,8 +87,8 @@ pub fn gains<'a>(own: &Environment<'a>, levels: &[(Level, Environment<'a>)], id:
         if is_worth || is_forced && (cycles < before || is_enough && forecast.is_some()) {
             let (least_run, start, with_call) = forecast.as_ref().map_or((0, 0, 0), thresholds);
             let least = with_call.max((CALL_CYCLES / (before - cycles)) as u32);
-            let [least, least_run] = [least, least_run].map(|count| if is_forced { 0 } else { count.into() });
-            gains.push(Gain { level: *level, outlook, least, least_run, start });
+            let (least, runs) = if is_forced { (0, Vec::new()) } else { (least.into(), vec![(id, least_run)]) };
+            gains.push(Gain { level: *level, outlook, least, runs, start });
             below = Some(cycles);
         }
     }
@@ -100,6 +100,8 @@ pub fn gains<'a>(own: &Environment<'a>, levels: &[(Level, Environment<'a>)], id:
 fn thresholds(forecast: &Forecast) -> (u32, u32, u32) {
     let (tuning, entering) = (forecast.estimate.tuning, forecast.estimate.entering);
     let (block, with_call) = match forecast.maker {
+        // The original's narrower vectors leave fewer iterations to scalar code.
+        Maker::Lathe if forecast.has_vectors => (3 * tuning.narrowest().total(), 0.0),
         Maker::Lathe => (tuning.narrowest().total(), tuning.stakes.break_even as f32 * (1.0 + CALL_CYCLES / entering)),
         // LLVM's main loop takes four vectors at a time, and beats the original only where it runs.
         _ => (4 * tuning.main.lanes.min, 0.0),
@@ -113,8 +115,8 @@ fn thresholds(forecast: &Forecast) -> (u32, u32, u32) {
 /// For each nest that `lathe-nest` would take at this level, the loop whose iterations count, and the gain.
 pub fn of_nests(level: Level, env: &Environment) -> BTreeMap<Loop, (Loop, Gain)> {
     let gain = |(root, nest): (Loop, nest::Forecast)| {
-        let least = if env.options.force { 0 } else { nest.least };
-        (root, (nest.innermost, Gain { level, outlook: nest.outlook, least, least_run: 0, start: 0 }))
+        let (least, runs) = if env.options.force { (0, Vec::new()) } else { (nest.least, nest.runs) };
+        (root, (nest.innermost, Gain { level, outlook: nest.outlook, least, runs, start: 0 }))
     };
     nest::forecast(env.analyses, env.options, env.target, env.aliasing).into_iter().map(gain).collect()
 }
@@ -123,7 +125,7 @@ pub fn of_nests(level: Level, env: &Environment) -> BTreeMap<Loop, (Loop, Gain)>
 pub fn of_records(level: Level, env: &Environment, id: Loop, depth: u32) -> Option<(Loop, Gain)> {
     let tuning = versions::forecast(env, id, depth)?.tuning;
     let least = if env.options.force { 0 } else { tuning.stakes.break_even.max(tuning.narrowest().total()).into() };
-    Some((id, Gain { level, outlook: Outlook::new(&mut env.scev(), id, &[]), least, least_run: 0, start: 0 }))
+    Some((id, Gain { level, outlook: Outlook::new(&mut env.scev(), id, &[]), least, runs: Vec::new(), start: 0 }))
 }
 
 /// Planning every loop for every level would cost too much time.

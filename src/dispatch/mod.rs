@@ -3,18 +3,19 @@
 mod choice;
 mod floats;
 mod gain;
+mod length;
 mod level;
 mod straight;
 
 pub use level::{Fusion, Level, Word};
 
 use crate::analysis::Analyses;
-use crate::analysis::scev::{Expr, Scev};
-use crate::ir::{Attributes, Block, Effects, Function, IntPred, Loop, Marker, Op, Sign, Value};
+use crate::ir::{Attributes, Effects, Function, Loop, Marker, Op, Value};
 use crate::plan::{CountedExit, ScalarLoop};
-use crate::vectorize::{Environment, start};
+use crate::vectorize::Environment;
 use gain::Gain;
 use itertools::Itertools;
+use length::{count, is_long};
 use std::collections::BTreeMap;
 
 /// A loop around one that gains goes into the version too if it adds no more than this many times its size, and the rest.
@@ -64,13 +65,13 @@ pub fn decide<'a>(
             && inside.iter().flat_map(|root| &regions[root]).all(|gain| gain.1.start == 0)
             && count(&mut own.scev(), id, id).is_some();
         let is_open = |level| is_movable(own, id, level) && can_move(id);
-        let whole = nests.get(&id).copied().or_else(|| {
+        let whole = nests.get(&id).cloned().or_else(|| {
             let (level, env) = levels.first().filter(|level| level.0.is_usual())?;
             gain::of_records(*level, env, id, depths[&id])
         });
         if let Some(nest) = whole.filter(|nest| is_open(nest.1.level)) {
-            let gains = inside.iter().flat_map(|root| regions.remove(root)).flatten();
-            let gains = gains.filter(|gain| gain.1.level == nest.1.level).chain([nest]).collect();
+            let (level, gains) = (nest.1.level, inside.iter().flat_map(|root| regions.remove(root)).flatten());
+            let gains = gains.filter(|gain| gain.1.level == level).chain([nest]).collect();
             regions.insert(id, gains);
         } else if inside.is_empty() {
             let open = levels.iter().take_while(|level| is_open(level.0)).count();
@@ -83,7 +84,7 @@ pub fn decide<'a>(
             regions.insert(id, gains);
         } else if levels.first().is_some_and(|level| level.0.is_usual() && is_open(level.0)) {
             // The outer loop may be the one for lanes, which a version of the inner one would prevent.
-            if let [gain] = gain::gains(own, &levels[..1], id, depths[&id])[..] {
+            if let Some(gain) = gain::gains(own, &levels[..1], id, depths[&id]).pop() {
                 inside.iter().for_each(|root| _ = regions.remove(root));
                 regions.insert(id, vec![(id, gain)]);
             }
@@ -175,42 +176,4 @@ fn dispatch(own: &Environment, root: Loop, gains: &[(Loop, Gain)]) -> Option<Dis
         private_slots: operands.filter(|&value| own.is_private(value)).unique().collect(),
         scalar,
     })
-}
-
-/// A test before `root` for whether `inner` runs long enough for its gain, after `start` steps. Either answer is safe, so
-/// it may wrap.
-fn is_long(scev: &mut Scev, root: Loop, inner: Loop, gain: &Gain, start: u32) -> Expr {
-    let loops = &scev.analyses().loops;
-    let nest = std::iter::successors(Some(inner), |&id| loops[id].parent.filter(|_| id != root)).collect_vec();
-    let in_all = runs_at_least(scev, root, &nest, gain.least + u64::from(start));
-    if inner == root {
-        return in_all;
-    }
-    let each_time = runs_at_least(scev, root, &[inner], gain.least_run);
-    scev.all(&[each_time, in_all])
-}
-
-/// Whether the counts of these loops, which are in `root`, may multiply to `least`.
-fn runs_at_least(scev: &mut Scev, root: Loop, nest: &[Loop], least: u64) -> Expr {
-    let most = nest.iter().try_fold(1_u64, |product, &id| product.checked_mul(scev.max_trip_count(id)?));
-    if least == 0 || most.is_some_and(|most| most < least) {
-        return scev.truth(least == 0);
-    }
-    let counts = nest.iter().map(|&id| count(scev, root, id)).collect::<Option<Vec<_>>>();
-    let Some(total) = counts.and_then(|counts| counts.into_iter().reduce(|a, b| scev.mul(a, b))) else {
-        return scev.truth(true);
-    };
-    scev.compare_imm(IntPred::Uge, total, least)
-}
-
-/// The iterations of a loop if it leaves by the last of its exits that is counted and is no panic.
-fn count(scev: &mut Scev, root: Loop, id: Loop) -> Option<Expr> {
-    let analyses = scev.analyses();
-    let function = &analyses.function;
-    let is_panic = |from: Block| function[from].succs.iter().any(|&to| function.leads_to_panic(to));
-    let counts = scev.counts(id);
-    let exits = counts.exits.iter().rev().sorted_by_key(|exit| is_panic(exit.from));
-    let edges = exits.filter_map(|exit| exit.count.at_most()).find(|&edges| start::is_cheap(scev, edges, root))?;
-    let edges = scev.resize(edges, 64, Sign::Unsigned);
-    Some(scev.offset(edges, 1))
 }

@@ -70,6 +70,8 @@ pub struct Forecast {
     /// The new code does not run unless this loop has at least `least` iterations in the whole nest.
     pub innermost: Loop,
     pub least: u64,
+    /// Nor unless each of these has so many at its longest.
+    pub runs: Vec<(Loop, u32)>,
 }
 
 pub enum Verdict {
@@ -133,8 +135,13 @@ pub fn forecast(
         let band = Band::new(nest, block.rows, block.lanes);
         let loops = band.counters().into_iter().chain(block.kernels.first().map(|kernel| band.kernel(kernel).counter));
         let innermost = loops.map(|counter| nest.counters[counter]).max_by_key(|&inner| analyses.loops[inner].depth)?;
-        let least = codegen::least_trips(band, block).iter().map(|entry| u64::from(entry.1)).product();
-        Some((id, Forecast { outlook: choice.outlook, innermost, least }))
+        let trips = codegen::least_trips(band, block);
+        let least = trips.iter().map(|entry| u64::from(entry.1)).product();
+        let varies =
+            |inner: &tree::Loop| inner.highs.iter().any(|high| (high.clone() - &inner.low).as_constant().is_none());
+        let runs =
+            trips.iter().filter(|entry| varies(entry.0)).map(|&(inner, least)| (nest.counters[inner.counter], least));
+        Some((id, Forecast { outlook: choice.outlook, innermost, least, runs: runs.collect() }))
     };
     decide(analyses, options, target, aliasing).into_iter().filter_map(foresee).collect()
 }

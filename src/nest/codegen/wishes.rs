@@ -16,7 +16,7 @@ const LEAST_SHARED_DEPTH: u32 = 4;
 /// The loops of a block, each with the iterations that it should have.
 pub fn least_trips<'a>(band: Band<'a>, block: &Block) -> Vec<(&'a Loop, u32)> {
     let width = block.sizes.width();
-    let lanes = if block.kernels.is_empty() || block.kernels.iter().any(|kernel| kernel.needs_all_lanes) {
+    let lanes = if block.rows.is_none() || block.kernels.iter().any(|kernel| kernel.needs_all_lanes) {
         width
     } else {
         width / 2
@@ -24,6 +24,8 @@ pub fn least_trips<'a>(band: Band<'a>, block: &Block) -> Vec<(&'a Loop, u32)> {
     let depth = |kernel: &Kernel| match band.rows {
         _ if kernel.is_ragged == [true; 2] => 3 * width,
         Some(_) => LEAST_SHARED_DEPTH,
+        // Each point runs half a strip's iterations by itself.
+        None if kernel.is_ragged != [false; 2] => 4 * width,
         None => LEAST_DEPTH,
     };
     let mut kernels = block.kernels.iter().map(|kernel| (band.kernel(kernel), depth(kernel)));

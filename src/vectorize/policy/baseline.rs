@@ -14,13 +14,16 @@ const LEAST_STEPS: u32 = 3;
 
 /// Whether the plan has nothing that LLVM's vectorizer lacks. A serial part that feeds nothing else is no gain either.
 pub fn is_ordinary(plan: &Plan, cx: &Context) -> bool {
-    has_ordinary_body(plan, cx) && ends_by_its_count(plan, cx)
+    has_ordinary_body(plan, cx, |node| is_known(plan, cx, node)) && ends_by_its_count(plan, cx)
 }
 
 /// Whether LLVM gives the loop vectors, if only up to the first of several exits that it can count.
 pub fn gets_vectors(plan: &Plan, cx: &Context) -> bool {
     let are_counted = || cx.env.scev().counts(cx.scalar.id).exits.iter().all(|exit| exit.count.exact().is_some());
-    has_ordinary_body(plan, cx) && (ends_by_its_count(plan, cx) || are_counted())
+    // It loads a factor again in each iteration, where a plan keeps it in a register.
+    let is_factor = |node: Node| matches!(plan[node].kind, Kind::Invariant(_)) && plan[node].ty.is_float();
+    has_ordinary_body(plan, cx, |node| is_factor(node) || is_known(plan, cx, node))
+        && (ends_by_its_count(plan, cx) || are_counted())
 }
 
 /// Whether LLVM would unroll the loop or give it vectors.
@@ -35,11 +38,11 @@ pub fn is_counted(cx: &Context) -> bool {
     matches!(&cx.env.scev().counts(cx.scalar.id).exits[..], [exit] if exit.count.exact().is_some())
 }
 
-fn has_ordinary_body(plan: &Plan, cx: &Context) -> bool {
+fn has_ordinary_body(plan: &Plan, cx: &Context, is_known: impl Fn(Node) -> bool) -> bool {
     let is_whole = plan.rolled == 1 && plan.period == 1 && cx.env.analyses.loops[cx.scalar.id].children.is_empty();
     is_whole
         && plan.guessed_stride.is_none_or(|stride| stride == 1)
-        && plan.placed().into_iter().all(|node| is_known(plan, cx, node))
+        && plan.placed().into_iter().all(is_known)
         && keeps_instructions(plan, cx)
         && keeps_order(plan, cx)
 }
