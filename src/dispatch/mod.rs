@@ -16,7 +16,7 @@ use crate::vectorize::Environment;
 use gain::Gain;
 use itertools::Itertools;
 use length::{count, is_long};
-use std::collections::BTreeMap;
+use std::{cell::LazyCell, collections::BTreeMap};
 
 /// A loop around one that gains goes into the version too if it adds no more than this many times its size, and the rest.
 const HOIST_FACTOR: usize = 2;
@@ -64,7 +64,8 @@ pub fn decide<'a>(
             && should_hoist(analyses, id, &inside)
             && inside.iter().flat_map(|root| &regions[root]).all(|gain| gain.1.start == 0)
             && count(&mut own.scev(), id, id).is_some();
-        let is_open = |level| is_movable(own, id, level) && can_move(id);
+        let can_leave = LazyCell::new(|| is_movable(own, id) && can_move(id));
+        let is_open = |level| *can_leave && fusion(own, id, level).is_some();
         let whole = nests.get(&id).cloned().or_else(|| {
             let (level, env) = levels.first().filter(|level| level.0.is_usual())?;
             gain::of_records(*level, env, id, depths[&id])
@@ -97,8 +98,8 @@ fn fusion(own: &Environment, id: Loop, level: Level) -> Option<Fusion> {
     floats::fusion(own.analyses, id, level, own.target)
 }
 
-/// Whether the loop means the same in a function of its own that is compiled for `level`.
-fn is_movable(own: &Environment, id: Loop, level: Level) -> bool {
+/// Whether the loop, apart from its floats, means the same in a function of its own for a newer processor.
+fn is_movable(own: &Environment, id: Loop) -> bool {
     let (analyses, function, data) = (own.analyses, own.function(), &own.analyses.loops[id]);
     let stays = |inst: Value| match function[inst].op {
         // A lifetime is marked in the function that has the slot.
@@ -110,7 +111,6 @@ fn is_movable(own: &Environment, id: Loop, level: Level) -> bool {
         && !data.blocks.iter().any(|&block| function[block].hints.is_vectorized)
         && !analyses.is_in_funclet(data.header)
         && !analyses.instructions(id).any(stays)
-        && fusion(own, id, level).is_some()
         && !overwrites_neighbours(own, id)
 }
 
@@ -119,17 +119,22 @@ fn is_movable(own: &Environment, id: Loop, level: Level) -> bool {
 fn overwrites_neighbours(own: &Environment, id: Loop) -> bool {
     let (analyses, function, mut scev) = (own.analyses, own.function(), own.scev());
     let accesses =
-        analyses.instructions(id).filter(|&inst| matches!(function[inst].op, Op::Load { .. } | Op::Store { .. }));
-    let by_address = accesses.into_group_map_by(|&access| function[access].args[0]);
-    // In a fixed order, since scalar evolution numbers its expressions as they are asked for.
-    by_address.into_iter().filter(|(_, group)| group.len() > 1).sorted().any(|(address, group)| {
-        let stores = group.iter().filter(|&&access| matches!(function[access].op, Op::Store { .. }));
-        let widest = stores.map(|&store| function[function[store].args[1]].ty.bytes()).max().unwrap_or(0);
-        let around = function[group[0]].block.and_then(|block| analyses.loops.innermost(block));
-        let address = (widest > 1 && scev.is_integer(address)).then(|| scev.expr(address));
-        let step = address.zip(around).and_then(|(address, around)| scev.affine_in(address, around));
+        || analyses.instructions(id).filter(|&inst| matches!(function[inst].op, Op::Load { .. } | Op::Store { .. }));
+    let mut address = |access: Value| {
+        let pointer = function[access].args[0];
+        scev.is_integer(pointer).then(|| scev.expr(pointer))
+    };
+    let stores = accesses().filter(|&access| matches!(function[access].op, Op::Store { .. }));
+    let wide = stores.map(|store| (store, function[function[store].args[1]].ty.bytes())).filter(|store| store.1 > 1);
+    let shared = wide.filter_map(|(store, bytes)| {
+        let own = address(store)?;
+        accesses().any(|other| other != store && address(other) == Some(own)).then_some((store, bytes, own))
+    });
+    shared.collect_vec().into_iter().any(|(store, bytes, address)| {
+        let around = function[store].block.and_then(|block| analyses.loops.innermost(block));
+        let step = around.and_then(|around| scev.affine_in(address, around));
         let step = step.and_then(|(_, step)| scev.as_constant(step)?.to_i64());
-        step.is_some_and(|step| (1..widest.into()).contains(&step.unsigned_abs()))
+        step.is_some_and(|step| (1..bytes.into()).contains(&step.unsigned_abs()))
     })
 }
 

@@ -1,6 +1,6 @@
 // Loops that would mean something else in a version for another processor.
 // RUN: %clang -O2 -fno-math-errno -fveclib=libmvec -S -emit-llvm %s -o - | FileCheck %s --implicit-check-not=.lathe.
-// RUN: env LATHE_OPTIONS='force;only=plain|overlapping' %clang -O2 -S -emit-llvm %s -o - | FileCheck %s --implicit-check-not=overlapping.lathe
+// RUN: env LATHE_OPTIONS='force;only=plain|overlapping' %clang -O2 -S -emit-llvm %s -o - | FileCheck %s --implicit-check-not='overlapping{{.*}}.lathe'
 
 #define SCALE_ALL for (long i = 0; i < n; i++) a[i] *= 77
 
@@ -25,6 +25,15 @@ void overlapping(char *restrict to, const unsigned *from, unsigned char *restric
     unsigned high = from[i] * 77 >> 16;
     __builtin_memcpy(to + 2 * (n - i), &high, 4);
     to[2 * (n - i)] = flags[i];
+  }
+}
+
+void overlapping_by_another_name(char *restrict to, const unsigned *from, unsigned char *restrict flags, long n) {
+  char *cursor = to + 2 * n;
+  for (long i = 0; i < n; i++, cursor -= 2) {
+    unsigned high = from[i] * 77 >> 16;
+    __builtin_memcpy(to + 2 * (n - i), &high, 4);
+    *cursor = flags[i];
   }
 }
 
