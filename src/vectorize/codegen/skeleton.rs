@@ -231,7 +231,7 @@ impl Generator<'_, '_> {
                 self.go_to_if(has_room, Odds::Even, pause, &[&values[..], &[needed, self.done]].concat());
             }
             match tuning.rest {
-                Rest::Copy => _ = self.builder.terminate(Op::ScalarRest, &values, &[]),
+                Rest::Copy => self.builder.terminate(Op::ScalarRest, &values, &[]),
                 Rest::Original | Rest::Rolled => self.go_to(&ways.leave, &values),
             }
         }
