@@ -11,6 +11,9 @@ use crate::analysis::scev::{Expander, Expr, Scev};
 use crate::ir::{Block, Builder, Emit, Function, IntPred, Op, Type, Value};
 use crate::plan::ScalarLoop;
 
+/// A version is called only where it pays for its call, so the code round the original gets the registers and the straight path.
+const TO_CALL: [u32; 2] = [1, 15];
+
 /// Returns the values that the loop starts with. A search takes `start` steps first, if `after_start` more may follow.
 pub fn build(
     scev: &Scev,
@@ -36,7 +39,7 @@ pub fn build(
     if let Some(is_long) = is_long {
         let is_long = Expander::default().expand(scev, &mut b, is_long);
         let is_long = b.freeze(is_long);
-        leave_unless(&mut b, is_long, &state, [1, 1]);
+        leave_unless(&mut b, is_long, &state, if start > 0 { [1, 1] } else { TO_CALL });
     }
     if start > 0 {
         if let Some(has_room) = scalar.has_room_to_start(scev, &mut b, start.saturating_add(after_start)) {
