@@ -60,9 +60,11 @@ pub fn gains<'a>(own: &Environment<'a>, levels: &[(Level, Environment<'a>)], id:
                 let before = match it.maker {
                     Maker::LlvmMoving => cycles,
                     _ if !level.is_usual() => below.unwrap_or_else(|| own_cycles(own)),
-                    _ if it.has_vectors => scalar.min(DOUBLE_WIDTH_GAIN * cycles),
+                    Maker::Llvm => scalar.min(DOUBLE_WIDTH_GAIN * cycles),
+                    // Its vectors are of any quality, and end in scalar steps with all their tests.
+                    Maker::Lathe if it.has_vectors => (scalar * scalar.min(DOUBLE_WIDTH_GAIN * cycles)).sqrt(),
                     // Lathe makes no fast path for the function's own target.
-                    _ => scalar,
+                    Maker::Lathe => scalar,
                 };
                 let is_dot = *level == Level::DotProduct && it.maker == Maker::Llvm;
                 let growth = if it.maker == Maker::Lathe { it.estimate.growth + size } else { LLVM_COPIES * size };
@@ -85,9 +87,10 @@ pub fn gains<'a>(own: &Environment<'a>, levels: &[(Level, Environment<'a>)], id:
         let is_sure = forecast.is_none() && saving >= LEAST_STRAIGHT_SAVING && earns(reach, saving, growth);
         let is_worth = is_sure || is_enough && pays(reach, saving, growth);
         if is_worth || is_forced && (cycles < before || is_enough && forecast.is_some()) {
-            let (least_run, start, with_call) = forecast.as_ref().map_or((0, 0, 0), thresholds);
-            let least = with_call.max((CALL_CYCLES / (before - cycles)) as u32);
-            let (least, runs) = if is_forced { (0, Vec::new()) } else { (least.into(), vec![(id, least_run)]) };
+            let (block, entering, start) = forecast.as_ref().map_or((0, 0, 0), thresholds);
+            let least = block.max(entering.saturating_add((CALL_CYCLES / (before - cycles)) as u32));
+            let (least, runs) =
+                if is_forced { (0, Vec::new()) } else { (least.into(), vec![(id, block.max(entering))]) };
             gains.push(Gain { level: *level, outlook, least, runs, start });
             below = Some(cycles);
         }
@@ -95,21 +98,20 @@ pub fn gains<'a>(own: &Environment<'a>, levels: &[(Level, Environment<'a>)], id:
     gains
 }
 
-/// The iterations for which vectors start to pay, the steps before a search is worth a call, and the iterations for which
-/// vectors pay for the call too.
+/// The iterations with which the version's vectors beat the original's code, those that pay for entering them, and the
+/// steps before a search is worth a call.
 fn thresholds(forecast: &Forecast) -> (u32, u32, u32) {
-    let (tuning, entering) = (forecast.estimate.tuning, forecast.estimate.entering);
-    let (block, with_call) = match forecast.maker {
+    let tuning = forecast.estimate.tuning;
+    let (block, entering) = match forecast.maker {
         // The original's narrower vectors leave fewer iterations to scalar code.
-        Maker::Lathe if forecast.has_vectors => (3 * tuning.narrowest().total(), 0.0),
-        Maker::Lathe => (tuning.narrowest().total(), tuning.stakes.break_even as f32 * (1.0 + CALL_CYCLES / entering)),
-        // LLVM's main loop takes four vectors at a time, and beats the original only where it runs.
-        _ => (4 * tuning.main.lanes.min, 0.0),
+        Maker::Lathe if forecast.has_vectors => (3 * tuning.narrowest().total(), tuning.stakes.break_even),
+        Maker::Lathe => (tuning.narrowest().total(), tuning.stakes.break_even),
+        // LLVM's main loop takes four vectors at a time, and the original has an entry too.
+        _ => (4 * tuning.main.lanes.min, 0),
     };
-    let least_run = tuning.stakes.break_even.max(block);
     // The call doubles what an attempt costs.
-    let counts = [least_run, (2 * tuning.stakes.start).min(MAX_START), least_run.max(with_call as u32)];
-    counts.map(|count| count.div_ceil(forecast.rolled)).into()
+    let start = (2 * tuning.stakes.start).min(MAX_START);
+    [block, entering, start].map(|count| count.div_ceil(forecast.rolled)).into()
 }
 
 /// For each nest that `lathe-nest` would take at this level, the loop whose iterations count, and the gain.

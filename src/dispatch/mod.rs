@@ -72,7 +72,10 @@ pub fn decide<'a>(
         });
         if let Some(nest) = whole.filter(|nest| is_open(nest.1.level)) {
             let (level, gains) = (nest.1.level, inside.iter().flat_map(|root| regions.remove(root)).flatten());
-            let gains = gains.filter(|gain| gain.1.level == level).chain([nest]).collect();
+            // A nest that is too small for its new order may still gain from vectors across its outer loop.
+            let across = nests.contains_key(&id).then(|| gain::gains(own, &levels[..1], id, depths[&id]));
+            let across = across.into_iter().flatten().filter(|gain| gain.start == 0).map(|gain| (id, gain));
+            let gains = gains.filter(|gain| gain.1.level == level).chain([nest]).chain(across).collect();
             regions.insert(id, gains);
         } else if inside.is_empty() {
             let open = levels.iter().take_while(|level| is_open(level.0)).count();

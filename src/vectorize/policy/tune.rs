@@ -45,8 +45,6 @@ pub struct Estimate {
     /// For one iteration of the scalar loop: as it is, and in a long run of the fast path.
     pub scalar_cycles: f32,
     pub cycles: f32,
-    /// For entering and leaving the fast path.
-    pub entering: f32,
     /// Over the scalar loop, in as long a run as it is known to have.
     pub speed_up: f32,
     /// The same, if the data always takes the scalar loop's quickest way.
@@ -173,7 +171,6 @@ pub fn tune(plan: &Plan, cx: &Context, unrollings: &[u32]) -> Result<Estimate, R
         },
         scalar_cycles: scalar * plan.density(),
         cycles: best.cycles * plan.density(),
-        entering: tuner.entering(tail.unwrap_or(best)),
         speed_up: scalar / (best.cycles + failure / run),
         worst_speed_up: if tuner.is_nest()
             || cx.scalar.planned.iter().any(|&block| analyses.function[block].heat.is_some())
@@ -225,16 +222,11 @@ impl Tuner<'_, '_, '_> {
         !self.plan.find(|kind| matches!(kind, Kind::Loop(_))).is_empty()
     }
 
-    /// The first vectors wait for scalar stores that were just made, and the result for the last vector.
-    fn entering(&self, narrowest: Trial) -> f32 {
-        let scans = !self.plan.find(|kind| matches!(kind, Kind::Scan(_) | Kind::Compose(..))).is_empty();
-        narrowest.overhead
-            + self.costs.core.vector_latency
-            + if scans { self.costs.core.vector_forwarding } else { 0.0 }
-    }
-
     fn stakes(&self, scalar: f32, main: Trial, narrowest: Trial) -> Stakes {
-        let (plan, cx, core, entering) = (self.plan, self.cx, self.costs.core, self.entering(narrowest));
+        let (plan, cx, core) = (self.plan, self.cx, self.costs.core);
+        // The first vectors wait for scalar stores that were just made, and the result for the last vector.
+        let scans = !plan.find(|kind| matches!(kind, Kind::Scan(_) | Kind::Compose(..))).is_empty();
+        let entering = narrowest.overhead + core.vector_latency + if scans { core.vector_forwarding } else { 0.0 };
         let attempt = entering + main.cycles * main.width.total() as f32;
         let break_even = |scalar: f32| (entering / (scalar - narrowest.cycles).max(0.01)).min(256.0);
         // The chain of a short loop runs beside the code around it, and so costs less than its length.
@@ -244,6 +236,8 @@ impl Tuner<'_, '_, '_> {
         let pause = (attempt + core.misprediction) / scalar;
         let fallback = if baseline::reduces_extremes(plan, cx) && !cx.env.options.force { main.cycles } else { scalar };
         let may_fail = plan.pauses() && !worth::is_search(plan) && self.outlook.run.is_none();
+        // A test in the entry fails before any vector has run.
+        let failure = if plan.find(Kind::pauses).is_empty() { narrowest.overhead } else { attempt };
         let is_long = self.outlook.run.is_some_and(|run| run > RARE_CASE_STAKE * pause);
         let start = match (SEARCH_STAKE * attempt / scalar) as u32 {
             _ if !worth::is_search(plan) || is_long || cx.env.function()[cx.scalar.latch].hints.is_started => 0,
@@ -254,7 +248,7 @@ impl Tuner<'_, '_, '_> {
         Stakes {
             break_even: match break_even {
                 _ if cx.env.options.force => 0,
-                least if may_fail => least.max(RARE_CASE_STAKE * attempt / fallback).min(MAX_STAKED_RUN) as u32,
+                least if may_fail => least.max(RARE_CASE_STAKE * failure / fallback).min(MAX_STAKED_RUN) as u32,
                 least if baseline::reduces_extremes(plan, cx) => (least as u32).max(2 * main.width.total()),
                 least => least as u32,
             },
