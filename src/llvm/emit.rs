@@ -50,6 +50,9 @@ impl<'a> Editor<'a> {
         location: Option<Location>,
         mut special: impl FnMut(&mut Self, &Emitted, Value, &[handle::Value]) -> handle::Value,
     ) {
+        if fragment.values.values().any(|inst| matches!(inst.op, Op::FCmp(_))) {
+            self.keep_signs_of_zeros();
+        }
         let order = Dominators::new(fragment).order().to_vec();
         let mut emitted = Emitted::default();
         for &block in &order {
@@ -80,6 +83,14 @@ impl<'a> Editor<'a> {
                     emitted.values[phi].expect("all phis are emitted").phi().add(from, value);
                 }
             }
+        }
+    }
+
+    /// In a function that is declared free of NaN, the x86 backend turns `a <= b ? a : b` into a minimum that gives the
+    /// other zero. New code has such selects where the original branched, so the function gives that declaration up.
+    fn keep_signs_of_zeros(&self) {
+        if self.context.attribute("no-signed-zeros-fp-math").as_deref() != Some("true") {
+            handle::Attributes::from(self.context.function).remove_string("no-nans-fp-math");
         }
     }
 
