@@ -230,9 +230,11 @@ impl Generator<'_, '_> {
                     (self.icmp(IntPred::Uge, left, block), self.intrinsic(Intrinsic::UMin, &[before_cap, block]));
                 self.go_to_if(has_room, Odds::Even, pause, &[&values[..], &[needed, self.done]].concat());
             }
-            match tuning.rest {
-                Rest::Copy => self.builder.terminate(Op::ScalarRest, &values, &[]),
-                Rest::Original | Rest::Rolled => self.go_to(&ways.leave, &values),
+            // An original that no test leads to has no start to keep.
+            if tuning.rest == Rest::Copy && !self.builder.function[ways.leave.block].preds.is_empty() {
+                self.builder.terminate(Op::ScalarRest, &values, &[]);
+            } else {
+                self.go_to(&ways.leave, &values);
             }
         }
     }
