@@ -66,16 +66,16 @@ pub fn decide<'a>(
             && count(&mut own.scev(), id, id).is_some();
         let can_leave = LazyCell::new(|| is_movable(own, id) && can_move(id));
         let is_open = |level| *can_leave && fusion(own, id, level).is_some();
-        let whole = nests.get(&id).cloned().or_else(|| {
-            let (level, env) = levels.first().filter(|level| level.0.is_usual())?;
-            gain::of_records(*level, env, id, depths[&id])
-        });
-        if let Some(nest) = whole.filter(|nest| is_open(nest.1.level)) {
-            let (level, gains) = (nest.1.level, inside.iter().flat_map(|root| regions.remove(root)).flatten());
+        let records = usual.and_then(|(level, env)| gain::of_records(*level, env, id, depths[&id]));
+        let mut whole = nests.get(&id).cloned().into_iter().chain(records).collect_vec();
+        if let Some(level) = whole.first().map(|gain| gain.1.level).filter(|&level| is_open(level)) {
             // A nest that is too small for its new order may still gain from vectors across its outer loop.
-            let across = nests.contains_key(&id).then(|| gain::gains(own, &levels[..1], id, depths[&id]));
-            let across = across.into_iter().flatten().filter(|gain| gain.start == 0).map(|gain| (id, gain));
-            let gains = gains.filter(|gain| gain.1.level == level).chain([nest]).chain(across).collect();
+            if nests.contains_key(&id) {
+                let across = gain::gains(own, &levels[..1], id, depths[&id]).into_iter();
+                whole.extend(across.filter(|gain| gain.start == 0).map(|gain| (id, gain)));
+            }
+            let gains = inside.iter().flat_map(|root| regions.remove(root)).flatten();
+            let gains = gains.filter(|gain| gain.1.level == level).chain(whole).collect();
             regions.insert(id, gains);
         } else if inside.is_empty() {
             let open = levels.iter().take_while(|level| is_open(level.0)).count();

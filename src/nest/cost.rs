@@ -15,8 +15,8 @@ pub const TYPICAL_TRIPS: u64 = 128;
 const LOOP_ENTRY_CYCLES: f32 = 6.0;
 /// Going on to the next strip, where no loop is in between.
 const STRIP_CYCLES: f32 = 1.5;
-/// A store to a far line waits for it with no prefetch, and holds up the stores behind it.
-const FAR_STORE: f32 = 3.0;
+/// Each line that a strip stores far from the last is waited for with no prefetch, and holds up the stores behind it.
+const FAR_STORE_CYCLES: f32 = 3.0;
 /// Moving the lanes of a vector up by one.
 const SHIFT_CYCLES: f32 = 4.0;
 const LINE_BYTES: f32 = 64.0;
@@ -130,10 +130,11 @@ impl Model<'_, '_> {
 
     /// The time for the lines that an access brings in, when `bytes` of it are used at each step of the counter.
     fn traffic(&self, def: &Def, counter: Counter, bytes: f32) -> f32 {
-        let far = self.costs.core.far_line * if def.kind == Kind::Store { FAR_STORE } else { 1.0 };
+        let lines = bytes / LINE_BYTES;
+        let stall = if def.kind == Kind::Store { FAR_STORE_CYCLES * lines } else { 0.0 };
         let time = |step: Option<i128>| match step.map(|step| step.abs() as f32) {
             Some(step) if step <= LINE_BYTES.max(bytes) => self.costs.core.next_line * step / LINE_BYTES,
-            _ => far + self.costs.core.next_line * (bytes / LINE_BYTES - 1.0).max(0.0),
+            _ => self.costs.core.far_line + self.costs.core.next_line * (lines - 1.0).max(0.0) + stall,
         };
         def.accesses.iter().map(|access| time(access.address.step(counter))).sum()
     }

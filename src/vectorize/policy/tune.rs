@@ -235,7 +235,9 @@ impl Tuner<'_, '_, '_> {
         let break_even = break_even(issue).min(OVERLAPPING_STEPS).max(break_even(scalar));
         let pause = (attempt + core.misprediction) / scalar;
         let fallback = if baseline::reduces_extremes(plan, cx) && !cx.env.options.force { main.cycles } else { scalar };
-        let may_fail = plan.pauses() && !worth::is_search(plan) && self.outlook.run.is_none();
+        // A requirement that passes later is about the loop's first values, and nearly always holds.
+        let is_rare = |node: Node| plan[node].kind.pauses() && !matches!(plan[node].kind, Kind::Require(_));
+        let may_fail = plan.placed().into_iter().any(is_rare) && !worth::is_search(plan) && self.outlook.run.is_none();
         // A test in the entry fails before any vector has run.
         let failure = if plan.find(Kind::pauses).is_empty() { narrowest.overhead } else { attempt };
         let is_long = self.outlook.run.is_some_and(|run| run > RARE_CASE_STAKE * pause);
