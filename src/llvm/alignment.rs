@@ -6,7 +6,7 @@ use crate::ir::Loop;
 
 /// A loop this small loses up to half of its speed if it lies across two lines of code.
 const TIGHT_LOOP: usize = 40;
-/// Other loops of the function move too. Those of a nest are worth their padding up to this size.
+/// The function's other loops move too. Those inside another loop, a restructured nest's among them, are worth their padding up to this size.
 const TIGHT_BYSTANDER: usize = 20;
 const LINE_BYTES: u32 = 64;
 
@@ -21,7 +21,7 @@ pub fn align_moved_loops(editor: &mut Editor, analyses: &Analyses, has_fast_path
     let is_tight = |&id: &Loop| {
         let size = function.size(&loops[id].blocks);
         let is_in_fallback = std::iter::successors(Some(id), |&id| loops[id].parent).any(is_fallback);
-        let is_bystander = loops[id].parent.is_some() && !hints(id).is_vectorized;
+        let is_bystander = loops[id].parent.is_some();
         is_in_fallback && size <= TIGHT_LOOP || is_bystander && size <= TIGHT_BYSTANDER
     };
     let open = loops.iter().filter(|&id| loops[id].children.is_empty() && !hints(id).is_aligned);
