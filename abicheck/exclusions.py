@@ -125,6 +125,13 @@ EXCLUSIONS = [
     Exclusion("in-place class", EVERY, "win32-msvc", "nontrivial", "fixed"),
     Exclusion("GPU class", EVERY, "nvptx|.*kernel", "nontrivial", "fixed"),
     Exclusion("GPU class", EVERY, "amdgcn", "nontrivial", "result", versions=FROM_23),
+    Exclusion(
+        "displaced member",
+        EVERY,
+        "x86_64-regcall",
+        r"(pack|align|cxx).*\{|\{.*([{:<\[]|align|complex|bitint|f80)",
+        versions=FROM_23,
+    ),
     Exclusion("multi-value member", EVERY, "wasm32-mv", r"\[\]|\{.*\{[^}]*:[1-9]|\{.*\{.*\}.*:[1-9].*\}.*\}", "fixed"),
     Exclusion("variadic vector refused", EVERY, NO_VARIADIC_VECTORS, "^<", "variadic"),
     Exclusion(
@@ -179,7 +186,6 @@ EXCLUSIONS = [
         "variadic half", CLANG, "winarm64", "^b?f16", ARGUMENTS, lambda case: case.signature.variadic is not None
     ),
     Exclusion("multi-value member", CLANG, "wasm32-mv", r"\[\]", "variadic"),
-    Exclusion("empty record", CLANG, "x86_64-regcall", "cxx", condition=lambda case: not case.leaves, versions=FROM_23),
     Exclusion("multi-value record", CLANG, "wasm32-mv", r"\{|complex", ARGUMENTS, versions=UP_TO_21),
     Exclusion("complex member", CLANG, "wasm32-mv", "complex f128", "fixed"),
     Exclusion(
@@ -221,7 +227,7 @@ EXCLUSIONS = [
     # clang moves the pointer to the global address space, which is for a front end to choose.
     Exclusion("kernel pointer", "compare", "spirv64-kernel", "^(ptr|valist)", versions=FROM_23),
     # The same bytes, but clang's type spells out the padding at their end.
-    Exclusion("padded result", "compare", "nvptx", r"\{", "result", lambda case: case.align > 16, UP_TO_21),
+    Exclusion("padded result", "compare", "nvptx", r"\{", "result variadic", lambda case: case.align > 16, UP_TO_21),
     # One register either way, but clang's type leaves out the padding.
     Exclusion("bit-field union", "compare", "win64-sysv", "union.*:", condition=lambda case: case.size <= 16),
     # clang's `va_arg` does not look where its callers, and the ABI's document, put the value.

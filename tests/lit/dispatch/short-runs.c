@@ -2,7 +2,7 @@
 // RUN: %clang -O2 %s -o %t
 // DEFINE: %{trace} = qemu-x86_64 -cpu Haswell -d in_asm -D %t.trace %t
 // RUN: %{trace} 10 400 && grep -q 'IN: scale_rows.lathe' %t.trace
-// RUN: %{trace} 400 10 && not grep 'IN: scale_rows.lathe' %t.trace
+// RUN: %{trace} 6 20 && not grep 'IN: scale_rows.lathe' %t.trace
 
 #include <stdlib.h>
 
@@ -13,8 +13,9 @@ __attribute__((noinline)) void scale_rows(int *a, size_t rows, size_t columns) {
 }
 
 int main(int count, char **arguments) {
-  static int cells[4000] = {[3999] = 1};
-  int rows = atoi(arguments[1]);
-  scale_rows(cells, rows, atoi(arguments[2]));
-  return cells[3999] != rows + 2;
+  static int cells[4000];
+  int rows = atoi(arguments[1]), columns = atoi(arguments[2]), last = rows * columns - 1;
+  cells[last] = 1;
+  scale_rows(cells, rows, columns);
+  return cells[last] != rows + 2;
 }

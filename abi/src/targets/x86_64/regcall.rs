@@ -1,12 +1,17 @@
 //! `regcall` outside Windows: System V with more registers, and with structs passed member by member.
 //! clang 23 changed how, so the rule is chosen by version.
 
+use std::collections::BTreeSet;
+
 use super::{Class, SystemV, demand, is_stack_argument};
-use crate::error::Result;
+use crate::error::{Result, unsupported};
 use crate::layout::{Emptiness, Kind};
 use crate::model::Model;
 use crate::targets::{Argument, Classifier, Registers};
 use crate::{Float, Layout, Mode, Passing, Piece, Repr, Target, VaArg};
+
+const INTEGER_REGISTERS: u64 = 11;
+const SSE_REGISTERS: u64 = 16;
 
 pub(super) struct Regcall {
     system: SystemV,
@@ -25,7 +30,7 @@ struct Members {
 impl Regcall {
     pub fn new(system: SystemV, target: &Target) -> Self {
         Self {
-            system: SystemV { integer: Registers(11), sse: Registers(16), ..system },
+            system: SystemV { integer: Registers(INTEGER_REGISTERS), sse: Registers(SSE_REGISTERS), ..system },
             coerces_members: target.clang >= 23,
         }
     }
@@ -69,6 +74,25 @@ impl Regcall {
         let mut members = Members::default();
         self.gather(ty, &mut members).map(|()| members)
     }
+
+    /// Adds the bytes that a value of this type holds.
+    fn bytes_of(&self, repr: &Repr, offset: u64, bytes: &mut BTreeSet<u64>) {
+        let speller = &self.system.speller;
+        match repr {
+            Repr::Array(length, element) => {
+                (0..*length).for_each(|index| self.bytes_of(element, offset + index * speller.size(element), bytes));
+            }
+            Repr::Struct { packed, fields } => {
+                speller
+                    .place(*packed, fields)
+                    .iter()
+                    .for_each(|field| self.bytes_of(&field.repr, offset + field.offset, bytes));
+            }
+            Repr::Int(bits) => bytes.extend(offset..offset + u64::from(bits.div_ceil(8))),
+            Repr::Float(format) => bytes.extend(offset..offset + format.bytes()),
+            _ => bytes.extend(offset..offset + speller.size(repr)),
+        }
+    }
 }
 
 fn one_repr(pieces: Vec<Piece>) -> Repr {
@@ -97,6 +121,20 @@ impl Classifier for Regcall {
                 if members.reprs.is_empty() { Mode::Ignore.into() } else { Repr::structure(members.reprs).into() }
             }
         }
+    }
+
+    /// clang 23 loads the members from where a struct of their new types would have them, which may miss some data.
+    fn check_decided(&self, ty: &Layout) -> Result<()> {
+        let members = self.members(ty).filter(|_| self.coerces_members && ty.struct_members().is_some());
+        let Some(members) = members.filter(|it| it.integer <= INTEGER_REGISTERS && it.sse <= SSE_REGISTERS) else {
+            return Ok(());
+        };
+        let mut passed = BTreeSet::new();
+        self.bytes_of(&Repr::structure(members.reprs), 0, &mut passed);
+        if ty.data().into_iter().flatten().all(|byte| passed.contains(&byte)) {
+            return Ok(());
+        }
+        unsupported("under regcall, clang 23 loses part of a struct with this layout; pass a pointer to it")
     }
 
     fn class_result(&mut self, ty: &Layout) -> Passing {
