@@ -189,8 +189,7 @@ impl Reorderer<'_> {
         let (read, written) = (&self.nest.nodes[load], &self.nest.nodes[store]);
         read.kind == Kind::Load
             && read.ty == self.nest.nodes[written.args[0]].ty
-            && read.accesses[0].address.substitute(Var::Counter(counter), &(Poly::from(counter) + 1))
-                == written.accesses[0].address
+            && read.accesses[0].is_at(counter, &(Poly::from(counter) + 1), &written.accesses[0])
             && !self.meets_another(counter, load, store)
     }
 

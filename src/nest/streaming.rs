@@ -30,7 +30,7 @@ fn reload(nest: &mut Nest, counter: Counter, carried: Carried) -> Option<()> {
     access.substitute(Var::Counter(counter), &(Poly::from(counter) - 1));
 
     let first = Some(&nest.nodes[carried.start]).filter(|def| def.kind == Kind::Load)?.accesses[0].clone();
-    let is_first = access.address.substitute(Var::Counter(counter), &inner.low) == first.address;
+    let is_first = access.is_at(counter, &inner.low, &first);
     let is_rival =
         |site: &Site| site.node != store && site.access.writes && site.access.place().array == access.place().array;
     let is_alone = !nest.sites().iter().any(is_rival);

@@ -221,6 +221,14 @@ impl Access {
         place.chain([&mut self.bytes]).for_each(|poly| *poly = poly.substitute(var, value));
     }
 
+    /// Whether it starts where `other` does if the counter has this value. One address may have been split into
+    /// subscripts in two ways, of which the test before the nest then refuses one.
+    pub fn is_at(&self, counter: Counter, value: &Poly, other: &Self) -> bool {
+        let mut moved = self.clone();
+        moved.substitute(Var::Counter(counter), value);
+        moved.address == other.address && moved.place == other.place
+    }
+
     /// Whether the next iteration touches the bytes just after this one's, or just before.
     pub fn is_contiguous(&self, counter: Counter) -> bool {
         self.address.step(counter).is_some_and(|step| Some(step.abs()) == self.bytes.as_constant())

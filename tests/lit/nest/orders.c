@@ -379,3 +379,12 @@ NEST(slanted_down_columns, float) {
       a[j * side + i] = a[(j + 1) * side + i - 1] + b[j * side + i];
   return 0;
 }
+
+// The load's address reads as one in the next row, and the store's as one in this row.
+NEST(backwards_from_the_next_row, float) {
+  unsigned long side = SIDE - 1;
+  for (unsigned long i = 0; i < side; i++) // expected-remark {{nest}}
+    for (unsigned long j = 0; j + 1 < side; j++)
+      a[i * side + side - 1 - j] = b[i * side + j] * a[(i + 1) * side - j];
+  return 0;
+}
