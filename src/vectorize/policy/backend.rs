@@ -1,4 +1,4 @@
-//! Code that is valid, but that LLVM's backends take too long over.
+//! Code that is valid, but that LLVM takes too long over.
 
 use crate::host::{Features, VectorUnit};
 use crate::ir::{Function, Op, Value};
@@ -6,10 +6,13 @@ use itertools::Itertools;
 
 /// Scheduling and register allocation are more than linear in the size of a block.
 const MAX_INSTRUCTIONS: usize = 12_000;
+/// LLVM 23's elimination of loads in loops compares each store with all others.
+const MAX_STORES: usize = 256;
 
 pub fn can_digest(code: &Function, unit: VectorUnit) -> bool {
     let mut insts = code.blocks.values().flat_map(|block| &block.insts);
     insts.clone().count() <= MAX_INSTRUCTIONS
+        && insts.clone().filter(|&&inst| matches!(code[inst].op, Op::Store { .. })).count() <= MAX_STORES
         && !(unit.features.contains(Features::SSE2) && insts.any(|&inst| spreads_one_of_64(code, inst)))
 }
 
