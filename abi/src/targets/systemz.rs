@@ -23,14 +23,15 @@ struct SystemZ {
     zos: bool,
 }
 
+/// The members of a struct, apart from its empty bases.
+pub(super) fn members(ty: &Layout) -> Vec<&Layout> {
+    let members = ty.struct_members().unwrap_or_default().iter();
+    members.filter(|m| m.role != Role::Base || !m.is_empty(Emptiness::Arrays)).map(|member| &member.ty).collect()
+}
+
 /// What is left after peeling structs with exactly one member. Arrays and empty members count here.
-fn unwrapped(ty: &Layout) -> &Layout {
-    let members = ty.struct_members().unwrap_or_default();
-    let mut members = members.iter().filter(|member| member.role != Role::Base || !member.is_empty(Emptiness::Arrays));
-    match (members.next(), members.next()) {
-        (Some(only), None) => unwrapped(&only.ty),
-        _ => ty,
-    }
+pub(super) fn unwrapped(ty: &Layout) -> &Layout {
+    if let [only] = members(ty)[..] { unwrapped(only) } else { ty }
 }
 
 impl SystemZ {

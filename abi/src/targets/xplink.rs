@@ -1,10 +1,10 @@
 //! XPLINK, the 64-bit linkage of z/OS. Arguments lie in a list of doublewords, whose start the backend keeps in registers.
 
+use super::systemz::{members, unwrapped};
 use super::{Argument, Classifier};
 use crate::error::{Result, unsupported};
-use crate::layout::Emptiness;
 use crate::model::Model;
-use crate::{Layout, Mode, Passing, Repr, Role, VaArg};
+use crate::{Layout, Mode, Passing, Repr, VaArg};
 
 /// A longer result goes through memory.
 const RESULT_REGISTER_BYTES: u64 = 24;
@@ -14,15 +14,9 @@ pub(super) struct Xplink {
     pub vector: bool,
 }
 
-/// The members of a struct, apart from its empty bases.
-fn members(ty: &Layout) -> Vec<&Layout> {
-    let members = ty.struct_members().unwrap_or_default().iter();
-    members.filter(|m| m.role != Role::Base || !m.is_empty(Emptiness::Arrays)).map(|member| &member.ty).collect()
-}
-
 /// The float that a struct wraps, or that the type is.
 fn wrapped_float(ty: &Layout) -> Option<&Layout> {
-    if let [only] = members(ty)[..] { wrapped_float(only) } else { ty.float().map(|_| ty) }
+    Some(unwrapped(ty)).filter(|content| content.float().is_some())
 }
 
 /// The part of a complex float, or of a struct that counts as one: two floats of one format, side by side.

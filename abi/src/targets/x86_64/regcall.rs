@@ -125,8 +125,11 @@ impl Classifier for Regcall {
 
     /// clang 23 loads the members from where a struct of their new types would have them, which may miss some data.
     fn check_decided(&self, ty: &Layout) -> Result<()> {
-        let members = self.members(ty).filter(|_| self.coerces_members && ty.struct_members().is_some());
-        let Some(members) = members.filter(|it| it.integer <= INTEGER_REGISTERS && it.sse <= SSE_REGISTERS) else {
+        if !self.coerces_members || ty.struct_members().is_none() {
+            return Ok(());
+        }
+        let Some(members) = self.members(ty).filter(|it| it.integer <= INTEGER_REGISTERS && it.sse <= SSE_REGISTERS)
+        else {
             return Ok(());
         };
         let mut passed = BTreeSet::new();
