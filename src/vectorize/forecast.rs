@@ -50,11 +50,11 @@ pub fn forecast(env: &Environment, id: Loop, levels: u32) -> Result<Forecast, No
         if maker == Maker::Lathe { worth::check(&plan, &cx, &estimate).is_ok() } else { estimate.speed_up > 1.0 };
     let beats =
         |&inner: &Loop| speed_up_alone(env, inner).is_none_or(|alone| estimate.speed_up >= alone * OUTER_GAIN * MARGIN);
-    let is_taken = is_taken && (cx.is_forced() || env.analyses.loops[id].children.iter().all(beats));
+    if !(is_taken && (cx.is_forced() || env.analyses.loops[id].children.iter().all(beats))) {
+        return Err(NoGain::NotWorthIt);
+    }
     let odds = worth::odds_of_paying(&plan, estimate.outlook);
-    is_taken
-        .then_some(Forecast { estimate, odds, maker, has_vectors: gets_vectors(&plan, &cx), rolled: plan.rolled })
-        .ok_or(NoGain::NotWorthIt)
+    Ok(Forecast { estimate, odds, maker, has_vectors: gets_vectors(&plan, &cx), rolled: plan.rolled })
 }
 
 fn speed_up_alone(env: &Environment, id: Loop) -> Option<f32> {
